@@ -1,0 +1,95 @@
+package events
+
+import (
+	"strconv"
+
+	"github.com/fabricfleet/fabric/internal/plainjson"
+)
+
+// Format is the version of the journal format that this release writes.
+const Format = 1
+
+// Limits on single values, in UTF-8 bytes.
+const (
+	// MaxResultBytes bounds one call's result: its text, or else its JSON, and its images.
+	MaxResultBytes = 16 << 20
+	// MaxPayloadBytes bounds a run's payloads together, without their keys.
+	MaxPayloadBytes = 8 << 20
+	// MaxCodeBytes bounds a program's source.
+	MaxCodeBytes = 1 << 20
+)
+
+// Header opens a journal. With the catalog that it names, it is all that a
+// replay needs.
+type Header struct {
+	Format int    `json:"format"`
+	Engine string `json:"engine"`
+	Tenant string `json:"tenant"`
+	Run    string `json:"run"`
+	// Seed is random text from which the program's random numbers and its
+	// calls' keys follow.
+	Seed string `json:"seed"`
+	// Digest is Content.Digest.
+	Digest string `json:"digest"`
+	Content
+	// Catalog is the digest of the granted tools and providers.
+	Catalog string `json:"catalog"`
+	// Host is the instance that submitted the run. If Pool is set, any instance
+	// of that pool may serve it.
+	Host string `json:"host"`
+	Pool string `json:"pool,omitempty"`
+	// Trace is the submitter's W3C trace context.
+	Trace map[string]string `json:"trace,omitempty"`
+}
+
+// Content is the part of a submission that a repeat of it must match.
+type Content struct {
+	Code         string            `json:"code"`
+	Payloads     map[string]string `json:"payloads,omitempty"`
+	Settings     Settings          `json:"settings"`
+	Conversation string            `json:"conversation,omitempty"`
+	Scope        map[string]string `json:"scope,omitempty"`
+}
+
+// Digest identifies the content.
+func (c Content) Digest() string {
+	return Hash(plainjson.MustMarshal(c))
+}
+
+// Settings are the host's options that bear on a run.
+type Settings struct {
+	ToolName string `json:"toolName"`
+	Limits
+	// Allowlist is a digest of the host's allowlist, or empty if it has none.
+	Allowlist string `json:"allowlist,omitempty"`
+}
+
+// Limits bound one run. A character is a Unicode code point.
+type Limits struct {
+	TimeoutMS        int64 `json:"timeoutMs"`
+	MemoryLimitBytes int64 `json:"memoryLimitBytes"`
+	MaxLogChars      int   `json:"maxLogChars"`
+	MaxResultChars   int   `json:"maxResultChars"`
+	MaxArgumentBytes int   `json:"maxArgumentBytes"`
+}
+
+// DefaultSettings returns the settings of a host that sets no option.
+func DefaultSettings() Settings {
+	return Settings{
+		ToolName: "fabric_exec",
+		Limits: Limits{
+			TimeoutMS:        30_000,
+			MemoryLimitBytes: 64 << 20,
+			MaxLogChars:      20_000,
+			MaxResultChars:   40_000,
+			MaxArgumentBytes: 256 << 10,
+		},
+	}
+}
+
+// CallKey returns the idempotency key of one of the run's calls. It is the same
+// on every node and in every attempt, and differs if a run ID is used again
+// after the first run was removed.
+func (h *Header) CallKey(call int) string {
+	return h.Seed + "-" + strconv.Itoa(call)
+}
