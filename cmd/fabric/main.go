@@ -1,0 +1,13 @@
+// Command fabric runs programs, serves them to MCP clients, inspects their
+// journals, and runs nodes. See "fabric help".
+package main
+
+import (
+	"os"
+
+	"github.com/fabricfleet/fabric/internal/cli"
+)
+
+func main() {
+	os.Exit(cli.Execute(cli.Root()))
+}

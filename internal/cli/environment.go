@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+)
+
+// Annotations on flags.
+const (
+	// annotationRivals lists the flags that cannot be used with this one.
+	annotationRivals = "fabric_rivals"
+	// annotationEmptyCounts marks a flag whose variable means something when it
+	// is empty. Other empty variables count as unset.
+	annotationEmptyCounts = "fabric_empty_counts"
+)
+
+// exclusive allows at most one of the flags. One that is on the command line
+// overrides the others' environment variables.
+func exclusive(cmd *cobra.Command, names ...string) {
+	for _, name := range names {
+		flag := cmd.Flags().Lookup(name)
+		rivals := slices.DeleteFunc(slices.Clone(names), func(other string) bool { return other == name })
+		_ = cmd.Flags().SetAnnotation(name, annotationRivals, append(flag.Annotations[annotationRivals], rivals...))
+	}
+}
+
+func variableName(flag string) string {
+	return "FABRIC_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
+}
+
+// readEnvironment gives each flag that the command line left out the value of
+// its variable, after which the flag counts as changed.
+func readEnvironment(flags *pflag.FlagSet) error {
+	source := map[string]string{}
+	flags.Visit(func(flag *pflag.Flag) { source[flag.Name] = "--" + flag.Name })
+	typed := func(name string) bool { return source[name] == "--"+name }
+
+	var problems []error
+	flags.VisitAll(func(flag *pflag.Flag) {
+		variable := variableName(flag.Name)
+		value, set := os.LookupEnv(variable)
+		switch {
+		case !set, flag.Changed, flag.Annotations[cobra.FlagSetByCobraAnnotation] != nil:
+		case value == "" && flag.Annotations[annotationEmptyCounts] == nil:
+		case slices.ContainsFunc(flag.Annotations[annotationRivals], typed):
+		default:
+			source[flag.Name] = variable
+			if err := flags.Set(flag.Name, value); err != nil {
+				problems = append(problems, fmt.Errorf("%s: %w", variable, err))
+			}
+		}
+	})
+	flags.Visit(func(flag *pflag.Flag) {
+		for _, rival := range flag.Annotations[annotationRivals] {
+			if source[rival] != "" && flag.Name < rival {
+				problems = append(problems, fmt.Errorf("%s and %s cannot be used together", source[flag.Name], source[rival]))
+			}
+		}
+	})
+	return errors.Join(problems...)
+}
