@@ -1,0 +1,113 @@
+// Package broker runs a NATS server inside the process, and connects to NATS
+// with the client settings that Fabric needs.
+package broker
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nkeys"
+)
+
+const routeListenerWait = 10 * time.Second
+
+// Server is an embedded NATS server with JetStream.
+type Server struct {
+	options Options
+	nats    *server.Server
+	log     *serverLog
+	// self is the key of this process's own connections. It never leaves memory.
+	self  nkeys.KeyPair
+	login []nats.Option
+
+	reloading sync.Mutex
+}
+
+// Start returns once the server accepts connections. In a cluster, JetStream
+// answers only later, when a majority of the servers is up.
+func Start(options Options) (*Server, error) {
+	if options.Logger == nil {
+		options.Logger = slog.New(slog.DiscardHandler)
+	}
+	self, err := nkeys.CreateUser()
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{options: options, self: self, log: &serverLog{log: options.Logger}}
+	settings, login, err := s.settings()
+	if err != nil {
+		return nil, err
+	}
+	s.login = login
+	if s.nats, err = server.NewServer(settings); err != nil {
+		return nil, fmt.Errorf("configure NATS: %w", err)
+	}
+	// Tracing stays off, since it would log programs and their arguments.
+	s.nats.SetLogger(s.log, settings.Debug, false)
+	clustered := settings.Cluster.Port != 0
+
+	// Start binds every listener before it returns, but for that of routes.
+	s.nats.Start()
+	for deadline := time.Now().Add(routeListenerWait); clustered && s.nats.ClusterAddr() == nil && s.log.fatal() == nil; {
+		if time.Now().After(deadline) {
+			s.log.Fatalf("the listener for routes did not open in %s", routeListenerWait)
+		}
+		time.Sleep(time.Millisecond)
+	}
+	if err := s.log.fatal(); err != nil {
+		s.Close()
+		return nil, fmt.Errorf("start NATS: %w", err)
+	}
+	s.log.started.Store(true)
+	return s, nil
+}
+
+// Connect opens a connection to the nodes' account that uses no socket.
+func (s *Server) Connect(extra ...nats.Option) (*nats.Conn, error) {
+	options := append(clientOptions(s.options.Logger), nats.InProcessServer(s.nats))
+	options = append(options, s.login...)
+	conn, err := nats.Connect("", append(options, extra...)...)
+	if err != nil {
+		return nil, fmt.Errorf("connect to the embedded NATS server: %w", err)
+	}
+	return conn, nil
+}
+
+// URL is where clients connect, without credentials. It is empty if the server
+// does not listen.
+func (s *Server) URL() string {
+	if s.nats.Addr() == nil {
+		return ""
+	}
+	return s.nats.ClientURL()
+}
+
+// Reload reads the configuration files again and applies them without dropping
+// the clients that they still admit. After an error, nothing has changed.
+func (s *Server) Reload() error {
+	s.reloading.Lock()
+	defer s.reloading.Unlock()
+	if s.options.ConfigFile == "" && s.options.TenantsFile == "" {
+		return errors.New("the NATS server has no configuration file to reload")
+	}
+	settings, _, err := s.settings()
+	if err != nil {
+		return err
+	}
+	if err := s.nats.ReloadOptions(settings); err != nil {
+		return fmt.Errorf("reload NATS: %w", err)
+	}
+	return nil
+}
+
+// Close hands the server's leaderships to its peers, flushes the store and
+// returns when the data directory is free. It may be called more than once.
+func (s *Server) Close() {
+	s.nats.Shutdown()
+	s.nats.WaitForShutdown()
+}
