@@ -1,0 +1,2 @@
+export { formatLog } from "./format/log";
+export { formatTable } from "./format/table";
