@@ -16,6 +16,7 @@ type Event struct {
 
 	Header   *Header   `json:"header,omitempty"`
 	Intent   *Intent   `json:"intent,omitempty"`
+	Void     *Void     `json:"void,omitempty"`
 	Result   *Result   `json:"result,omitempty"`
 	Timer    *Timer    `json:"timer,omitempty"`
 	Resume   *Resume   `json:"resume,omitempty"`
@@ -36,6 +37,8 @@ func (e Event) Type() string {
 		return "header"
 	case e.Intent != nil:
 		return "intent"
+	case e.Void != nil:
+		return "void"
 	case e.Result != nil:
 		return "result"
 	case e.Timer != nil:
@@ -88,6 +91,12 @@ type Intent struct {
 	// StartBy is the time after which that instance may not start the effect,
 	// in milliseconds on its own monotonic clock.
 	StartBy int64 `json:"startBy,omitempty"`
+}
+
+// Void says that an attempt has not started and never will.
+type Void struct {
+	Call    int `json:"call"`
+	Attempt int `json:"attempt"`
 }
 
 // Result settles a call. With neither Error nor Unknown, it is a success.

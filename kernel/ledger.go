@@ -1,0 +1,189 @@
+package kernel
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/fabricfleet/fabric/events"
+)
+
+// Ledger is what a journal says of its run. The zero value expects the first
+// commit.
+type Ledger struct {
+	Header *events.Header
+	// Host is the instance that serves the run.
+	Host string
+	// Events counts the events so far, and At is the time of the last.
+	Events int
+	At     int64
+	// Crashes counts the run's panics. Takeovers counts its owners since it last
+	// made progress.
+	Crashes, Takeovers int
+
+	Park   *events.Park
+	Cancel *events.Cancel
+	Stop   *events.Stop
+	// Unknown is set once an effect's fate is recorded as unknown.
+	Unknown bool
+
+	calls  map[int]*Entry
+	images []events.Image
+}
+
+// Entry is the ledger's account of one call.
+type Entry struct {
+	// Intent is the latest attempt. Once the call is settled, its Args keep only
+	// their start.
+	Intent   events.Intent
+	State    CallState
+	Approval *events.Approval
+	Decision *events.Decision
+}
+
+// CallState is where a call stands.
+type CallState int
+
+// The states of a call.
+const (
+	CallSent     CallState = iota // Its latest attempt may have started.
+	CallVoid                      // No attempt has started.
+	CallAwaiting                  // No attempt has started, and it needs a decision.
+	CallOK
+	CallFailed
+	CallUnknown // It may have run, and nobody can say.
+)
+
+// Settled reports whether the call has its result.
+func (s CallState) Settled() bool { return s >= CallOK }
+
+// Apply takes the journal's next commit. It returns a *events.DamageError if an
+// event contradicts those before it.
+func (l *Ledger) Apply(commit events.Commit) error {
+	for _, event := range commit.Events {
+		if problem := l.record(event); problem != "" {
+			return &events.DamageError{Commit: commit.Number, Problem: problem}
+		}
+		l.Events++
+		l.At = max(l.At, event.At)
+	}
+	return nil
+}
+
+func (l *Ledger) record(event events.Event) (problem string) {
+	switch {
+	case event.Header != nil:
+		l.Header, l.Host = event.Header, event.Header.Host
+	case event.Intent != nil:
+		return l.recordIntent(*event.Intent)
+	case event.Void != nil:
+		return l.move(event.Void.Call, CallSent, CallVoid)
+	case event.Approval != nil:
+		if problem = l.move(event.Approval.Call, CallSent, CallAwaiting); problem == "" {
+			l.calls[event.Approval.Call].Approval = event.Approval
+		}
+	case event.Decision != nil:
+		if problem = l.move(event.Decision.Call, CallAwaiting, CallVoid); problem == "" {
+			l.calls[event.Decision.Call].Decision = event.Decision
+		}
+	case event.Result != nil:
+		return l.recordResult(event.Result)
+	case event.Timer != nil:
+		l.Takeovers = 0
+	case event.Resume != nil && event.Resume.Cause == events.ResumeCrash:
+		l.Crashes++
+	case event.Resume != nil && event.Resume.Cause == events.ResumeTakeover:
+		l.Takeovers++
+	case event.Attach != nil:
+		l.Host = event.Attach.Host
+	case event.Park != nil:
+		l.Park = event.Park
+	case event.Wake != nil:
+		l.Park = nil
+	case event.Cancel != nil && l.Cancel == nil:
+		l.Cancel = event.Cancel
+	case event.Stop != nil:
+		l.Stop = event.Stop
+	}
+	return problem
+}
+
+func (l *Ledger) recordIntent(intent events.Intent) (problem string) {
+	entry := l.calls[intent.Number]
+	switch {
+	case entry == nil:
+		if l.calls == nil {
+			l.calls = map[int]*Entry{}
+		}
+		l.calls[intent.Number] = &Entry{Intent: intent}
+	case entry.State == CallVoid, entry.State == CallSent && !entry.Intent.Effect:
+		entry.Intent, entry.State = intent, CallSent
+	default:
+		return fmt.Sprintf("it starts call %d again, which may have run", intent.Number)
+	}
+	return ""
+}
+
+func (l *Ledger) move(number int, from, to CallState) (problem string) {
+	entry := l.calls[number]
+	if entry == nil || entry.State != from {
+		return fmt.Sprintf("it holds an event for which call %d was not waiting", number)
+	}
+	entry.State = to
+	return ""
+}
+
+func (l *Ledger) recordResult(result *events.Result) (problem string) {
+	entry := l.calls[result.Call]
+	if entry == nil || entry.State.Settled() {
+		return fmt.Sprintf("it holds a result for which call %d was not waiting", result.Call)
+	}
+	switch {
+	case result.Unknown:
+		entry.State, l.Unknown = CallUnknown, true
+	case result.Error != nil:
+		entry.State = CallFailed
+	default:
+		entry.State = CallOK
+	}
+	if args := entry.Intent.Args; len(args) > keptArgumentBytes {
+		entry.Intent.Args = slices.Clone(args[:keptArgumentBytes])
+	}
+	l.images = append(l.images, result.Images...)
+	l.Takeovers = 0
+	return ""
+}
+
+// Call returns the account of a call, or nil if the journal has no intent for it.
+func (l *Ledger) Call(number int) *Entry { return l.calls[number] }
+
+// Calls returns the account of each call, in order.
+func (l *Ledger) Calls() []*Entry {
+	return slices.SortedFunc(maps.Values(l.calls), func(a, b *Entry) int { return a.Intent.Number - b.Intent.Number })
+}
+
+// pendingArgumentBytes bounds the arguments in one list of pending calls. The
+// calls past it are listed once earlier ones have been decided.
+const pendingArgumentBytes = 16 << 20
+
+// Pending returns the calls that await a decision, in order.
+func (l *Ledger) Pending() []events.Pending {
+	var pending []events.Pending
+	size := 0
+	for _, entry := range l.Calls() {
+		if entry.State != CallAwaiting {
+			continue
+		}
+		if size += len(entry.Intent.Args); size > pendingArgumentBytes && pending != nil {
+			break
+		}
+		pending = append(pending, events.Pending{Call: entry.Intent.Call, Reason: entry.Approval.Reason, Expires: entry.Approval.Expires})
+	}
+	return pending
+}
+
+// Uncertain reports whether the call is an effect that may have run, and has no
+// result to say so.
+func (e *Entry) Uncertain() bool {
+	return e.Intent.Effect && (e.State == CallSent || e.State == CallUnknown)
+}
