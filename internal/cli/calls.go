@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/internal/terminal"
+)
+
+// maxListedCalls bounds what a range such as 1-999999999 may expand to.
+const maxListedCalls = 100_000
+
+// parseCalls reads call numbers such as "1,3-5", and returns each once, in order.
+func parseCalls(list string) ([]int, error) {
+	var calls []int
+	for item := range strings.FieldsSeq(strings.ReplaceAll(list, ",", " ")) {
+		from, to, isRange := strings.Cut(item, "-")
+		if !isRange {
+			to = from
+		}
+		first, firstErr := strconv.Atoi(from)
+		last, lastErr := strconv.Atoi(to)
+		if firstErr != nil || lastErr != nil || first < 1 || last < first {
+			return nil, fmt.Errorf("%.40q is neither a call's number nor a range such as 3-5", item)
+		}
+		if last-first >= maxListedCalls-len(calls) {
+			return nil, fmt.Errorf("at most %d calls can be listed", maxListedCalls)
+		}
+		for offset := range last - first + 1 {
+			calls = append(calls, first+offset)
+		}
+	}
+	if len(calls) == 0 {
+		return nil, fmt.Errorf("%q lists no call", list)
+	}
+	slices.Sort(calls)
+	return slices.Compact(calls), nil
+}
+
+func callNumbers(pending []events.Pending) []int {
+	numbers := make([]int, len(pending))
+	for i, call := range pending {
+		numbers[i] = call.Number
+	}
+	return numbers
+}
+
+// describePending spells a call on one line, with its arguments cut to maxChars.
+func describePending(call events.Pending, maxChars int) string {
+	args := []rune(string(call.Args))
+	shown := string(args[:min(len(args), maxChars)])
+	if hidden := len(args) - maxChars; hidden > 0 {
+		shown += fmt.Sprintf("… %d more characters", hidden)
+	}
+	return terminal.Line(fmt.Sprintf("%s(%s)", call.Name, shown))
+}
+
+// describeDecision says what stands for a call, as in "denied by ann: too much".
+func describeDecision(decision events.Decision) string {
+	text := verdict(decision.Approved) + " by " + decision.By
+	if decision.Reason != "" {
+		text += ": " + decision.Reason
+	}
+	return terminal.Line(text)
+}
+
+func verdict(approved bool) string {
+	if approved {
+		return "approved"
+	}
+	return "denied"
+}

@@ -1,0 +1,143 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/spf13/cobra"
+
+	"github.com/fabricfleet/fabric/cluster"
+	"github.com/fabricfleet/fabric/internal/broker"
+	"github.com/fabricfleet/fabric/internal/datadir"
+	"github.com/fabricfleet/fabric/internal/wire"
+)
+
+// localHostGrace is short because hosts on one machine are never partitioned
+// from their nodes.
+const localHostGrace = 3 * time.Second
+
+// target holds the flags that say where a command's runs are.
+type target struct {
+	server, data, tenant string
+	credentials          broker.Credentials
+	json                 bool
+}
+
+func (t *target) addFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&t.server, "server", "", "use the fleet at this NATS `URL` (several: URL,URL) instead of a data directory")
+	flags.StringVar(&t.data, "data", "", "keep runs in this `directory` (default: fabric in your state directory)")
+	flags.StringVar(&t.tenant, "tenant", wire.DefaultTenant, "the `name` of the tenant")
+	flags.StringVar(&t.credentials.File, "creds", "", "NATS credentials `file` for --server")
+	flags.StringVar(&t.credentials.File, "nkey", "", "NKey seed `file` for --server")
+	flags.StringVar(&t.credentials.Token, "token", "", "NATS `token` for --server; FABRIC_TOKEN keeps it out of the process list")
+	flags.StringVar(&t.credentials.CA, "tls-ca", "", "PEM `file` of the authorities to trust for --server")
+	flags.StringVar(&t.credentials.Cert, "tls-cert", "", "PEM `file` of a client certificate for --server")
+	flags.StringVar(&t.credentials.Key, "tls-key", "", "PEM `file` of that certificate's key")
+	flags.BoolVar(&t.json, "json", false, "print JSON")
+	exclusive(cmd, "server", "data")
+	exclusive(cmd, "creds", "nkey")
+	_ = cmd.MarkFlagDirname("data")
+}
+
+func (t *target) check() error {
+	if t.server == "" && t.data == "" && t.credentials != (broker.Credentials{}) {
+		return errors.New("credentials are for a fleet; name it with --server, or use a directory with --data")
+	}
+	return wire.CheckName("tenant", t.tenant)
+}
+
+// link is a command's connection to its target.
+type link struct {
+	conn *nats.Conn
+	// local is set for a data directory, where no node need be running.
+	local bool
+
+	dir  *datadir.Dir
+	node *cluster.Node
+}
+
+// connect reaches the target's NATS and takes no runs.
+func (t *target) connect(cmd *cobra.Command) (*link, error) {
+	if err := t.check(); err != nil {
+		return nil, err
+	}
+	if t.server != "" {
+		conn, err := broker.Dial(t.server, broker.DialOptions{Credentials: t.credentials, Name: cmd.CommandPath(), Logger: logger(cmd)})
+		if err != nil {
+			return nil, err
+		}
+		return &link{conn: conn}, nil
+	}
+	dir, err := datadir.Open(cmd.Context(), t.data, logger(cmd))
+	if err != nil {
+		return nil, err
+	}
+	return &link{conn: dir.Conn, local: true, dir: dir}, nil
+}
+
+// connectWithNode is connect, and for a data directory also starts a node.
+func (t *target) connectWithNode(cmd *cobra.Command) (*link, error) {
+	l, err := t.connect(cmd)
+	if err != nil || !l.local {
+		return l, err
+	}
+	l.node, err = cluster.Start(cmd.Context(), cluster.Config{
+		Conn: l.conn, Name: "local", CacheDir: cacheDir(), Shards: 1, HostGrace: localHostGrace, Logger: logger(cmd),
+	})
+	if err != nil {
+		l.close()
+		return nil, err
+	}
+	return l, nil
+}
+
+func (l *link) close() {
+	if l.node != nil {
+		l.node.Close()
+	}
+	if l.conn.IsConnected() {
+		_ = l.conn.FlushTimeout(time.Second) // Nothing depends on the last messages; they only save others a wait.
+	}
+	if l.dir != nil {
+		l.dir.Close()
+	} else {
+		l.conn.Close()
+	}
+}
+
+// cacheDir holds the compiled engine, which all data directories share. It is
+// empty if the user has no cache directory that can be used.
+func cacheDir() string {
+	base, err := os.UserCacheDir()
+	dir := filepath.Join(base, "fabric")
+	if err != nil || os.MkdirAll(dir, 0o700) != nil {
+		return ""
+	}
+	return dir
+}
+
+// background starts work, and returns a function that waits for it.
+func background[T any](work func() (T, error)) func(context.Context) (T, error) {
+	var (
+		value T
+		err   error
+	)
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		value, err = work()
+	}()
+	return func(ctx context.Context) (none T, _ error) {
+		select {
+		case <-done:
+			return value, err
+		case <-ctx.Done():
+			return none, ctx.Err()
+		}
+	}
+}
