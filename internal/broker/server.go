@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"sync"
 	"time"
 
@@ -76,6 +77,19 @@ func (s *Server) Connect(extra ...nats.Option) (*nats.Conn, error) {
 		return nil, fmt.Errorf("connect to the embedded NATS server: %w", err)
 	}
 	return conn, nil
+}
+
+// InProcessConn makes the server a provider for nats.InProcessServer.
+func (s *Server) InProcessConn() (net.Conn, error) { return s.nats.InProcessConn() }
+
+// PendingReplies counts the requests from other accounts whose reply subjects
+// the server still holds.
+func (s *Server) PendingReplies() int {
+	account, err := s.nats.LookupAccount(NodeAccount)
+	if err != nil {
+		return 0
+	}
+	return account.NumPendingAllResponses()
 }
 
 // URL is where clients connect, without credentials. It is empty if the server
