@@ -46,6 +46,7 @@ type Catalog struct {
 	digest      func() string
 	searchIndex func() *searchIndex
 	members     func() []string
+	described   sync.Map // name to text
 }
 
 // contents is a catalog's stored form.

@@ -1,25 +1,60 @@
 package section
 
-import (
-	"encoding/json"
-	"strings"
+import "strings"
+
+const (
+	// maxSchemaDepth and the counts of references keep recursive and shared definitions from blowing up.
+	maxSchemaDepth   = 64
+	maxDeclaredRefs  = 32
+	maxDescribedRefs = 256
+
+	maxDeclaredInputChars = 16000
+	maxDescribedChars     = 32000
+)
+
+// Styles to try, most detailed first. The section's are those of pi-codemode.
+// Describe is asked for one tool, so it has room for more, and gives up detail by degrees.
+var (
+	inputStyles = []style{
+		{maxRefs: maxDeclaredRefs, maxDepth: maxSchemaDepth, maxChars: maxDeclaredInputChars, descriptions: true, tags: true},
+		{maxRefs: maxDeclaredRefs, maxDepth: maxSchemaDepth, maxChars: maxDeclaredInputChars, descriptions: true},
+	}
+	fullStyles = []style{
+		{maxRefs: maxDeclaredRefs, maxDepth: maxSchemaDepth, maxChars: maxTypeWork, descriptions: true, tags: true},
+	}
+	describeStyles = []style{
+		{maxRefs: maxDescribedRefs, maxDepth: maxSchemaDepth, maxChars: maxDescribedChars, listRefs: true, descriptions: true, tags: true},
+		{maxRefs: maxDescribedRefs, maxDepth: maxSchemaDepth, maxChars: maxDescribedChars, listRefs: true},
+		{maxRefs: maxDescribedRefs, maxDepth: 6, maxChars: maxDescribedChars, listRefs: true},
+		{maxRefs: maxDescribedRefs, maxDepth: 2, maxChars: maxDescribedChars, listRefs: true},
+	}
 )
 
 // Describe returns a tool's description and TypeScript declaration. It takes
 // either spelling of a tool's name, or an action's ref.
 func (c *Catalog) Describe(name string) (string, bool) {
+	if text, ok := c.described.Load(name); ok {
+		return text.(string), true
+	}
+	var text string
 	if i, ok := c.byName[name]; ok {
-		return describe("tools", c.toolKey(i), c.Tools()[i]), true
-	}
-	if action, ok := c.Action(name); ok {
+		tool := c.Tools()[i]
+		if decode(tool.OutputSchema) == nil {
+			tool.OutputSchema = []byte(`{"type":"string"}`)
+		}
+		text = describe("tools", c.toolKey(i), tool)
+	} else if action, ok := c.Action(name); ok {
 		provider, _, _ := strings.Cut(name, ".")
-		return describe(provider, methodKey(action.Name), action), true
+		text = describe(provider, methodKey(action.Name), action)
+	} else {
+		return "", false
 	}
-	return "", false
+	c.described.Store(name, text)
+	return text, true
 }
 
 func describe(owner, key string, tool Tool) string {
-	declaration := namespace(owner, []string{"  " + key + mendedSignature(tool) + ";"})
+	declaration := namespace(owner, []string{member("", key, signature(tool, describeStyles, describeStyles, mend))})
 	if description := trim(tool.Description); description != "" {
 		return description + "\n\n" + declaration
 	}
@@ -48,7 +83,7 @@ func (c *Catalog) declareTools() []string {
 	members := make([]string, len(c.Tools()))
 	for i, tool := range c.Tools() {
 		if !tool.Deferred {
-			members[i] = member(tool.Description, c.toolKey(i), mendedSignature(tool))
+			members[i] = member(tool.Description, c.toolKey(i), signature(tool, inputStyles, fullStyles, mend))
 		}
 	}
 	return members
@@ -63,7 +98,7 @@ func (c *Catalog) declarations(tools []string) string {
 	for _, provider := range c.Providers() {
 		var members []string
 		for _, action := range provider.Actions {
-			members = append(members, member(action.Description, methodKey(action.Name), mendedSignature(action)))
+			members = append(members, member(action.Description, methodKey(action.Name), signature(action, fullStyles, fullStyles, mend)))
 		}
 		if len(members) > 0 {
 			blocks = append(blocks, namespace(provider.Name, members))
@@ -80,27 +115,7 @@ func member(description, key, signature string) string {
 	return docComment(description, "  ") + "  " + key + signature + ";"
 }
 
-func docComment(description, indent string) string {
-	text := strings.ReplaceAll(trim(description), "*/", `*\/`)
-	if text == "" {
-		return ""
-	}
-	lines := strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
-	if len(lines) == 1 {
-		return indent + "/** " + text + " */\n"
-	}
-	var out strings.Builder
-	out.WriteString(indent + "/**\n")
-	for _, line := range lines {
-		if line != "" {
-			line = " " + line
-		}
-		out.WriteString(indent + " *" + line + "\n")
-	}
-	return out.String() + indent + " */\n"
-}
-
-func mendedSignature(tool Tool) string {
-	_ = json.Valid
-	return "(args: unknown): Promise<unknown>"
+func signature(tool Tool, input, output []style, prepare func(*object) *object) string {
+	return "(args: " + typeOf(decode(tool.InputSchema), input, prepare) + "): " +
+		"Promise<" + typeOf(decode(tool.OutputSchema), output, prepare) + ">"
 }

@@ -46,8 +46,8 @@ func ToolInputSchema() json.RawMessage {
 
 const guide = "- `code` is the body of an async function: use `await` and `return` at the top level. " +
 	"You see only what it returns or logs with `console.log`, so filter large results in the program.\n" +
-	"- `await tools.<name>(args)` takes one object. It gives the declared type, or else the tool's text as a string " +
-	"(`JSON.parse` it if it is JSON). A failed call throws an `Error`.\n" +
+	"- `await tools.<name>(args)` takes one object. A tool declared as `Promise<unknown>` gives its text as a string " +
+	"(`JSON.parse` it if it is JSON). A failed call throws an `Error`. `describeTool(name)` gives a tool's full declaration.\n" +
 	"- Run independent calls together with `Promise.all`, or `Promise.allSettled` to survive failures.\n" +
 	"- Put long or quote-heavy text in `payloads` and read it as `π.<key>`.\n" +
 	"- There is no `import`, `require`, `fetch`, `process` or file system: only tools reach the outside. " +
@@ -68,20 +68,20 @@ func (c *Catalog) Render(options Options) string {
 	if len(c.Providers()) > 0 {
 		parts = append(parts, c.providerLine())
 	}
-	const howToFind = " not declared here. In a program, `await searchTools(\"keywords\")` gives `{name, description}` entries, " +
-		"best first, and `await describeTool(name)` gives a declaration. Call one as `tools[name](args)`."
 	switch hidden := len(c.Tools()) - len(shown); {
 	case hidden == 1:
-		parts = append(parts, "1 more tool can be called but is"+howToFind+hiddenNote)
+		parts = append(parts, "1 more tool can be called but is"+howToFind)
 	case hidden > 1:
-		parts = append(parts, strconv.Itoa(hidden)+" more tools can be called but are"+howToFind+hiddenNote)
+		parts = append(parts, strconv.Itoa(hidden)+" more tools can be called but are"+howToFind)
 	case len(c.Tools()) == 0:
 		parts = append(parts, "`tools` is empty in this conversation.")
 	}
 	return strings.Join(parts, "\n\n")
 }
 
-const hiddenNote = " Use searchTools() before you conclude that a tool is missing."
+const howToFind = " not declared here. Look with `searchTools()` before you conclude that a tool is missing: " +
+	"`await searchTools(\"keywords\")` gives `{name, description}` entries, best first, " +
+	"and `await describeTool(name)` gives the declaration."
 
 func (o Options) limits() string {
 	var text string

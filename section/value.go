@@ -157,3 +157,13 @@ func formatNumber(n float64) string {
 	text, _ := json.Marshal(n)
 	return string(text)
 }
+
+func isTrue(value any) bool {
+	flag, ok := value.(bool)
+	return ok && flag
+}
+
+func isFalse(value any) bool {
+	flag, ok := value.(bool)
+	return ok && !flag
+}
