@@ -1,0 +1,5 @@
+package host
+
+import "golang.org/x/sys/unix"
+
+const suspendableClock = unix.CLOCK_BOOTTIME

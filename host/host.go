@@ -1,0 +1,206 @@
+// Package host lets a Go application give its model Fabric's tool: it submits
+// the model's programs to a fleet over NATS, and serves the calls that they make.
+//
+// Tools run here, in the host, behind its hooks. An effect, which is any tool
+// not marked repeatable, starts at most once whatever happens to nodes, to NATS
+// or to this process.
+//
+// A run's failure is a Result for the model to read, never a Go error.
+package host
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/fabricfleet/fabric/internal/wire"
+)
+
+// timing holds the host's waits, which tests shorten.
+type timing struct {
+	// acknowledge bounds a request with its retries, and try bounds the first of them.
+	acknowledge, try time.Duration
+	// cancel bounds the wait for the outcome of a run that was cancelled.
+	cancel time.Duration
+	// A waiting host attaches again after firstAttach, and then at doubling intervals.
+	firstAttach, lastAttach time.Duration
+	sweep                   time.Duration
+}
+
+var stockTiming = timing{
+	acknowledge: 15 * time.Second,
+	try:         2 * time.Second,
+	cancel:      10 * time.Second,
+	firstAttach: time.Second,
+	lastAttach:  30 * time.Second,
+	sweep:       time.Second,
+}
+
+// Host is one instance: it has a random ID, and its own memory of calls. It is
+// safe for concurrent use.
+type Host struct {
+	conn     *nats.Conn
+	config   *Config
+	timing   timing
+	instance string
+	courier  *wire.Courier
+	tools    atomic.Pointer[Toolset]
+	memory   *memory
+	runs     *servedRuns
+
+	box, pool *nats.Subscription
+	fetching  atomic.Int32
+	// lost counts messages that this host dropped itself.
+	lost atomic.Uint64
+	// lastCall is the clock when a call last arrived, and lastLeft when this host
+	// last stopped serving a run that may still make calls.
+	lastCall, lastLeft atomic.Int64
+	// reconnected is closed and replaced at each reconnection.
+	reconnected atomic.Pointer[chan struct{}]
+
+	// open ends when Shutdown begins or the connection closes, and alive when Shutdown ends.
+	open, alive      context.Context
+	stopOpen, perish context.CancelCauseFunc
+	shutdown         sync.Once
+}
+
+// New checks the configuration and starts serving on conn, which stays the
+// caller's to close. It does not wait for a node.
+//
+// Connect with nats.MaxReconnects(-1), or a long outage closes the connection.
+func New(conn *nats.Conn, config Config) (*Host, error) {
+	origin := uptimeMS() - 1
+	return start(conn, config, stockTiming, func() int64 { return uptimeMS() - origin })
+}
+
+func start(conn *nats.Conn, config Config, timing timing, clock func() int64) (*Host, error) {
+	resolved, tools, err := config.resolve()
+	if err != nil {
+		return nil, err
+	}
+	if conn == nil {
+		return nil, fmt.Errorf("%s: a host needs a NATS connection", resolved.Name)
+	}
+	h := &Host{
+		conn: conn, config: resolved, timing: timing, instance: rand.Text(),
+		memory: newMemory(clock), runs: newServedRuns(resolved.Pool),
+	}
+	box := wire.HostBox(resolved.Tenant, h.instance)
+	h.courier = wire.NewCourier(conn, func(string) string { return box })
+	h.tools.Store(tools)
+	h.reconnected.Store(new(make(chan struct{})))
+	h.alive, h.perish = context.WithCancelCause(context.Background())
+	h.open, h.stopOpen = context.WithCancelCause(h.alive)
+
+	if err := h.subscribe(box); err != nil {
+		h.perish(err)
+		return nil, fmt.Errorf("%s: subscribing: %w", resolved.Name, err)
+	}
+	go h.followConnection(conn.StatusChanged(nats.CONNECTED, nats.CLOSED))
+	go h.keepHouse()
+	return h, nil
+}
+
+// Stats counts what a host holds. All of it returns to zero when it is idle.
+type Stats struct {
+	// Runs counts those that this host has submitted or attached to and still serves.
+	Runs            int
+	RunningCalls    int
+	RememberedCalls int
+	RememberedBytes int
+}
+
+// Stats returns the host's current counts.
+func (h *Host) Stats() Stats {
+	stats, _ := h.memory.stats()
+	stats.Runs = h.runs.count()
+	return stats
+}
+
+// Instance returns the random ID by which journals name this host.
+func (h *Host) Instance() string { return h.instance }
+
+func (h *Host) identity() wire.Host {
+	return wire.Host{Instance: h.instance, Clock: h.memory.clock(), Pool: h.config.Pool}
+}
+
+func (h *Host) report(err error, info ErrorInfo) {
+	if h.config.OnError != nil {
+		_ = guarded(func() error { h.config.OnError(err, info); return nil })
+	}
+}
+
+var errForeignToolset = errors.New("the Toolset was made by another Host")
+
+// toolsFor returns the tools of a run, given those of its WithTools if any.
+func (h *Host) toolsFor(ctx context.Context, tools *Toolset, conversation string, scope map[string]string) (*Toolset, error) {
+	if tools == nil && h.config.ToolsFor != nil {
+		var err error
+		if tools, err = h.config.ToolsFor(ctx, conversation, scope); err != nil {
+			return nil, fmt.Errorf("ToolsFor: %w", err)
+		}
+	}
+	switch {
+	case tools == nil:
+		return h.tools.Load(), nil
+	case tools.config != h.config: // It has not passed this host's allowlist.
+		return nil, errForeignToolset
+	}
+	return tools, nil
+}
+
+func (h *Host) followConnection(changes chan nats.Status) {
+	defer h.conn.RemoveStatusListener(changes)
+	for !h.conn.IsClosed() {
+		select {
+		case <-changes:
+			close(*h.reconnected.Swap(new(make(chan struct{}))))
+		case <-h.alive.Done():
+			return
+		}
+	}
+	h.memory.close()
+	h.perish(nats.ErrConnectionClosed)
+}
+
+func (h *Host) keepHouse() {
+	ticker := time.NewTicker(h.timing.sweep)
+	defer ticker.Stop()
+	asking := make(chan struct{}, 1)
+	for {
+		select {
+		case <-ticker.C:
+		case <-h.alive.Done():
+			return
+		}
+		h.memory.sweep()
+		select {
+		case asking <- struct{}{}:
+			go func() {
+				defer func() { <-asking }()
+				h.askAboutQuietRuns()
+			}()
+		default:
+		}
+	}
+}
+
+// askAboutQuietRuns finds runs whose confirmations were lost with a node.
+func (h *Host) askAboutQuietRuns() {
+	for _, id := range h.memory.quietRuns() {
+		records := h.memory.recordsOf(id)
+		state, err := h.try(h.alive, h.timing.try, wire.OpStatus, wire.Status{ID: id})
+		switch code := codeOf(err); {
+		case code == wire.CodeNotFound:
+			h.memory.end(records, false)
+		case code == wire.CodePurged, state.Status.Ended():
+			h.memory.end(records, true)
+		}
+	}
+}

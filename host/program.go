@@ -1,0 +1,173 @@
+package host
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/internal/wire"
+)
+
+// Program is a submission. Its JSON form is the tool's input, so decoding a
+// model's arguments into it sets Code and Payloads and nothing else.
+type Program struct {
+	// Code is the body of an async TypeScript function.
+	Code string `json:"code"`
+	// Payloads are read by the program as π.<key>.
+	Payloads map[string]string `json:"payloads,omitempty"`
+
+	// ID names the run. Submitting it again never starts a second run. Empty
+	// means a random one, which a restarted host could not find again.
+	ID string `json:"-"`
+	// Conversation and Scope are passed to hooks and tools with every call.
+	Conversation string            `json:"-"`
+	Scope        map[string]string `json:"-"`
+}
+
+// ParseInput decodes a model's arguments for the tool. The error is fit for the model to read.
+func ParseInput(input json.RawMessage) (Program, error) {
+	var fields struct {
+		Code     *string           `json:"code"`
+		Payloads map[string]string `json:"payloads"`
+	}
+	if err := json.Unmarshal(input, &fields); err != nil || fields.Code == nil {
+		return Program{}, errors.New(`the input must be an object with "code", a string, and optionally "payloads", an object of strings`)
+	}
+	return Program{Code: *fields.Code, Payloads: fields.Payloads}, nil
+}
+
+func (p Program) check() error {
+	if err := wire.CheckID("run ID", p.ID); err != nil {
+		return err
+	}
+	if p.Conversation != "" {
+		if err := wire.CheckID("conversation ID", p.Conversation); err != nil {
+			return err
+		}
+	}
+	if len(p.Code) > events.MaxCodeBytes {
+		return fmt.Errorf("the code has %d bytes, and the limit is %d (1 MiB); pass large text in payloads", len(p.Code), events.MaxCodeBytes)
+	}
+	if !utf8.ValidString(p.Code) {
+		return errors.New("the code is not UTF-8 text")
+	}
+	size := 0
+	for key, value := range p.Payloads {
+		if !utf8.ValidString(key) || !utf8.ValidString(value) {
+			return fmt.Errorf("the payload %.80q is not UTF-8 text; encode binary data, as base64 for instance", key)
+		}
+		size += len(value)
+	}
+	if size > events.MaxPayloadBytes {
+		return fmt.Errorf("the payloads have %d bytes, and the limit is %d (8 MiB)", size, events.MaxPayloadBytes)
+	}
+	for key, value := range p.Scope {
+		if !utf8.ValidString(key) || !utf8.ValidString(value) {
+			return fmt.Errorf("the scope's %.80q is not UTF-8 text", key)
+		}
+	}
+	return nil
+}
+
+// Result says where a run stands. Once Status.Ended, it is the run's outcome.
+type Result struct {
+	ID     string        `json:"id"`
+	Status events.Status `json:"status"`
+	// Text is what the model reads.
+	Text   string  `json:"text"`
+	Images []Image `json:"images,omitempty"`
+	// Hash is that of the journal's last commit. It is empty until the run has
+	// ended, and for a result that no journal holds.
+	Hash string `json:"hash,omitempty"`
+	// Pending lists the calls that await a decision.
+	Pending []events.Pending `json:"pending,omitempty"`
+	// Decisions, after Approve or Deny, say what stands for each call.
+	Decisions []events.Decision `json:"decisions,omitempty"`
+}
+
+// IsError reports whether the model should get Text as the tool's error.
+func (r Result) IsError() bool { return r.Status != events.StatusOK }
+
+// result turns a node's State into a Result that always has a text.
+func (h *Host) result(id string, state wire.State) Result {
+	result := Result{
+		ID: id, Status: state.Status, Text: state.Text, Images: state.Images,
+		Hash: state.Hash, Pending: state.Pending, Decisions: state.Decisions,
+	}
+	switch {
+	case state.Status.Ended():
+	case state.Status == events.StatusWaiting:
+		result.Text = h.waitingText(id, state.Pending)
+	default:
+		result.Text = fmt.Sprintf("%s has not finished. The run's ID is %q.", h.config.ToolName, id)
+	}
+	return result
+}
+
+func (h *Host) waitingText(id string, pending []events.Pending) string {
+	const maxListedCalls, maxArgumentChars = 20, 200
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s is waiting for approval. These calls have not started:\n", h.config.ToolName)
+	for _, call := range pending[:min(len(pending), maxListedCalls)] {
+		args := fmt.Sprintf("%.*s", maxArgumentChars, call.Args)
+		if len(args) < len(call.Args) {
+			args += "…"
+		}
+		fmt.Fprintf(&text, "  %s(%s)\n", call.Name, args)
+	}
+	if more := len(pending) - maxListedCalls; more > 0 {
+		fmt.Fprintf(&text, "  and %d more\n", more)
+	}
+	fmt.Fprintf(&text, "The run %q goes on once someone decides. Do not send the program again.", id)
+	return text.String()
+}
+
+// RunOption changes how Run, Submit or Attach serves a run.
+type RunOption func(*runOptions)
+
+type runOptions struct {
+	tools             *Toolset
+	leaveRunning      bool
+	returnWhenWaiting bool
+	onWaiting         func(context.Context, Result)
+	onProgress        func(Progress)
+}
+
+// WithTools serves the run with these tools instead of the host's.
+func WithTools(tools *Toolset) RunOption { return func(o *runOptions) { o.tools = tools } }
+
+// LeaveRunning makes the end of the context stop the wait instead of cancelling
+// the run. Unless a pool serves it, the run then parks at its next call until a
+// host submits or attaches to it.
+func LeaveRunning() RunOption { return func(o *runOptions) { o.leaveRunning = true } }
+
+// ReturnWhenWaiting stops the wait, with the status "waiting", once the run can
+// only wait for approval. Attach serves the rest of it.
+func ReturnWhenWaiting() RunOption { return func(o *runOptions) { o.returnWhenWaiting = true } }
+
+// OnWaiting calls notify when the run waits for approval of calls that notify
+// has not yet been told of. It is called on another goroutine, one call at a
+// time, so it may ask a person and decide. Its context ends with the wait.
+func OnWaiting(notify func(context.Context, Result)) RunOption {
+	return func(o *runOptions) { o.onWaiting = notify }
+}
+
+// OnProgress calls notify as this host starts and finishes the run's calls. It
+// is called by the waiting goroutine and delays no call. If it falls behind, it
+// misses reports.
+func OnProgress(notify func(Progress)) RunOption {
+	return func(o *runOptions) { o.onProgress = notify }
+}
+
+// Progress reports that a call started or finished.
+type Progress struct {
+	Call Call
+	// Done is set if the call finished, and Failed if it did so without a result.
+	Done, Failed bool
+	// Started and Finished count the run's calls on this host during this wait.
+	Started, Finished int
+}

@@ -1,0 +1,170 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/fabricfleet/fabric/internal/wire"
+)
+
+// The errors of requests about a run. Match them with errors.Is.
+var (
+	// ErrNotFound means that no run has the ID, or that it was purged.
+	ErrNotFound = errors.New("no such run")
+	// ErrUnavailable means that no node took the request within 15 seconds. It
+	// may have taken effect all the same.
+	ErrUnavailable = errors.New("no node took the request")
+	// ErrClosed means that the host was closed.
+	ErrClosed = errors.New("the host is closed")
+)
+
+const (
+	firstBackoff = 10 * time.Millisecond
+	lastBackoff  = time.Second
+)
+
+func codeOf(err error) wire.Code {
+	if refusal, ok := errors.AsType[*wire.Error](err); ok {
+		return refusal.Code
+	}
+	return ""
+}
+
+// try sends a request once. A node's refusal is a *wire.Error.
+func (h *Host) try(ctx context.Context, timeout time.Duration, op string, request any) (wire.State, error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	var state wire.State
+	if err := h.courier.Request(ctx, h.config.Tenant, wire.API(h.config.Tenant, op), request, &state); err != nil {
+		return wire.State{}, err
+	}
+	if state.Error != nil {
+		return wire.State{}, state.Error
+	}
+	if state.Status == "" {
+		return wire.State{}, fmt.Errorf("%w: the reply has no status", wire.ErrMalformed)
+	}
+	return state, nil
+}
+
+func retriable(err error) bool {
+	if code := codeOf(err); code != "" {
+		return code == wire.CodeBusy || code == wire.CodeUnavailable
+	}
+	return !errors.Is(err, wire.ErrMalformed) && !errors.Is(err, nats.ErrConnectionClosed)
+}
+
+// retry repeats an exchange until it succeeds or fails for good. The first try
+// is short, since a node may have died holding the request.
+func (h *Host) retry(ctx context.Context, exchange func(context.Context, time.Duration) (wire.State, error)) (wire.State, error) {
+	caller := ctx
+	ctx, cancel := context.WithTimeout(ctx, h.timing.acknowledge)
+	defer cancel()
+	defer context.AfterFunc(h.open, cancel)()
+
+	var cause error
+	timeout := h.timing.try
+	for backoff := firstBackoff; ctx.Err() == nil && h.open.Err() == nil; backoff = min(2*backoff, lastBackoff) {
+		state, err := exchange(ctx, timeout)
+		if err == nil || !retriable(err) {
+			return state, err
+		}
+		if cause == nil || ctx.Err() == nil {
+			cause = err
+		}
+		if errors.Is(err, context.DeadlineExceeded) {
+			timeout += h.timing.try / 2 // The fleet may only be slow.
+		}
+		sleep(ctx, backoff/2+rand.N(backoff/2))
+	}
+	switch {
+	case caller.Err() != nil:
+		return wire.State{}, caller.Err()
+	case h.open.Err() != nil:
+		return wire.State{}, context.Cause(h.open)
+	}
+	return wire.State{}, fmt.Errorf("%w in %v: %s", ErrUnavailable, h.timing.acknowledge, fmt.Sprint(cause))
+}
+
+// request asks the fleet about one run. The message is made anew for each try.
+func (h *Host) request(ctx context.Context, id, op string, message func() any) (wire.State, error) {
+	if err := wire.CheckID("run ID", id); err != nil {
+		return wire.State{}, err
+	}
+	state, err := h.retry(ctx, func(ctx context.Context, timeout time.Duration) (wire.State, error) {
+		return h.try(ctx, timeout, op, message())
+	})
+	switch codeOf(err) {
+	case wire.CodeNotFound:
+		return state, fmt.Errorf("%w: %q", ErrNotFound, id)
+	case wire.CodePurged:
+		return state, fmt.Errorf("%w: %q was purged", ErrNotFound, id)
+	}
+	return state, err
+}
+
+func (h *Host) ask(ctx context.Context, id, op string, message any) (Result, error) {
+	state, err := h.request(ctx, id, op, func() any { return message })
+	if err != nil {
+		return Result{}, err
+	}
+	return h.result(id, state), nil
+}
+
+// Status returns where a run stands, and changes nothing. It returns
+// ErrNotFound, ErrUnavailable, ErrClosed or the context's error.
+func (h *Host) Status(ctx context.Context, id string) (Result, error) {
+	return h.ask(ctx, id, wire.OpStatus, wire.Status{ID: id})
+}
+
+// Cancel stops a run, whichever host serves it. It returns once the cancel is
+// stored, which may be before the outcome. Its errors are those of Status.
+func (h *Host) Cancel(ctx context.Context, id, reason string) (Result, error) {
+	return h.ask(ctx, id, wire.OpCancel, wire.Cancel{ID: id, Reason: reason})
+}
+
+// Decision says which calls are decided, by whom and why.
+type Decision struct {
+	// Calls are the numbers of the calls that the person saw, so that a call
+	// made since is not decided with them.
+	Calls []int
+	// By is recorded as given.
+	By     string
+	Reason string
+}
+
+// PendingCalls returns the numbers of the calls that await a decision.
+func (r Result) PendingCalls() []int {
+	numbers := make([]int, len(r.Pending))
+	for i, pending := range r.Pending {
+		numbers[i] = pending.Number
+	}
+	return numbers
+}
+
+// Approve lets calls start. The first decision on a call wins, and the result's
+// Decisions say what stands. Its errors are those of Status.
+func (h *Host) Approve(ctx context.Context, id string, decision Decision) (Result, error) {
+	return h.decide(ctx, id, decision, true)
+}
+
+// Deny rejects calls with the reason, which the program may catch. It is
+// otherwise like Approve.
+func (h *Host) Deny(ctx context.Context, id string, decision Decision) (Result, error) {
+	return h.decide(ctx, id, decision, false)
+}
+
+func (h *Host) decide(ctx context.Context, id string, decision Decision, approve bool) (Result, error) {
+	if len(decision.Calls) == 0 {
+		return Result{}, errors.New("a decision must name its calls")
+	}
+	if decision.By == "" {
+		return Result{}, errors.New("a decision must say who made it")
+	}
+	return h.ask(ctx, id, wire.OpDecide, wire.Decide{ID: id, Calls: decision.Calls, Approve: approve, By: decision.By, Reason: decision.Reason})
+}

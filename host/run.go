@@ -1,0 +1,154 @@
+package host
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"maps"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"go.opentelemetry.io/otel/propagation"
+
+	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/internal/wire"
+)
+
+// Run submits a program, serves its calls, and returns its outcome. If a run has
+// that ID and content already, Run attaches to it.
+//
+// Once a node has acknowledged the submission, Run waits through any outage and
+// any approval. If ctx ends, it cancels the run and waits up to ten seconds for
+// the outcome; see LeaveRunning. If the host is closed, it returns the status
+// that the run last had.
+func (h *Host) Run(ctx context.Context, program Program, options ...RunOption) Result {
+	w, result := h.submit(ctx, program, options)
+	if w == nil {
+		return result
+	}
+	return w.wait(ctx)
+}
+
+// Submit is Run, but returns as soon as a node has acknowledged the submission,
+// and ctx covers only that. The host goes on serving the run until it ends.
+// Attach and Status give its outcome.
+func (h *Host) Submit(ctx context.Context, program Program, options ...RunOption) Result {
+	w, result := h.submit(ctx, program, options)
+	if w == nil {
+		return result
+	}
+	if w.state.Status.Ended() {
+		return w.wait(ctx)
+	}
+	go w.wait(context.WithoutCancel(ctx))
+	return result
+}
+
+// Attach makes this host serve a run that exists, and then waits as Run does. Its
+// errors are those of Status, and come only before the wait begins.
+func (h *Host) Attach(ctx context.Context, id string, options ...RunOption) (Result, error) {
+	if err := wire.CheckID("run ID", id); err != nil {
+		return Result{}, err
+	}
+	w, err := h.newWaiter(id, nil, options)
+	if err != nil {
+		return Result{}, err
+	}
+	state, err := h.request(ctx, id, wire.OpAttach, func() any { return wire.Attach{ID: id, Host: h.identity()} })
+	if err != nil {
+		w.leave()
+		return Result{}, err
+	}
+	w.acknowledge(state)
+	return w.wait(ctx), nil
+}
+
+// submit returns a waiter if a node acknowledged the submission.
+func (h *Host) submit(ctx context.Context, program Program, options []RunOption) (*waiter, Result) {
+	if program.ID == "" {
+		program.ID = rand.Text()
+	}
+	if err := program.check(); err != nil {
+		return nil, h.refused(program.ID, err)
+	}
+	info := ErrorInfo{Conversation: program.Conversation, Run: program.ID}
+	w, err := h.newWaiter(program.ID, &Program{Conversation: program.Conversation, Scope: maps.Clone(program.Scope)}, options)
+	if err != nil {
+		return nil, h.internal(err, info)
+	}
+
+	state, inDoubt, err := h.offer(ctx, program, w.tools)
+	switch code := codeOf(err); {
+	case err == nil && state.Status == events.StatusRefused && state.Hash == "":
+		w.leave() // This says nothing of the run that has the ID.
+		return nil, h.result(program.ID, state)
+	case err == nil:
+		w.acknowledge(state)
+		return w, h.result(program.ID, state)
+	case code == wire.CodeInvalid, code == wire.CodeFull, code == wire.CodePurged:
+		w.leave()
+		return nil, h.refused(program.ID, err)
+	case ctx.Err() != nil:
+		defer w.leave()
+		return nil, w.withdraw(ctx, inDoubt)
+	}
+	h.runs.abandon(program.ID)
+	w.leave()
+	return nil, h.internal(err, info)
+}
+
+// offer sends a submission until a node answers it. If it fails, inDoubt says
+// whether the run may have been stored all the same.
+func (h *Host) offer(ctx context.Context, program Program, tools *Toolset) (state wire.State, inDoubt bool, err error) {
+	if err := guarded(func() (err error) {
+		tools, err = h.toolsFor(ctx, tools, program.Conversation, program.Scope)
+		return err
+	}); err != nil {
+		return state, false, err
+	}
+	submit := wire.Submit{
+		ID: program.ID,
+		Content: events.Content{
+			Code: program.Code, Payloads: program.Payloads, Settings: h.config.settings(),
+			Conversation: program.Conversation, Scope: program.Scope,
+		},
+		CatalogDigest: tools.catalog.Digest(),
+		Trace:         map[string]string{},
+	}
+	traceContext.Inject(ctx, propagation.MapCarrier(submit.Trace))
+
+	send := func(ctx context.Context, timeout time.Duration) (wire.State, error) {
+		size := len(submit.Code) + len(submit.Catalog)
+		for _, payload := range submit.Payloads {
+			size += len(payload)
+		}
+		submit.Host = h.identity()
+		state, err := h.try(ctx, timeout+time.Duration(size>>20)*h.timing.try/2, wire.OpSubmit, &submit)
+		if code := codeOf(err); code == wire.CodeUnavailable || code == "" && !errors.Is(err, nats.ErrNoResponders) {
+			inDoubt = true
+		}
+		return state, err
+	}
+	state, err = h.retry(ctx, func(ctx context.Context, timeout time.Duration) (wire.State, error) {
+		state, err := send(ctx, timeout)
+		if codeOf(err) == wire.CodeNeedCatalog && submit.Catalog == nil {
+			submit.Catalog = tools.catalog.Bytes()
+			return send(ctx, timeout)
+		}
+		return state, err
+	})
+	return state, inDoubt, err
+}
+
+func (h *Host) refused(id string, cause error) Result {
+	return Result{ID: id, Status: events.StatusRefused, Text: h.config.ToolName + " did not run the program: " + cause.Error()}
+}
+
+func (h *Host) internal(cause error, info ErrorInfo) Result {
+	h.report(cause, info)
+	return Result{ID: info.Run, Status: events.StatusInternal, Text: h.internalText()}
+}
+
+func (h *Host) internalText() string {
+	return h.config.ToolName + " failed with an internal error. The program may not have run."
+}

@@ -1,0 +1,100 @@
+package host
+
+import (
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/fabricfleet/fabric/internal/wire"
+)
+
+// maxAbandonedRuns bounds the runs that a pool's instance remembers refusing.
+const maxAbandonedRuns = 10_000
+
+// servedRuns knows which runs' calls this instance takes.
+type servedRuns struct {
+	pool string
+
+	mu      sync.RWMutex
+	waiters map[string][]*waiter
+	// abandoned holds runs whose submitter was told of a failure. Only a pool
+	// needs it: any other instance serves a run only while it has a waiter.
+	abandoned map[string]bool
+	oldest    []string
+}
+
+// claim is how far a waiter's right to a run's calls goes.
+type claim int
+
+const (
+	// claimOffered awaits a node's reply, which the first call can overtake.
+	claimOffered claim = iota
+	claimAcknowledged
+	claimWithdrawn // The run is being cancelled.
+)
+
+func newServedRuns(pool string) *servedRuns {
+	return &servedRuns{pool: pool, waiters: map[string][]*waiter{}, abandoned: map[string]bool{}}
+}
+
+func (s *servedRuns) add(w *waiter) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.waiters[w.id] = append(s.waiters[w.id], w)
+}
+
+func (s *servedRuns) remove(w *waiter) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.waiters[w.id] = slices.DeleteFunc(s.waiters[w.id], func(other *waiter) bool { return other == w })
+	if len(s.waiters[w.id]) == 0 {
+		delete(s.waiters, w.id)
+	}
+}
+
+func (s *servedRuns) set(w *waiter, to claim) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	w.claim = to
+	if to == claimAcknowledged {
+		delete(s.abandoned, w.id)
+	}
+}
+
+func (s *servedRuns) abandon(id string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.pool == "" {
+		return
+	}
+	if len(s.oldest) == maxAbandonedRuns {
+		delete(s.abandoned, s.oldest[0])
+		s.oldest = s.oldest[1:]
+	}
+	s.abandoned[id] = true
+	s.oldest = append(s.oldest, id)
+}
+
+// serving reports whether this instance takes the call, and for which waiter if any.
+func (s *servedRuns) serving(call *wire.Call) (*waiter, bool) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	var offered *waiter
+	for _, w := range slices.Backward(s.waiters[call.Run]) {
+		switch {
+		case w.claim == claimWithdrawn:
+			return nil, false
+		case w.claim == claimAcknowledged:
+			return w, true
+		case w.program == nil, w.program.Conversation == call.Conversation && maps.Equal(w.program.Scope, call.Scope):
+			offered = w // A submission that is about to be refused must not lend its tools to another's run.
+		}
+	}
+	return offered, offered != nil || s.pool != "" && call.Pool == s.pool && !s.abandoned[call.Run]
+}
+
+func (s *servedRuns) count() int {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return len(s.waiters)
+}
