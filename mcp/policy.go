@@ -1,0 +1,108 @@
+package mcp
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tailscale/hujson"
+)
+
+// defaultStartTimeout leaves time for npx to download a server, or go to build one.
+const defaultStartTimeout = 2 * time.Minute
+
+// policy is what a config says about a server's tools.
+type policy struct {
+	repeatable, effect, deferred, hidden, approval selection
+	// These are other clients' keys. Ignoring them would grant what the user took away.
+	disabled, excluded, included selection
+	startTimeout                 time.Duration
+}
+
+// parse reads an entry's "fabric" object. A slip here could let a call run
+// unapproved, so unlike elsewhere in the file, an unknown key is an error.
+func (p *policy) parse(object hujson.Value, keysBeside []string) error {
+	const want = `true, or a list of tool names`
+	timeout := defaultStartTimeout.String()
+	fields := map[string]field{
+		"repeatable":      {&p.repeatable, want},
+		"effect":          {&p.effect, want},
+		"deferred":        {&p.deferred, want},
+		"hidden":          {&p.hidden, want},
+		"requireapproval": {&p.approval, want},
+		"starttimeout":    {&timeout, `a duration, as in "30s"`},
+	}
+	for _, key := range keysBeside {
+		if _, ours := fields[foldKey(key)]; ours && foldKey(key) != "starttimeout" {
+			return fmt.Errorf(`%q has no effect here; write "fabric": {%q: …}`, key, key)
+		}
+	}
+	unknown, err := decodeFields(object, fields)
+	if err != nil {
+		return err
+	}
+	if unknown = slices.DeleteFunc(unknown, isComment); len(unknown) > 0 {
+		return fmt.Errorf(`"fabric" has the unknown key %q; its keys are repeatable, effect, deferred, hidden, requireApproval and startTimeout`, unknown[0])
+	}
+	if p.startTimeout, err = time.ParseDuration(timeout); err != nil || p.startTimeout <= 0 {
+		return errors.New(`"startTimeout" must be a positive duration, as in "30s"`)
+	}
+	return nil
+}
+
+func (p *policy) hides(names ...string) bool {
+	return p.hidden.has(names...) || p.disabled.has(names...) || p.excluded.has(names...) || p.included != nil && !p.included.has(names...)
+}
+
+// unmatched returns the patterns under "fabric" that select none of these tools.
+func (p *policy) unmatched(names []string) []string {
+	var patterns []string
+	for _, pattern := range slices.Concat(p.repeatable, p.effect, p.deferred, p.hidden, p.approval) {
+		if pattern.text != "*" && !slices.ContainsFunc(names, pattern.MatchString) {
+			patterns = append(patterns, pattern.text)
+		}
+	}
+	return patterns
+}
+
+// selection picks tools by name. A "*" stands for any text.
+type selection []pattern
+
+type pattern struct {
+	*regexp.Regexp
+	text string
+}
+
+func (s selection) has(names ...string) bool {
+	return slices.ContainsFunc(s, func(p pattern) bool { return slices.ContainsFunc(names, p.MatchString) })
+}
+
+func (s *selection) UnmarshalJSON(data []byte) error {
+	var texts []string
+	switch data[0] {
+	case 't':
+		texts = []string{"*"}
+	case 'f':
+	case '"':
+		data = slices.Concat([]byte("["), data, []byte("]"))
+		fallthrough
+	default:
+		if err := json.Unmarshal(data, &texts); err != nil {
+			return err
+		}
+	}
+	*s = selection{}
+	for _, text := range texts {
+		text = strings.TrimSpace(text)
+		compiled, err := regexp.Compile("(?s)^" + strings.ReplaceAll(regexp.QuoteMeta(text), `\*`, ".*") + "$")
+		if err != nil {
+			return err
+		}
+		*s = append(*s, pattern{compiled, text})
+	}
+	return nil
+}

@@ -1,0 +1,114 @@
+package mcp
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/fabricfleet/fabric/host"
+	"github.com/fabricfleet/fabric/internal/plainjson"
+)
+
+// toolResult is a CallToolResult whose structured content keeps its bytes.
+type toolResult struct {
+	Content           []block
+	StructuredContent json.RawMessage
+	IsError           bool
+	ResultType        string
+}
+
+type block struct {
+	Type, Text, Data, MimeType string
+	URI, Name, Description     string
+	Resource                   resource
+}
+
+type resource struct {
+	URI, MimeType, Text, Blob string
+}
+
+// convertResult makes a result into what the program gets. If the tool is
+// structured, it has declared an output schema.
+func convertResult(raw json.RawMessage, structured bool, call host.Call) (host.Output, error) {
+	var result toolResult
+	if json.Unmarshal(raw, &result) != nil {
+		return host.Output{}, errors.New("the call finished, but its answer is not an MCP tool result")
+	}
+	if result.ResultType == "input_required" {
+		return host.Output{}, errors.New("the tool asked for more input or for a later try, and a program cannot answer that")
+	}
+	value := result.StructuredContent
+	if string(value) == "null" {
+		value = nil
+	}
+
+	c := converter{call: call, value: value}
+	texts := make([]string, len(result.Content))
+	for i, block := range result.Content {
+		texts[i] = c.text(block)
+	}
+	text := strings.Join(texts, "\n")
+	switch {
+	case result.IsError:
+		return host.Output{}, errors.New(cmp.Or(text, string(value), "the tool failed without saying why"))
+	case !structured:
+		return host.Output{Text: cmp.Or(text, string(c.value)), Images: c.images}, nil
+	case value != nil:
+		return host.Output{JSON: c.value, Images: c.images}, nil
+	case json.Valid([]byte(text)): // Older servers send their structure only as text.
+		return host.Output{JSON: json.RawMessage(text)}, nil
+	}
+	return host.Output{Text: text, Images: c.images}, nil
+}
+
+// converter gathers a result's images while its blocks become text.
+type converter struct {
+	call   host.Call
+	value  json.RawMessage
+	images []host.Image
+}
+
+func (c *converter) text(b block) string {
+	switch b.Type {
+	case "text":
+		return b.Text
+	case "image", "audio":
+		return c.binary(b.Type, b.MimeType, b.Data)
+	case "resource":
+		if b.Resource.Blob == "" {
+			return b.Resource.Text
+		}
+		return c.binary("resource "+b.Resource.URI, b.Resource.MimeType, b.Resource.Blob)
+	case "resource_link":
+		return strings.TrimSpace(fmt.Sprintf("[resource %s] %s", b.URI, cmp.Or(b.Description, b.Name)))
+	}
+	return cmp.Or(b.Text, fmt.Sprintf("[content of the unknown type %.40q]", b.Type))
+}
+
+func (c *converter) binary(what, mimeType, encoded string) string {
+	data, err := base64.StdEncoding.DecodeString(encoded)
+	switch {
+	case err != nil:
+		return fmt.Sprintf("[%s: not valid base64]", what)
+	case what == "image" || strings.HasPrefix(mimeType, "image/"):
+		placeholder := c.call.Placeholder(len(c.images))
+		c.images = append(c.images, host.Image{Placeholder: placeholder, MimeType: mimeType, Data: data})
+		if len(data) > 0 { // Servers repeat an image in their structured content.
+			c.value = bytes.ReplaceAll(c.value, plainjson.MustMarshal(encoded), plainjson.MustMarshal(placeholder))
+		}
+		return placeholder
+	case isTextType(mimeType) && utf8.Valid(data):
+		return string(data)
+	}
+	return fmt.Sprintf("[%s: %d bytes of %s, which programs cannot read]", what, len(data), cmp.Or(mimeType, "binary data"))
+}
+
+func isTextType(mimeType string) bool {
+	mimeType, _, _ = strings.Cut(mimeType, ";")
+	return strings.HasPrefix(mimeType, "text/") || strings.HasSuffix(mimeType, "json") || strings.HasSuffix(mimeType, "xml")
+}

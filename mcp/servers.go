@@ -1,0 +1,149 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"regexp"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/fabricfleet/fabric/host"
+)
+
+// startPatience is how long a program waits for servers that it does not name.
+const startPatience = 5 * time.Second
+
+// Options are the optional settings of Start.
+type Options struct {
+	// Logger is warned of servers that fail, with the end of their stderr.
+	Logger *slog.Logger
+	// Version is the release that Fabric reports to its peers.
+	Version string
+}
+
+// Servers keeps a Config's servers running. It is safe for concurrent use.
+type Servers struct {
+	options Options
+	servers []*server
+	started time.Time
+	stop    context.CancelFunc
+	running sync.WaitGroup
+
+	mu      sync.Mutex
+	tools   []host.Tool
+	changed chan struct{}
+}
+
+// Start starts every server in the background, and restarts those that fail.
+// A nil Config has no servers.
+func Start(config *Config, options Options) *Servers {
+	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
+	options.Version = cmp.Or(options.Version, "dev")
+	ctx, stop := context.WithCancel(context.Background())
+	s := &Servers{options: options, started: time.Now(), stop: stop, changed: make(chan struct{})}
+	for _, entry := range cmp.Or(config, &Config{}).servers {
+		s.servers = append(s.servers, newServer(entry, options, s.gather))
+	}
+	for _, server := range s.servers {
+		s.running.Go(func() { server.supervise(ctx) })
+	}
+	return s
+}
+
+// Wait waits until the servers that a program needs have listed their tools or
+// failed to. Servers that the code does not name are waited for only in the
+// first five seconds after Start, so a slow one holds up no other's programs.
+// With empty code it waits for all. The only error is the context's.
+func (s *Servers) Wait(ctx context.Context, code string) error {
+	needed := s.neededBy(code)
+	patience := time.After(time.Until(s.started.Add(startPatience)))
+	patient := true
+	for _, server := range s.servers {
+		if needed[server] {
+			if err := server.settle(ctx); err != nil {
+				return err
+			}
+		} else if patient {
+			select {
+			case <-server.tried:
+			case <-patience:
+				patient = false
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		}
+	}
+	return nil
+}
+
+var notIdentifier = regexp.MustCompile(`[^A-Za-z0-9_$]`)
+
+func (s *Servers) neededBy(code string) map[*server]bool {
+	needed := map[*server]bool{}
+	for _, server := range s.servers {
+		if prefix := server.name + "_"; strings.Contains(code, prefix) || strings.Contains(code, notIdentifier.ReplaceAllString(prefix, "_")) {
+			needed[server] = true
+		}
+	}
+	// A program that names no server, yet uses tools, searches or computes their names.
+	if len(needed) == 0 && (code == "" || strings.Contains(strings.ToLower(code), "tool")) {
+		for _, server := range s.servers {
+			needed[server] = true
+		}
+	}
+	return needed
+}
+
+// Tools returns the tools listed so far, in the config's order. Server fs's
+// read_file is fs_read_file. A server that is restarting keeps its tools.
+// Treat the slice as read-only.
+func (s *Servers) Tools() []host.Tool {
+	tools, _ := s.Watch()
+	return tools
+}
+
+// Watch returns Tools, and a channel that is closed once they have changed.
+func (s *Servers) Watch() ([]host.Tool, <-chan struct{}) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.tools, s.changed
+}
+
+// Problems says why each server that has listed no tools has not. A model may
+// read these; the details go to the Logger.
+func (s *Servers) Problems() []error {
+	var problems []error
+	for _, server := range s.servers {
+		if err := server.problem(); err != nil {
+			problems = append(problems, err)
+		}
+	}
+	return problems
+}
+
+// Close stops the servers, and waits until their processes are gone.
+func (s *Servers) Close() {
+	s.stop()
+	s.running.Wait()
+}
+
+func (s *Servers) gather() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var tools []host.Tool
+	owners := map[string]string{}
+	for _, server := range s.servers {
+		for _, tool := range server.state.Load().tools {
+			if owner, taken := owners[tool.Name]; taken {
+				s.options.Logger.Warn("two MCP tools have one name, and the later is left out", "tool", tool.Name, "kept", owner, "dropped", server.name)
+				continue
+			}
+			owners[tool.Name] = server.name
+			tools = append(tools, tool)
+		}
+	}
+	close(s.changed)
+	s.tools, s.changed = tools, make(chan struct{})
+}

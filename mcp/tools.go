@@ -1,0 +1,136 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/fabricfleet/fabric/host"
+	"github.com/fabricfleet/fabric/internal/mcpclient"
+)
+
+const (
+	// maxSends bounds how often one call is tried, since it may be what kills the server.
+	maxSends         = 3
+	maxToolNameBytes = 200
+)
+
+// listedTool is a tool as its server describes it.
+type listedTool struct {
+	Name, Title, Description  string
+	InputSchema, OutputSchema json.RawMessage
+	Annotations               struct{ ReadOnlyHint bool }
+}
+
+// request is one try of a call.
+type request func(context.Context, *mcpclient.Session, host.Call) (json.RawMessage, error)
+
+// adopt makes a server's listing the state's tools.
+func (s *server) adopt(state *serverState, listing []json.RawMessage) {
+	if state.session.HasResources() {
+		listing = slices.Concat(listing, resourceListing)
+	}
+	if state.listed && reflect.DeepEqual(state.listing, listing) {
+		return
+	}
+	state.listed, state.listing, state.tools, state.byName = true, listing, nil, map[string]host.Tool{}
+	var names []string
+	for i, raw := range listing {
+		var listed listedTool
+		_ = json.Unmarshal(raw, &listed) // A field of the wrong type is left empty, and the rest are read.
+		name := s.name + "_" + listed.Name
+		if listed.Name == "" || len(name) > maxToolNameBytes || strings.ContainsFunc(name, unicode.IsControl) {
+			s.log.Warn("an MCP tool has no usable name, and is left out", "position", i+1)
+			continue
+		}
+		spellings := []string{listed.Name, name, notIdentifier.ReplaceAllString(name, "_")}
+		names = append(names, spellings...)
+		if _, taken := state.byName[name]; taken || s.policy.hides(spellings...) {
+			continue
+		}
+		send, builtIn := callTool(listed.Name), state.session.HasResources() && i >= len(listing)-len(resourceListing)
+		if builtIn {
+			send = resourceRequests[listed.Name]
+		}
+		tool := host.Tool{
+			Name:          name,
+			Description:   cmp.Or(listed.Description, listed.Title),
+			InputSchema:   objectOrNil(listed.InputSchema),
+			OutputSchema:  objectOrNil(listed.OutputSchema),
+			Repeatable:    (listed.Annotations.ReadOnlyHint || s.policy.repeatable.has(spellings...)) && !s.policy.effect.has(spellings...),
+			Deferred:      builtIn || s.policy.deferred.has(spellings...),
+			NeedsApproval: s.policy.approval.has(spellings...),
+		}
+		tool.Run = s.handler(tool, send)
+		state.tools, state.byName[name] = append(state.tools, tool), tool
+	}
+	for _, pattern := range s.policy.unmatched(names) {
+		s.log.Warn("the MCP config names a tool that the server does not have", "tool", pattern)
+	}
+}
+
+func objectOrNil(value json.RawMessage) json.RawMessage {
+	if len(value) == 0 || value[0] != '{' {
+		return nil
+	}
+	return value
+}
+
+func callTool(name string) request {
+	return func(ctx context.Context, session *mcpclient.Session, call host.Call) (json.RawMessage, error) {
+		return session.Call(ctx, name, call.Args, call.Key)
+	}
+}
+
+func (s *server) handler(tool host.Tool, send request) host.Handler {
+	return func(ctx context.Context, call host.Call) (host.Output, error) {
+		result, err := s.deliver(ctx, tool, call, send)
+		if err != nil {
+			return host.Output{}, err
+		}
+		return convertResult(result, tool.OutputSchema != nil, call)
+	}
+}
+
+// deliver gets a call to the server. It tries again only if the call never
+// arrived or is repeatable.
+func (s *server) deliver(ctx context.Context, tool host.Tool, call host.Call, send request) (json.RawMessage, error) {
+	for sends := 1; ; sends++ {
+		state, err := s.connected(ctx)
+		if err != nil {
+			return nil, err
+		}
+		switch current, listed := state.byName[tool.Name]; {
+		case !listed:
+			return nil, fmt.Errorf("MCP server %q no longer has the tool %s", s.name, tool.Name)
+		case tool.Repeatable && !current.Repeatable:
+			return nil, fmt.Errorf("the tool %s is no longer read-only; run the program again", tool.Name)
+		}
+		result, err := send(ctx, state.session, call)
+		var lost *mcpclient.LostError
+		if !errors.As(err, &lost) {
+			return result, err
+		}
+		mayHaveRun := lost.Sent && (call.Effect || !tool.Repeatable)
+		spent := ctx.Err() == nil && state.session.Spent(lost)
+		if spent {
+			state.session.Abandon()
+		}
+		switch {
+		case mayHaveRun:
+			return nil, fmt.Errorf("MCP server %q did not answer: %w", s.name, host.ErrInterrupted)
+		case ctx.Err() != nil:
+			return nil, ctx.Err()
+		case sends == maxSends || !spent && !lost.Sent:
+			return nil, s.unavailable(state.session.Explain(lost))
+		case !spent:
+			pause(ctx, minRestartDelay, nil)
+		}
+	}
+}
