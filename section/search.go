@@ -111,22 +111,21 @@ func (index *searchIndex) lookUp(word string) map[int]int {
 }
 
 // words returns the distinct words of text, in lower case and singular.
-// "GitHub" gives "git", "hub" and "github", since a query may spell it either way.
+// Neighbours with nothing between them also count as one: "GitHub" gives "git", "hub" and "github".
 func words(text string) []string {
 	var found []string
 	add := func(word []rune) { found = append(found, singular(strings.ToLower(string(word)))) }
 	for field := range strings.FieldsFuncSeq(text, isWordBreak) {
 		runes := []rune(field)
-		start := 0
-		for i := 1; i < len(runes); i++ {
-			if startsWord(runes, i) {
-				add(runes[start:i])
-				start = i
+		previous, start := 0, 0
+		for end := 1; end <= len(runes); end++ {
+			if end == len(runes) || startsWord(runes, end) {
+				add(runes[start:end])
+				if previous < start {
+					add(runes[previous:end])
+				}
+				previous, start = start, end
 			}
-		}
-		add(runes[start:])
-		if start > 0 && !slices.ContainsFunc(runes, isUnspaced) {
-			add(runes)
 		}
 	}
 	slices.Sort(found)

@@ -1,0 +1,114 @@
+import { declarations } from "./declare.js";
+import type { ProviderSpec } from "./spec.js";
+
+const DEFAULT_TOOL_NAME = "fabric_exec";
+const DEFAULT_TOKEN_BUDGET = 3000;
+const CHARS_PER_TOKEN = 4;
+
+/** Shapes the prompt section. Zero means the same as absent. */
+export interface SectionOptions {
+  /** What the model calls. The default is fabric_exec. */
+  readonly toolName?: string | undefined;
+  /** The room for the tools' declarations, at 4 characters a token. The default is 3000. */
+  readonly tokenBudget?: number | undefined;
+  /** Told to the model, if given. */
+  readonly timeoutMs?: number | undefined;
+  /** Told to the model, if given. */
+  readonly maxResultChars?: number | undefined;
+}
+
+/** The description of the tool that runs programs. */
+export function toolDescription(toolName?: string): string {
+  return (
+    "Run one TypeScript program that calls tools, in place of many separate tool calls. " +
+    "`code` is the body of an async function: call `await tools.<name>(args)` and `return` what you need to see. " +
+    `Use ${toolName || DEFAULT_TOOL_NAME} to chain calls, run them in parallel, or filter large results. ` +
+    "In a program, `searchTools(query)` finds tools and `describeTool(name)` gives a declaration."
+  );
+}
+
+/** The JSON Schema of that tool's arguments. */
+export function toolInputSchema(): { type: "object"; properties: Record<"code" | "payloads", object>; required: string[] } {
+  return {
+    type: "object",
+    properties: {
+      code: { type: "string", description: "The body of an async TypeScript function. Top-level await and return work. No imports." },
+      payloads: {
+        type: "object",
+        additionalProperties: { type: "string" },
+        description: "Strings that the program reads as π.<key>. Put long or quote-heavy text here, not in code.",
+      },
+    },
+    required: ["code"],
+  };
+}
+
+const GUIDE =
+  "- `code` is the body of an async function: use `await` and `return` at the top level. " +
+  "You see only what it returns or logs with `console.log`, so filter large results in the program.\n" +
+  "- `await tools.<name>(args)` takes one object. A tool declared as `Promise<unknown>` gives its text as a string " +
+  "(`JSON.parse` it if it is JSON). A failed call throws an `Error`. `describeTool(name)` gives a tool's full declaration.\n" +
+  "- Run independent calls together with `Promise.all`, or `Promise.allSettled` to survive failures.\n" +
+  "- Put long or quote-heavy text in `payloads` and read it as `π.<key>`.\n" +
+  "- There is no `import`, `require`, `fetch`, `process` or file system: only tools reach the outside. " +
+  "Standard JavaScript, `setTimeout` and `URL` work. No variable outlives its program.\n" +
+  "- Nothing is rolled back. After an error, check the calls listed with it before you repeat any.";
+
+const HOW_TO_FIND =
+  " not declared here. Look with `searchTools()` before you conclude that a tool is missing: " +
+  '`await searchTools("keywords")` gives `{name, description}` entries, best first, ' +
+  "and `await describeTool(name)` gives the declaration.";
+
+/** `members` declares each tool that is not deferred; `toolCount` counts the deferred ones too. */
+export function renderSection(
+  members: readonly string[],
+  toolCount: number,
+  providers: readonly ProviderSpec[],
+  options: SectionOptions,
+): string {
+  const parts = [
+    `\`${options.toolName || DEFAULT_TOOL_NAME}\` runs one TypeScript program in a sandbox. Prefer it when a task takes several tool calls.`,
+    GUIDE + limits(options),
+  ];
+  const shown = withinBudget(members, options.tokenBudget || DEFAULT_TOKEN_BUDGET);
+  const code = declarations(shown, providers);
+  if (code !== "") {
+    const fence = fenceFor(code);
+    parts.push(`${fence}ts\n${code}\n${fence}`);
+  }
+  if (providers.length > 0) parts.push(providerLine(providers));
+  const hidden = toolCount - shown.length;
+  if (hidden === 1) parts.push(`1 more tool can be called but is${HOW_TO_FIND}`);
+  if (hidden > 1) parts.push(`${hidden} more tools can be called but are${HOW_TO_FIND}`);
+  if (toolCount === 0) parts.push("`tools` is empty in this conversation.");
+  return parts.join("\n\n");
+}
+
+function limits({ timeoutMs = 0, maxResultChars = 0 }: SectionOptions): string {
+  let text = "";
+  if (timeoutMs > 0) text += ` A program may take ${timeoutMs / 1000} s, its calls included.`;
+  if (maxResultChars > 0) text += ` Output over ${maxResultChars} characters is cut.`;
+  return text && `\n-${text}`;
+}
+
+/** The declarations that fit, shortest first, in the catalog's order. */
+function withinBudget(members: readonly string[], tokens: number): string[] {
+  let room = tokens * CHARS_PER_TOKEN;
+  const shortestFirst = [...members].sort((a, b) => a.length - b.length);
+  const fitting = new Set(shortestFirst.filter((member) => (room -= member.length) >= 0));
+  return members.filter((member) => fitting.has(member));
+}
+
+function providerLine(providers: readonly ProviderSpec[]): string {
+  const entries = providers.map(({ name, description = "" }) => {
+    const line = description.trim().replace(/\s+/g, " ");
+    return line === "" ? `\`${name}\`` : `\`${name}\` (${line})`;
+  });
+  return `Providers, called as \`await <provider>.<action>(args)\`: ${entries.join(", ")}.`;
+}
+
+/** A Markdown fence that no description inside the code can close. */
+function fenceFor(code: string): string {
+  const runs: readonly string[] = code.match(/`{3,}/g) ?? [];
+  return "`".repeat(1 + runs.reduce((longest, run) => Math.max(longest, run.length), 2));
+}
