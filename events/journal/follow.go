@@ -1,0 +1,88 @@
+package journal
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+)
+
+// followInterval is how often Follow looks for changes.
+const followInterval = 200 * time.Millisecond
+
+// Follow reports each run that starts or changes from now on, if the filter
+// selects it after the change. Changes in quick succession make one report. The
+// filter's Limit and Cursor play no part. Follow returns ctx's error once ctx
+// ends, and calls report only from the caller's goroutine.
+func (s *Store) Follow(ctx context.Context, f Filter, report func(Summary)) error {
+	if err := f.check(); err != nil {
+		return err
+	}
+	// Polling holds nothing on the server, so there is nothing to lose in an outage.
+	ticker := time.NewTicker(followInterval)
+	defer ticker.Stop()
+	var seen []uint64
+	for {
+		ends := make([]uint64, len(s.shards))
+		changes := make([][]Summary, len(s.shards))
+		err := inParallel(len(s.shards), func(i int) error {
+			info, err := s.shards[i].info(ctx)
+			if ends[i] = info.State.LastSeq; err == nil && seen != nil {
+				changes[i], ends[i], err = s.changes(ctx, f, s.shards[i], seen[i], ends[i])
+			}
+			return err
+		})
+		if ctx.Err() != nil {
+			return ctx.Err()
+		} else if err != nil {
+			return err
+		}
+		seen = ends
+		changed := slices.Concat(changes...)
+		slices.SortFunc(changed, func(a, b Summary) int { return a.Started.Compare(b.Started) })
+		for _, summary := range changed {
+			report(summary)
+		}
+		select {
+		case <-ticker.C:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// changes summarizes up to MaxPageRuns runs that have a commit between two
+// sequences, and returns how far it got.
+func (s *Store) changes(ctx context.Context, f Filter, sh *shard, after, through uint64) ([]Summary, uint64, error) {
+	changed := map[Key]bool{}
+	for m, err := range sh.scan(ctx, span{filter: f.runs(sh) + anyCommit, from: after + 1, to: through, subjectsOnly: true}) {
+		if err != nil {
+			return nil, after, err
+		}
+		if found, ok := parseSubject(m.Subject); ok && (f.Status == "" || found.status == f.Status) {
+			changed[found.key] = true
+		}
+		if len(changed) == MaxPageRuns {
+			through = m.Sequence
+			break
+		}
+	}
+	var summaries []Summary
+	for key := range changed {
+		run, err := s.locate(key)
+		if err != nil {
+			return nil, after, err
+		}
+		var summary Summary
+		last, err := run.tail(ctx)
+		if err == nil {
+			summary, err = run.summarize(ctx, f, last)
+		}
+		if err == nil {
+			summaries = append(summaries, summary)
+		} else if !errors.Is(err, errNoMatch) && !gone(err) {
+			return nil, after, err
+		}
+	}
+	return summaries, max(after, through), nil
+}

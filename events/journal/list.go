@@ -1,0 +1,172 @@
+package journal
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"encoding/binary"
+	"errors"
+	"slices"
+
+	"github.com/fabricfleet/fabric/events"
+)
+
+// The size of a page.
+const (
+	DefaultPageRuns = 50
+	MaxPageRuns     = 1000
+)
+
+// A page ends early once it has passed over this many runs that had to be looked
+// up, or has scanned this much.
+const (
+	maxPageMisses    = 500
+	maxPageScanBytes = 24 << 20
+)
+
+// Page is some of the runs that a filter selects.
+type Page struct {
+	Runs []Summary `json:"runs"`
+	// Next is the Cursor of the following page, or empty after the last. A page
+	// can be short or empty and still have a Next.
+	Next string `json:"next,omitempty"`
+}
+
+// List returns a page of runs, newest first.
+//
+// A filter on status or tool finds its runs by the commit that gave them their
+// status, and deals them into pages in that order. So a run that took long can
+// come a page before one that started after it.
+func (s *Store) List(ctx context.Context, f Filter) (Page, error) {
+	if err := f.check(); err != nil {
+		return Page{}, err
+	}
+	walkers, err := s.startWalkers(ctx, f)
+	if err != nil {
+		return Page{}, err
+	}
+	page, limit := Page{Runs: []Summary{}}, min(cmp.Or(f.Limit, DefaultPageRuns), MaxPageRuns)
+	for misses, scanned := 0, 0; ; {
+		newest, err := newestWalker(ctx, walkers)
+		if err != nil {
+			return Page{}, err
+		}
+		if newest == nil {
+			break
+		}
+		if len(page.Runs) == limit || misses >= maxPageMisses || scanned >= maxPageScanBytes {
+			page.Next = encodeCursor(walkers)
+			break
+		}
+		mark := newest.take()
+		if scanned += mark.cost; mark.ruledOut {
+			continue
+		}
+		switch summary, err := s.examine(ctx, f, mark); {
+		case err == nil:
+			page.Runs = append(page.Runs, summary)
+		case errors.Is(err, errNoMatch) || gone(err):
+			misses++
+		default:
+			return Page{}, err
+		}
+	}
+	slices.SortStableFunc(page.Runs, func(a, b Summary) int { return b.Started.Compare(a.Started) })
+	return page, nil
+}
+
+// byHeader reports whether the filter's runs are best found by their headers.
+func (f Filter) byHeader() bool {
+	// An outcome's time does not say whether its run started before Until.
+	ended := f.Status == "" || f.Status.Ended()
+	return f.Conversation != "" || f.Status == "" && f.Tool == "" || ended && !f.Until.IsZero()
+}
+
+// lanes returns the kinds of commit that lead to the filter's runs in a shard.
+func (f Filter) lanes(ctx context.Context, sh *shard) ([]lane, error) {
+	runs := f.runs(sh)
+	switch {
+	case f.Conversation != "":
+		return []lane{{filter: runs + "c." + kindHeader + "." + conversationToken(f.Conversation) + ".>"}}, nil
+	case f.byHeader():
+		return []lane{{filter: runs + anyHeader}}, nil
+	case f.Status.Ended():
+		return []lane{{filter: runs + "c.*.*." + phaseOutcome + "." + string(f.Status), tool: f.Tool}}, nil
+	case f.Status != "" && f.Status != events.StatusRunning:
+		return []lane{{filter: runs + "c.*.*." + phasePark + "." + string(f.Status)}}, nil
+	}
+	// A run that is running has a header or a wake that is not yet acknowledged.
+	queue, err := sh.consumerInfo(ctx, runQueue)
+	if err != nil && !hasCode(err, codeNoConsumer) {
+		return nil, err
+	}
+	lanes := []lane{
+		{filter: runs + "c." + kindHeader + ".*." + phaseLive + ".*", floor: queue.AckFloor.Stream},
+		{filter: runs + "c." + kindWake + ".*." + phaseLive + ".*", floor: queue.AckFloor.Stream},
+	}
+	if f.Status == "" {
+		lanes = append(lanes, lane{filter: runs + anyPark}, lane{filter: runs + anyOutcome, tool: f.Tool})
+	}
+	return lanes, nil
+}
+
+// examine summarizes the run that a mark leads to. Of a run's marks, only the one
+// that gave it its present status counts, so that it is listed once.
+func (s *Store) examine(ctx context.Context, f Filter, m mark) (Summary, error) {
+	found, ok := parseSubject(m.subject)
+	if !ok {
+		return Summary{}, errNoMatch
+	}
+	run, err := s.locate(found.key)
+	if err != nil {
+		return Summary{}, err
+	}
+	last, err := run.tail(ctx)
+	if err != nil {
+		return Summary{}, err
+	}
+	if !f.byHeader() && last.Sequence != m.sequence {
+		if now, _ := parseSubject(last.Subject); found.phase != phaseLive || now.phase != phaseLive {
+			return Summary{}, errNoMatch
+		}
+		if wake, err := run.last(ctx, run.prefix+anyWake); err != nil && !errors.Is(err, ErrNotFound) {
+			return Summary{}, err
+		} else if wake.Sequence > m.sequence {
+			return Summary{}, errNoMatch
+		}
+	}
+	return run.summarize(ctx, f, last)
+}
+
+// A cursor holds, for each shard, the last sequence that is still to be listed.
+func encodeCursor(walkers []*walker) string {
+	var data []byte
+	for _, w := range walkers {
+		data = binary.AppendUvarint(data, w.position())
+	}
+	return base64.RawURLEncoding.EncodeToString(data)
+}
+
+var errBadCursor = errors.New("the cursor is not one that this store gave out")
+
+func decodeCursor(cursor string, shards int) ([]uint64, error) {
+	if cursor == "" {
+		return slices.Repeat([]uint64{endOfStream}, shards), nil
+	}
+	data, err := base64.RawURLEncoding.DecodeString(cursor)
+	if err != nil {
+		return nil, errBadCursor
+	}
+	positions := make([]uint64, shards)
+	for i := range positions {
+		var size int
+		if positions[i], size = binary.Uvarint(data); size <= 0 {
+			return nil, errBadCursor
+		}
+		data = data[size:]
+	}
+	if len(data) > 0 {
+		return nil, errBadCursor
+	}
+	return positions, nil
+}

@@ -1,0 +1,182 @@
+package journal
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+const (
+	// Each name is that of a consumer on every shard, and of the one subject and
+	// queue group to which they all deliver.
+	runQueue  = "fabric_queue"
+	parkQueue = "fabric_parks"
+
+	parkLease = 30 * time.Second
+)
+
+// Delivery hands a node a commit to act on.
+type Delivery struct {
+	Key      Key
+	Sequence uint64
+	// Redelivered is set if some node may have been given this commit before.
+	Redelivered bool
+	Lease       Lease
+}
+
+// Lease holds off a delivery's repeat. It has no owner: any node that knows it
+// can renew or end it, however old it is.
+type Lease string
+
+// Queue is one node's share of a flow of deliveries. Its handler is given one
+// delivery at a time, and may call the Queue's methods.
+type Queue struct {
+	store  *Store
+	name   string
+	handle func(Delivery)
+	closed atomic.Bool
+	// handling keeps a paused subscription's last deliveries apart from the next one's.
+	handling sync.Mutex
+
+	mu           sync.Mutex
+	subscription *nats.Subscription
+}
+
+// Queue delivers each commit that holds a header or a wake to one of the nodes,
+// and again whenever its lease runs out, until it is acknowledged. The length of
+// the lease is the fleet's: the last caller sets it. ctx bounds only the set-up.
+func (s *Store) Queue(ctx context.Context, lease time.Duration, handle func(Delivery)) (*Queue, error) {
+	if lease <= 0 {
+		return nil, fmt.Errorf("the lease must be longer than zero, not %v", lease)
+	}
+	return s.join(ctx, runQueue, lease, handle, anyHeader, anyWake)
+}
+
+// Parks is Queue for the commits that park a run. The handler should Delay each
+// until the park expires, or Ack it if the run has moved on.
+func (s *Store) Parks(ctx context.Context, handle func(Delivery)) (*Queue, error) {
+	return s.join(ctx, parkQueue, parkLease, handle, anyPark)
+}
+
+func (s *Store) join(ctx context.Context, name string, lease time.Duration, handle func(Delivery), endings ...string) (*Queue, error) {
+	err := inParallel(len(s.shards), func(i int) error {
+		shard := s.shards[i]
+		// Asking is quicker than creating, which writes to disk even if nothing changes.
+		switch info, err := shard.consumerInfo(ctx, name); {
+		case err != nil && !hasCode(err, codeNoConsumer):
+			return err
+		case err == nil && info.Config.AckWait == lease:
+			return nil
+		}
+		config := jetstream.ConsumerConfig{
+			Name: name, Durable: name, DeliverSubject: name, DeliverGroup: name,
+			AckPolicy: jetstream.AckExplicitPolicy, AckWait: lease,
+			MaxDeliver: -1, MaxAckPending: -1, HeadersOnly: true,
+		}
+		for _, ending := range endings {
+			config.FilterSubjects = append(config.FilterSubjects, shard.prefix+anyRun+ending)
+		}
+		return shard.putConsumer(ctx, config)
+	})
+	q := &Queue{store: s, name: name, handle: handle}
+	if err == nil {
+		err = q.subscribe()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("join %s: %w", name, err)
+	}
+	return q, nil
+}
+
+type consumerInfo struct {
+	response
+	Config   jetstream.ConsumerConfig `json:"config"`
+	AckFloor jetstream.SequenceInfo   `json:"ack_floor"`
+}
+
+func (st *stream) consumerInfo(ctx context.Context, name string) (info consumerInfo, err error) {
+	err = st.client.call(ctx, apiRequest("CONSUMER.INFO."+st.name+"."+name, nil, quickTry), &info)
+	return info, err
+}
+
+func (q *Queue) subscribe() error {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.subscription != nil || q.closed.Load() {
+		return nil
+	}
+	subscription, err := q.store.client.conn.QueueSubscribe(q.name, q.name, q.receive)
+	q.subscription = subscription
+	return err
+}
+
+func (q *Queue) receive(msg *nats.Msg) {
+	meta, err := msg.Metadata()
+	if err != nil {
+		return
+	}
+	lease := Lease(msg.Reply)
+	label, ok := parseSubject(msg.Subject)
+	if !ok {
+		q.store.Ack(lease) // No node could ever act on it.
+		return
+	}
+	q.handling.Lock()
+	defer q.handling.Unlock()
+	if q.closed.Load() {
+		q.store.Release(lease)
+		return
+	}
+	q.handle(Delivery{label.key, meta.Sequence.Stream, meta.NumDelivered > 1, lease})
+}
+
+// Pause sends further deliveries to other nodes. Those already on their way
+// still reach the handler.
+func (q *Queue) Pause() {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.subscription != nil {
+		_ = q.subscription.Drain() // This fails only on a connection that has closed.
+		q.subscription = nil
+	}
+}
+
+// Resume undoes Pause.
+func (q *Queue) Resume() {
+	_ = q.subscribe() // This fails only on a connection that has closed.
+}
+
+// Close leaves the queue for good, and releases the deliveries on their way. It
+// does not wait for a call of the handler that has begun.
+func (q *Queue) Close() {
+	q.closed.Store(true)
+	q.Pause()
+}
+
+// Renew starts the lease's time afresh.
+func (s *Store) Renew(lease Lease) { s.answer(lease, "+WPI") }
+
+// Ack takes the delivery off its queue for good.
+func (s *Store) Ack(lease Lease) { s.answer(lease, "+ACK") }
+
+// Release has the delivery repeated at once.
+func (s *Store) Release(lease Lease) { s.answer(lease, "-NAK") }
+
+// Delay has the delivery repeated after a time, and no sooner.
+func (s *Store) Delay(lease Lease, delay time.Duration) {
+	s.answer(lease, `-NAK {"delay":`+strconv.FormatInt(int64(max(delay, 0)), 10)+`}`)
+}
+
+// answer reports no error, since a lost answer only means another delivery.
+func (s *Store) answer(lease Lease, text string) {
+	if strings.HasPrefix(string(lease), "$JS.ACK.") {
+		_ = s.client.conn.Publish(string(lease), []byte(text))
+	}
+}
