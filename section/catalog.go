@@ -45,6 +45,7 @@ type Catalog struct {
 	// Built on first use, since most runs never search or render.
 	digest      func() string
 	searchIndex func() *searchIndex
+	spellings   func() []spelling
 	members     func() []string
 	described   sync.Map // name to text
 }
@@ -106,6 +107,7 @@ func Parse(data []byte) (*Catalog, error) {
 		return hex.EncodeToString(sum[:])
 	})
 	c.searchIndex = sync.OnceValue(c.buildSearchIndex)
+	c.spellings = sync.OnceValue(c.buildSpellings)
 	c.members = sync.OnceValue(c.declareTools)
 	return c, nil
 }

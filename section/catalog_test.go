@@ -143,6 +143,7 @@ func manyTools(t testing.TB, count int) *Catalog {
 func BenchmarkCatalogOf2000(b *testing.B) {
 	catalog := manyTools(b, 2000)
 	catalog.Search("warm", 1)
+	catalog.Closest("warm", 1)
 	for name, step := range map[string]func(){
 		"Parse":          func() { _, _ = Parse(catalog.Bytes()) },
 		"ParseAndRender": func() { fresh, _ := Parse(catalog.Bytes()); fresh.Render(Options{}) },

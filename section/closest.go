@@ -9,6 +9,23 @@ import (
 // maxComparedChars bounds the edit distance between two names, which is quadratic.
 const maxComparedChars = 64
 
+// spelling is a granted name, prepared for comparison.
+type spelling struct {
+	name   string
+	folded []rune
+	words  []string
+}
+
+func (c *Catalog) buildSpellings() []spelling {
+	names := each(c.Tools(), func(tool Tool) string { return tool.Name })
+	for _, provider := range c.Providers() {
+		for _, action := range provider.Actions {
+			names = append(names, provider.Name+"."+action.Name)
+		}
+	}
+	return each(names, func(name string) spelling { return spelling{name, fold(name), words(name)} })
+}
+
 // Closest returns at most limit granted tool names and action refs that
 // resemble name, nearest first. It returns none if nothing comes near.
 func (c *Catalog) Closest(name string, limit int) []string {
@@ -19,18 +36,17 @@ func (c *Catalog) Closest(name string, limit int) []string {
 		cost int
 	}
 	var near []candidate
-	consider := func(granted string) {
-		folded := fold(granted)
-		distance := editDistance(wanted, folded)
+	for _, granted := range c.spellings() {
+		distance := editDistance(wanted, granted.folded)
 		shared := 0
-		for _, word := range words(granted) {
+		for _, word := range granted.words {
 			if _, ok := slices.BinarySearch(wantedWords, word); ok && len(word) > 1 {
 				shared++
 			}
 		}
-		longest := max(len(wanted), len(folded))
+		longest := max(len(wanted), len(granted.folded))
 		if shared == 0 && 2*distance > longest {
-			return
+			continue
 		}
 		// A slip of the keys comes first. After it, shared words count for more than
 		// spelling, so that read_file finds filesystem_read_file before read_mail.
@@ -38,15 +54,7 @@ func (c *Catalog) Closest(name string, limit int) []string {
 		if distance > min(2, longest/3) {
 			cost += 4 * maxComparedChars * (1 + len(wantedWords) - shared)
 		}
-		near = append(near, candidate{granted, cost})
-	}
-	for _, tool := range c.Tools() {
-		consider(tool.Name)
-	}
-	for _, provider := range c.Providers() {
-		for _, action := range provider.Actions {
-			consider(provider.Name + "." + action.Name)
-		}
+		near = append(near, candidate{granted.name, cost})
 	}
 	slices.SortStableFunc(near, func(a, b candidate) int { return a.cost - b.cost })
 	names := make([]string, max(0, min(limit, len(near))))
