@@ -20,8 +20,10 @@ const NodeAccount = "FABRIC"
 // admitSelf returns the login of in-process connections. Where the server has
 // users, it adds one that no socket can use, so a node needs no secret on disk.
 func (s *Server) admitSelf(settings *server.Options) ([]nats.Option, error) {
+	hasNodeAccount := slices.ContainsFunc(settings.Accounts, func(a *server.Account) bool { return a.Name == NodeAccount })
 	switch {
-	case s.options.Credentials != Credentials{}:
+	case hasNodeAccount:
+	case s.options.ConfigFile != "" && s.options.Credentials != Credentials{}:
 		return s.options.Credentials.options()
 	case len(settings.TrustedOperators) > 0:
 		return nil, errors.New("the NATS server is in operator mode, so the node needs a credentials file")

@@ -45,6 +45,9 @@ func Start(options Options) (*Server, error) {
 		return nil, err
 	}
 	s.login = login
+	if err := checkStore(settings); err != nil {
+		return nil, err
+	}
 	if s.nats, err = server.NewServer(settings); err != nil {
 		return nil, fmt.Errorf("configure NATS: %w", err)
 	}
@@ -90,6 +93,15 @@ func (s *Server) PendingReplies() int {
 		return 0
 	}
 	return account.NumPendingAllResponses()
+}
+
+// StoreBytes returns what JetStream's files hold, and may hold, on this server.
+func (s *Server) StoreBytes() (used, limit int64) {
+	info, err := s.nats.Jsz(nil)
+	if err != nil {
+		return 0, 0
+	}
+	return int64(info.Store), info.Config.MaxStore
 }
 
 // URL is where clients connect, without credentials. It is empty if the server
