@@ -1,0 +1,137 @@
+package journal
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/fabricfleet/fabric/events"
+)
+
+func TestListing(t *testing.T) {
+	t.Parallel()
+	testListing(t, newFixture(t, Config{Shards: 4}, smallPayload))
+}
+
+// tick lets a coarse clock move on, so that runs in different shards have an order.
+func tick() { time.Sleep(20 * time.Millisecond) }
+
+func testListing(t *testing.T, f *fixture) {
+	wantIDs(t, f.listAll(Filter{}), "")
+	longHeader, longOutcome := header("chat"), outcome(events.StatusError, "refund")
+	longHeader.Header.Code, longOutcome.Outcome.Text = strings.Repeat("x", 9000), strings.Repeat("x", 9000)
+	run := func(id string, list ...events.Event) *writer { tick(); return f.run(id, list...) }
+	run("paid", header("chat"), intent("pay"), outcome(events.StatusOK, "pay"))
+	run("large", longHeader, longOutcome)
+	run("woken", header(""), park(events.WaitHost), wake(), park(events.WaitHost), wake(), intent("pay"))
+	run("waiting", header("other"), park(events.WaitHost), wake(), park(events.WaitApproval, "refund"))
+	run("parked", header(""), intent("pay"), park(events.WaitEngine))
+	run("cancelled", header(""), park(events.WaitApproval, "refund")).add(wake(), outcome(events.StatusCancelled))
+	run("running", header(""), result("pay"))
+	check(t, f.Purge(f.ctx, run("purged", header("chat"), outcome(events.StatusOK, "pay")).key))
+	f.runOf(Key{"beta", "foreign"}).add(header("chat"), outcome(events.StatusOK, "pay"))
+
+	page, err := f.List(f.ctx, Filter{})
+	check(t, err)
+	byID := map[string]Summary{}
+	for _, summary := range page.Runs {
+		byID[summary.Run] = summary
+	}
+	for _, want := range []Summary{
+		{Run: "large", Conversation: "chat", Status: events.StatusError, ChargedMS: 1, Commits: 2, Called: []string{"refund"}},
+		{Run: "waiting", Conversation: "other", Status: events.StatusWaiting, ChargedMS: 3, Commits: 4, Pending: park("", "refund").Park.Pending},
+	} {
+		got := byID[want.Run]
+		want.Tenant, want.Started, want.Ended = "acme", got.Started, got.Ended
+		if !reflect.DeepEqual(got, want) || got.Started.IsZero() || got.Ended.IsZero() == got.Status.Ended() {
+			t.Errorf("got %+v, want %+v", got, want)
+		}
+	}
+
+	from, to := byID["large"].Started, byID["parked"].Started
+	for filter, want := range map[Filter]string{
+		{}:                                     "foreign running cancelled parked waiting woken large paid",
+		{Tenant: "beta"}:                       "foreign",
+		{Tenant: "nobody"}:                     "",
+		{Status: "ok"}:                         "foreign paid",
+		{Status: "cancelled"}:                  "cancelled",
+		{Status: "running"}:                    "running woken",
+		{Status: "waiting"}:                    "waiting",
+		{Status: "parked"}:                     "parked",
+		{Conversation: "chat"}:                 "foreign large paid",
+		{Conversation: "chat", Status: "ok"}:   "foreign paid",
+		{Conversation: "chat", Tool: "refund"}: "large",
+		{Tool: "pay"}:                          "foreign parked woken paid",
+		{Tool: "refund"}:                       "waiting large",
+		{Tool: "pay", Status: "running"}:       "woken",
+		{Tool: "ok"}:                           "",
+		{Since: from, Until: to}:               "waiting woken large",
+		{Since: from, Status: "ok"}:            "foreign",
+		{Until: to, Tool: "pay"}:               "woken paid",
+		{Until: to, Status: "running"}:         "woken",
+		{Since: to.Add(time.Hour)}:             "",
+		{Until: from.Add(-time.Hour)}:          "",
+	} {
+		for _, filter.Limit = range []int{0, 1, 3} {
+			if got := f.listAll(filter); !slices.Equal(got, strings.Fields(want)) {
+				t.Errorf("%+v: got %q, want %q", filter, got, want)
+			}
+		}
+	}
+	for _, bad := range []Filter{{Tenant: "*"}, {Status: ">"}, {Limit: -1}, {Cursor: "!"}, {Cursor: "AAAAAAAAAAAA"}} {
+		if _, err := f.List(f.ctx, bad); err == nil {
+			t.Errorf("%+v was accepted", bad)
+		}
+	}
+}
+
+func TestPagesCoverEveryRunOnce(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, Config{Shards: 3})
+	f.run("oldest", header(""))
+	const count = maxPageMisses + 200
+	for i := range count {
+		f.run(fmt.Sprint(i), header(""), outcome(events.StatusOK))
+	}
+	ids := f.listAll(Filter{Limit: 97})
+	if slices.Sort(ids); len(ids) != count+1 || len(slices.Compact(ids)) != count+1 {
+		t.Errorf("listed %d runs, want %d different ones", len(ids), count+1)
+	}
+	// With no queue to say which runs are live, each must be looked up.
+	page, err := f.List(f.ctx, Filter{Status: events.StatusRunning})
+	if err != nil || len(page.Runs) > 0 || page.Next == "" {
+		t.Errorf("got %+v, %v; want an empty page with a cursor", page, err)
+	}
+	wantIDs(t, f.listAll(Filter{Status: events.StatusRunning}), "oldest")
+}
+
+func TestFollow(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, Config{Shards: 4})
+	old := f.run("old", header(""))
+	ctx, cancel := context.WithCancel(f.ctx)
+	reports, done := make(chan Summary, 1024), make(chan error)
+	go func() { done <- f.Follow(ctx, Filter{Tenant: "acme"}, func(s Summary) { reports <- s }) }()
+	probe := f.run("probe", header(""))
+	eventually(t, "Follow has begun", func() bool { probe.add(result("r")); return len(reports) > 0 })
+
+	f.runOf(Key{"beta", "foreign"}, header(""))
+	old.add(outcome(events.StatusOK))
+	f.run("new", header("")).add(park(events.WaitApproval))
+	want := map[string]events.Status{"old": events.StatusOK, "new": events.StatusWaiting}
+	for len(want) > 0 {
+		got := receive(t, reports)
+		if got.Tenant != "acme" {
+			t.Errorf("got %+v", got)
+		}
+		if want[got.Run] == got.Status {
+			delete(want, got.Run)
+		}
+	}
+	cancel()
+	wantError(t, receive(t, done), context.Canceled)
+}
