@@ -1,0 +1,115 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"crypto/subtle"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+const (
+	maxSessions     = 10_000
+	sessionIdleTime = 24 * time.Hour
+	// postHeader ties a request in the SDK to the HTTP request that carried it.
+	postHeader = "Fabric-Post"
+)
+
+// Listen listens on HOST:PORT, or on loopback if only a port is given. Without
+// a token it refuses any address that other machines can reach.
+func Listen(address, token string) (net.Listener, error) {
+	if !strings.Contains(address, ":") {
+		address = ":" + address
+	}
+	name, port, err := net.SplitHostPort(address)
+	if err != nil {
+		return nil, fmt.Errorf("the address must be HOST:PORT or a port: %w", err)
+	}
+	if name = cmp.Or(name, "127.0.0.1"); token == "" && !isLoopback(name) {
+		return nil, fmt.Errorf("%s is not loopback, and whoever reaches it can call the tools, so it needs a token (--http-token)", name)
+	}
+	return net.Listen("tcp", net.JoinHostPort(name, port))
+}
+
+func isLoopback(name string) bool {
+	address, err := netip.ParseAddr(name)
+	return strings.EqualFold(name, "localhost") || err == nil && address.IsLoopback()
+}
+
+// Handler serves the gateway over streamable HTTP, on any path. With a token,
+// each request must bear it. Without one, each must be addressed to loopback,
+// which defeats DNS rebinding. Requests from other sites' pages are refused.
+func (g *Gateway) Handler(token string) http.Handler {
+	server := func(*http.Request) *sdk.Server { return g.mcp }
+	options := sdk.StreamableHTTPOptions{DisableLocalhostProtection: true, MaxRequestBodyBytes: maxRequestBytes, SessionTimeout: sessionIdleTime}
+	withSessions := sdk.NewStreamableHTTPHandler(server, &options)
+	statelessOptions := options
+	statelessOptions.Stateless, statelessOptions.PropagateRequestCancellation = true, true
+	stateless := sdk.NewStreamableHTTPHandler(server, &statelessOptions)
+
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !admit(w, r, token) {
+			return
+		}
+		if r.Header.Get("Mcp-Session-Id") == "" && len(slices.Collect(g.mcp.Sessions())) >= maxSessions {
+			http.Error(w, fmt.Sprintf("Fabric has its limit of %d sessions.", maxSessions), http.StatusServiceUnavailable)
+			return
+		}
+		marker := rand.Text()
+		r = r.Clone(r.Context())
+		r.Header.Set(postHeader, marker)
+		g.posts.Store(marker, r.Context())
+		defer g.posts.Delete(marker)
+		if r.Header.Get("Mcp-Protocol-Version") >= statelessVersion {
+			stateless.ServeHTTP(w, r)
+		} else {
+			withSessions.ServeHTTP(w, r)
+		}
+	})
+}
+
+func admit(w http.ResponseWriter, r *http.Request, token string) bool {
+	origin, err := url.Parse(r.Header.Get("Origin"))
+	switch {
+	case token == "" && !isLoopback((&url.URL{Host: r.Host}).Hostname()):
+		http.Error(w, "Without a token, Fabric answers only requests to localhost.", http.StatusForbidden)
+	case r.Header.Get("Origin") != "" && (err != nil || origin.Host != r.Host && !isLoopback(origin.Hostname())):
+		http.Error(w, "Fabric answers no request from another site's page.", http.StatusForbidden)
+	case token != "" && !bears(r, token):
+		w.Header().Set("WWW-Authenticate", "Bearer")
+		http.Error(w, `Send the gateway's token as "Authorization: Bearer TOKEN".`, http.StatusUnauthorized)
+	default:
+		return true
+	}
+	return false
+}
+
+func bears(r *http.Request, token string) bool {
+	scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	a, b := sha256.Sum256([]byte(strings.TrimSpace(given))), sha256.Sum256([]byte(token))
+	return subtle.ConstantTimeCompare(a[:], b[:]) == 1 && strings.EqualFold(scheme, "Bearer")
+}
+
+// postOf returns a context that ends if the HTTP request that would carry the
+// answer is gone. Within a session, the SDK does not say so.
+func (g *Gateway) postOf(request *sdk.CallToolRequest) context.Context {
+	if request.Extra == nil || request.Extra.Header.Get(postHeader) == "" {
+		return context.Background()
+	}
+	if ctx, open := g.posts.Load(request.Extra.Header.Get(postHeader)); open {
+		return ctx.(context.Context)
+	}
+	gone, cancel := context.WithCancel(context.Background())
+	cancel()
+	return gone
+}
