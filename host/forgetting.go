@@ -33,7 +33,7 @@ type runCalls struct {
 func (r *runCalls) heard(now int64) { r.askAt, r.quietMS = now+firstQuietMS, firstQuietMS }
 
 func (m *memory) remember(call *wire.Call) *record {
-	r := &record{key: call.Key, run: call.Run, startBy: m.horizon}
+	r := &record{key: call.Key, run: call.Run, startBy: m.horizon, horizon: m.horizon}
 	if m.runs[r.run] == nil {
 		m.runs[r.run] = &runCalls{records: map[*record]struct{}{}}
 	}

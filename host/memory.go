@@ -50,6 +50,7 @@ type record struct {
 	digest   [sha256.Size]byte // Zero while only a revoke has been seen.
 	effect   bool
 	startBy  int64 // The latest of any attempt.
+	horizon  int64 // The memory's when this was made: an earlier record may have been evicted.
 	attempts []*attempt
 	askers   []asker
 
@@ -162,6 +163,9 @@ func (m *memory) ask(call *wire.Call, subject string, served bool) (*attempt, []
 
 	a := r.attempt(call.Attempt)
 	fresh := a == nil
+	if fresh && call.Effect && call.StartBy <= r.horizon {
+		return nil, say(wire.Answer{Fate: wire.FateUnknown}), nil
+	}
 	if fresh {
 		a = &attempt{record: r, number: call.Attempt, startBy: call.StartBy, timed: call.Effect, cleared: r.cleared}
 		r.attempts = append(r.attempts, a)
@@ -206,8 +210,8 @@ func (m *memory) start(a *attempt, served bool) (bool, []reply) {
 	r := a.record
 	switch {
 	case r.started != nil || a.refusal != nil:
-		return r.started == a, nil
-	case !served || m.closing:
+		return false, nil
+	case !served || m.closing || a.ctx.Err() != nil:
 		return false, m.refuse(a, wire.Answer{Fate: wire.FateUnserved})
 	case a.timed && a.startBy <= m.clock():
 		r.cleared = true

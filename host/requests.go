@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -40,7 +42,13 @@ func (h *Host) try(ctx context.Context, timeout time.Duration, op string, reques
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	var state wire.State
-	if err := h.courier.Request(ctx, h.config.Tenant, wire.API(h.config.Tenant, op), request, &state); err != nil {
+	subject, before := wire.API(h.config.Tenant, op), h.conn.LastError()
+	if err := h.courier.Request(ctx, h.config.Tenant, subject, request, &state); err != nil {
+		// NATS reports a forbidden publish only on the connection, and the request times out.
+		denial := h.conn.LastError()
+		if errors.Is(denial, nats.ErrPermissionViolation) && !errors.Is(denial, before) && strings.Contains(denial.Error(), strconv.Quote(subject)) {
+			return wire.State{}, fmt.Errorf("these NATS credentials may not %s: %w", op, denial)
+		}
 		return wire.State{}, err
 	}
 	if state.Error != nil {
@@ -56,7 +64,7 @@ func retriable(err error) bool {
 	if code := codeOf(err); code != "" {
 		return code == wire.CodeBusy || code == wire.CodeUnavailable
 	}
-	return !errors.Is(err, wire.ErrMalformed) && !errors.Is(err, nats.ErrConnectionClosed)
+	return !errors.Is(err, wire.ErrMalformed) && !errors.Is(err, nats.ErrConnectionClosed) && !errors.Is(err, nats.ErrPermissionViolation)
 }
 
 // retry repeats an exchange until it succeeds or fails for good. The first try

@@ -16,6 +16,10 @@ const hostCallFailed = "Fabric host call failed"
 
 var traceContext propagation.TraceContext
 
+// leftToRecovery is the last word of a closing host on an effect that another
+// may recover. The goodbye follows, where "unknown" would end the run.
+var leftToRecovery = wire.Answer{Fate: wire.FateRunning}
+
 func failure(message string) wire.Answer {
 	return wire.Answer{Fate: wire.FateDone, Error: &message}
 }
@@ -56,7 +60,9 @@ func (h *Host) serve(a *attempt, request *wire.Call, tools *Toolset) {
 	defer func() { h.send(h.memory.finish(a, answer)) }()
 	if request.Mode == wire.ModeRecover {
 		answer = wire.Answer{Fate: wire.FateUnknown}
-		answer = s.recover(tools)
+		if answer = s.recover(tools); answer.Fate == wire.FateUnknown && s.closed() {
+			answer = leftToRecovery
+		}
 	} else {
 		answer = s.run(tools)
 	}
@@ -142,6 +148,8 @@ func (s *service) failed(err error) wire.Answer {
 	_, fault := errors.AsType[hostFault](err)
 	stopped := s.ctx.Err() != nil && !refused && !fault
 	switch {
+	case s.call.Effect && stopped && s.grant.Recover != nil && s.closed():
+		return leftToRecovery
 	case s.call.Effect && (stopped || errors.Is(err, ErrInterrupted)):
 		return wire.Answer{Fate: wire.FateUnknown}
 	case stopped && errors.Is(context.Cause(s.ctx), errRevoked):
@@ -155,6 +163,8 @@ func (s *service) failed(err error) wire.Answer {
 	}
 	return s.bounded(err.Error())
 }
+
+func (s *service) closed() bool { return errors.Is(context.Cause(s.ctx), ErrClosed) }
 
 // hidden shows the program a Refusal, and only the given message for any other error.
 func (s *service) hidden(err error, message string) wire.Answer {
