@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +13,9 @@ import (
 
 // maxListedCalls bounds what a range such as 1-999999999 may expand to.
 const maxListedCalls = 100_000
+
+// listedArgumentChars keeps one long call from scrolling the others away.
+const listedArgumentChars = 500
 
 // parseCalls reads call numbers such as "1,3-5", and returns each once, in order.
 func parseCalls(list string) ([]int, error) {
@@ -46,6 +50,15 @@ func callNumbers(pending []events.Pending) []int {
 		numbers[i] = call.Number
 	}
 	return numbers
+}
+
+func listPending(w io.Writer, pending []events.Pending, maxChars int) {
+	for _, call := range pending {
+		fmt.Fprintf(w, "%5d  %s\n", call.Number, describePending(call, maxChars))
+		if call.Reason != "" {
+			fmt.Fprintf(w, "       %s\n", terminal.Line(call.Reason))
+		}
+	}
 }
 
 // describePending spells a call on one line, with its arguments cut to maxChars.

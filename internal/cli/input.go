@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/host"
 )
 
 // stdinName stands for standard input where a file is expected.
@@ -24,6 +25,15 @@ const stdinName = "-"
 type inputs struct {
 	cmd       *cobra.Command
 	stdinUsed bool
+}
+
+func (in *inputs) submission(id, path string, payloadFlags []string) (host.Program, error) {
+	code, err := in.program(path)
+	if err != nil {
+		return host.Program{}, err
+	}
+	payloads, err := in.payloads(payloadFlags)
+	return host.Program{ID: id, Code: code, Payloads: payloads}, err
 }
 
 func (in *inputs) program(path string) (string, error) {

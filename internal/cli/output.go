@@ -30,6 +30,8 @@ func notef(cmd *cobra.Command, format string, args ...any) {
 }
 
 // logger reports to stderr what goes wrong in a command's own NATS and node.
-func logger(cmd *cobra.Command) *slog.Logger {
-	return slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelError}))
+func logger(cmd *cobra.Command) *slog.Logger { return loggerFrom(cmd, slog.LevelError) }
+
+func loggerFrom(cmd *cobra.Command, level slog.Level) *slog.Logger {
+	return slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: level}))
 }

@@ -18,9 +18,6 @@ import (
 	"github.com/fabricfleet/fabric/internal/terminal"
 )
 
-// promptArgumentChars keeps one long call from scrolling the others away.
-const promptArgumentChars = 500
-
 const promptHelp = `  y    approve them all        y 1,3-5   approve only these
   n    deny them all           n 2       deny only these
   l    decide later, and exit  v 2       view these in full
@@ -31,15 +28,9 @@ var errLater = errors.New("left waiting")
 
 // prompt asks the person at the terminal about calls that need approval.
 type prompt struct {
-	in  *bufio.Reader
-	out io.Writer
-}
-
-// choice is one decision, which may cover many calls.
-type choice struct {
-	calls   []int
-	approve bool
-	reason  string
+	in       *bufio.Reader
+	out      io.Writer
+	answered map[int]bool
 }
 
 // openPrompt returns nil if there is no terminal to ask on.
@@ -62,14 +53,14 @@ func openPrompt(cmd *cobra.Command, stdinUsed bool) *prompt {
 		}
 		in = keyboard
 	}
-	return &prompt{in: bufio.NewReader(in), out: cmd.ErrOrStderr()}
+	return &prompt{in: bufio.NewReader(in), out: cmd.ErrOrStderr(), answered: map[int]bool{}}
 }
 
 // ask lists the calls and returns a decision on some or all of them. After an
 // error, which is errLater or the context's, it must not be called again.
 func (p *prompt) ask(ctx context.Context, pending []events.Pending) (choice, error) {
 	fmt.Fprintf(p.out, "\nWaiting for approval (%d):\n", len(pending))
-	p.list(pending, promptArgumentChars)
+	listPending(p.out, pending, listedArgumentChars)
 	for {
 		line, err := p.readLine(ctx, "Approve? [y]es, [n]o, [l]ater, [?] for more: ")
 		if err != nil {
@@ -94,16 +85,7 @@ func (p *prompt) ask(ctx context.Context, pending []events.Pending) (choice, err
 		case 'l':
 			return choice{}, errLater
 		default:
-			p.list(chosen, math.MaxInt)
-		}
-	}
-}
-
-func (p *prompt) list(pending []events.Pending, maxChars int) {
-	for _, call := range pending {
-		fmt.Fprintf(p.out, "%5d  %s\n", call.Number, describePending(call, maxChars))
-		if call.Reason != "" {
-			fmt.Fprintf(p.out, "       %s\n", terminal.Line(call.Reason))
+			listPending(p.out, chosen, math.MaxInt)
 		}
 	}
 }

@@ -1,0 +1,141 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/host"
+)
+
+// follower is what run and attach share: serving a run until it ends or waits.
+type follower struct {
+	target       target
+	grants       grants
+	wait, noWait bool
+	by           string
+}
+
+func (f *follower) addFlags(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&f.wait, "wait", false, "when calls need approval, ask nothing and wait for someone to decide")
+	cmd.Flags().BoolVar(&f.noWait, "no-wait", false, "when calls need approval, ask nothing and exit as waiting")
+	addByFlag(cmd, &f.by)
+	exclusive(cmd, "wait", "no-wait")
+	f.target.addFlags(cmd)
+}
+
+// grant gives the host the tools that the code may need.
+func (f *follower) grant(cmd *cobra.Command, s *session, code string) ([]host.Tool, error) {
+	tools, err := f.grants.awaitTools(cmd, s.tools, code)
+	if err != nil {
+		return nil, err
+	}
+	return tools, s.host.SetTools(tools...)
+}
+
+type serveFunc func(context.Context, ...host.RunOption) (host.Result, error)
+
+func (f *follower) follow(cmd *cobra.Command, s *session, stdinUsed bool, serve serveFunc) error {
+	// Ending this context cancels the run. Closing the host only leaves it.
+	ctx, cancel := context.WithCancel(context.WithoutCancel(cmd.Context()))
+	defer cancel()
+	defer context.AfterFunc(cmd.Context(), func() {
+		if errors.Is(context.Cause(cmd.Context()), errInterrupted) {
+			cancel()
+		} else {
+			_ = s.host.Close()
+		}
+	})()
+
+	result, err := serve(ctx, f.whenWaiting(cmd, s.host, stdinUsed))
+	if err != nil {
+		return requestError(err)
+	}
+	return f.report(cmd, result)
+}
+
+func (f *follower) whenWaiting(cmd *cobra.Command, h *host.Host, stdinUsed bool) host.RunOption {
+	if f.wait {
+		return host.OnWaiting(func(_ context.Context, state host.Result) {
+			notef(cmd, "Waiting for approval (%d):", len(state.Pending))
+			listPending(cmd.ErrOrStderr(), state.Pending, listedArgumentChars)
+			noteHowToDecide(cmd, state.ID)
+		})
+	}
+	if f.noWait {
+		return host.ReturnWhenWaiting()
+	}
+	p := openPrompt(cmd, stdinUsed)
+	if p == nil {
+		return host.ReturnWhenWaiting()
+	}
+	return host.OnWaiting(func(ctx context.Context, state host.Result) {
+		err := f.askUntilDecided(ctx, cmd, p, h, state)
+		if err == nil || ctx.Err() != nil {
+			return
+		}
+		if !errors.Is(err, errLater) {
+			notef(cmd, "The decision may not have been recorded: %v", err)
+		}
+		_ = h.Close()
+	})
+}
+
+func (f *follower) askUntilDecided(ctx context.Context, cmd *cobra.Command, p *prompt, h *host.Host, state host.Result) error {
+	// A notice can be older than the answers to the one before it.
+	pending := slices.DeleteFunc(slices.Clone(state.Pending), func(call events.Pending) bool { return p.answered[call.Number] })
+	for len(pending) > 0 {
+		chosen, err := p.ask(ctx, pending)
+		if err != nil {
+			return err
+		}
+		result, err := chosen.send(ctx, h, state.ID, f.by)
+		if err != nil {
+			return err
+		}
+		for _, decision := range result.Decisions {
+			if decision.Approved != chosen.approve {
+				notef(cmd, "Call %d was already %s", decision.Call, describeDecision(decision))
+			}
+		}
+		for _, call := range chosen.calls {
+			p.answered[call] = true
+		}
+		pending = slices.DeleteFunc(pending, func(call events.Pending) bool { return p.answered[call.Number] })
+	}
+	return nil
+}
+
+func (f *follower) report(cmd *cobra.Command, result host.Result) error {
+	var err error
+	if f.target.json {
+		err = printJSON(cmd, result)
+	} else {
+		err = printText(cmd, result.Text)
+		if len(result.Images) > 0 {
+			notef(cmd, "The result has images (%d), which only --json prints.", len(result.Images))
+		}
+	}
+	switch {
+	case err != nil:
+		return failure(err)
+	case result.Status == events.StatusOK:
+		return nil
+	case f.target.json:
+	case result.Status.Ended():
+		notef(cmd, "Run %s: %s", result.ID, result.Status)
+	default:
+		if result.Status == events.StatusWaiting {
+			noteHowToDecide(cmd, result.ID)
+		}
+		notef(cmd, "To go on:   %s", commandLine(cmd, "attach", result.ID, "mcp", "tools", "require-approval"))
+	}
+	return errReported
+}
+
+func noteHowToDecide(cmd *cobra.Command, id string) {
+	notef(cmd, "To approve: %s\nTo deny:    %s", commandLine(cmd, "approve", id), commandLine(cmd, "deny", id))
+}
