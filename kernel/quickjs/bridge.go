@@ -1,0 +1,188 @@
+package quickjs
+
+import (
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/internal/plainjson"
+	"github.com/fabricfleet/fabric/kernel"
+	"github.com/fabricfleet/fabric/kernel/quickjs/globals"
+	"github.com/fabricfleet/fabric/section"
+)
+
+type hostArgs [3]value
+
+// hostFunctions is the Host of prelude/host.ts.
+var hostFunctions = map[string]func(*guest, hostArgs) value{
+	"callTool":    func(g *guest, args hostArgs) value { return g.call(args, false) },
+	"callAction":  func(g *guest, args hostArgs) value { return g.call(args, true) },
+	"setTimer":    (*guest).setTimer,
+	"clearTimer":  (*guest).clearTimer,
+	"log":         (*guest).log,
+	"returned":    (*guest).returned,
+	"fail":        (*guest).fail,
+	"hasTool":     (*guest).hasTool,
+	"hasAction":   (*guest).hasAction,
+	"toolNames":   (*guest).toolNames,
+	"actionNames": (*guest).actionNames,
+	"payloadKeys": (*guest).payloadKeys,
+	"payload":     (*guest).payload,
+	"search":      (*guest).search,
+	"describe":    (*guest).describe,
+	"random":      (*guest).randomBytes,
+	"mapStack":    (*guest).mapStack,
+	"callGlobals": (*guest).callGlobals,
+}
+
+const (
+	// maxRefusalsInARow ends a program that keeps calling past a limit and never
+	// awaits the refusals, which would otherwise only fill its memory.
+	maxRefusalsInARow = 10_000
+	// maxQueryBytes bounds a search, during which the guest cannot be stopped.
+	maxQueryBytes = 4096
+)
+
+func (g *guest) call(args hostArgs, action bool) value {
+	call := events.Call{Name: g.m.text(args[0]), Action: action, Args: []byte(g.m.text(args[1]))}
+	stack := g.m.text(args[2])
+	for _, place := range g.frames(stack) {
+		call.Line, call.Column = place.Line, place.Column
+		break
+	}
+	number, err := g.world.Call(call)
+	if err != nil {
+		refusal := g.refusal(err)
+		if g.refusals++; g.refusals > maxRefusalsInARow && refusal.Reason == kernel.ReasonLimit {
+			g.m.stop(g.failureAt(refusal.Reason, refusal.Message, stack))
+		}
+		return g.refuse(refusal)
+	}
+	g.refusals = 0
+	g.calls[number] = true
+	return integer(number)
+}
+
+// refusal stops the guest unless the World's error is a refusal.
+func (g *guest) refusal(err error) *kernel.Refusal {
+	refusal, ok := errors.AsType[*kernel.Refusal](err)
+	if !ok {
+		g.m.stop(worldError{err})
+	}
+	return refusal
+}
+
+func (g *guest) refuse(refusal *kernel.Refusal) value {
+	return newString(g.m, string(refusal.Reason)+":"+refusal.Message)
+}
+
+func (g *guest) setTimer(args hostArgs) value {
+	id, err := g.world.SetTimer(int64(g.m.int(args[0])))
+	if err != nil {
+		return g.refuse(g.refusal(err))
+	}
+	g.timers[id] = true
+	return integer(id)
+}
+
+func (g *guest) clearTimer(args hostArgs) value {
+	id := g.m.int(args[0])
+	delete(g.timers, id)
+	g.world.ClearTimer(id)
+	return undefined
+}
+
+func (g *guest) log(args hostArgs) value {
+	g.world.Log(g.m.text(args[0]))
+	return undefined
+}
+
+func (g *guest) returned(args hostArgs) value {
+	g.state.Returned = true
+	if args[0] != undefined {
+		g.state.Value = new(g.m.text(args[0]))
+	}
+	return undefined
+}
+
+func (g *guest) fail(args hostArgs) value {
+	g.reported = g.failureAt(kernel.Reason(g.m.text(args[0])), withAdvice(g.m.text(args[1])), g.m.text(args[2]))
+	return undefined
+}
+
+func (g *guest) hasTool(args hostArgs) value {
+	_, ok := g.catalog.Tool(g.m.text(args[0]))
+	return boolean(ok)
+}
+
+func (g *guest) hasAction(args hostArgs) value {
+	_, ok := g.catalog.Action(g.m.text(args[0]))
+	return boolean(ok)
+}
+
+func (g *guest) toolNames(hostArgs) value { return g.names(g.catalog.Tools()) }
+
+func (g *guest) actionNames(args hostArgs) value {
+	name := g.m.text(args[0])
+	for _, provider := range g.catalog.Providers() {
+		if provider.Name == name {
+			return g.names(provider.Actions)
+		}
+	}
+	return g.names(nil)
+}
+
+func (g *guest) names(tools []section.Tool) value {
+	names := make([]string, len(tools))
+	for i, tool := range tools {
+		names[i] = tool.Name
+	}
+	return g.json(names)
+}
+
+func (g *guest) json(v any) value { return newString(g.m, plainjson.MustMarshal(v)) }
+
+func (g *guest) payloadKeys(hostArgs) value {
+	return g.json(append([]string{}, slices.Sorted(maps.Keys(g.payloads))...))
+}
+
+func (g *guest) payload(args hostArgs) value {
+	text, ok := g.payloads[g.m.text(args[0])]
+	if !ok {
+		return undefined
+	}
+	g.allowInput(len(text))
+	return newString(g.m, text)
+}
+
+func (g *guest) search(args hostArgs) value {
+	query := g.m.text(args[0])
+	return g.json(g.catalog.Search(query[:min(len(query), maxQueryBytes)], g.m.int(args[1])))
+}
+
+func (g *guest) describe(args hostArgs) value {
+	if text, ok := g.catalog.Describe(g.m.text(args[0])); ok {
+		return newString(g.m, text)
+	}
+	return undefined
+}
+
+func (g *guest) randomBytes(args hostArgs) value {
+	size := g.m.int(args[0])
+	at := g.m.allocate(size + 1)
+	_, _ = g.randomStream().Read(g.m.view(at, uint64(size)))
+	buffer := g.m.call(jsNewArrayBuffer, g.m.image.Context, at, uint64(size))
+	g.m.call(free, at)
+	return buffer
+}
+
+func (g *guest) mapStack(args hostArgs) value { return newString(g.m, g.trace(g.m.text(args[0]))) }
+
+func (g *guest) callGlobals(args hostArgs) value {
+	result, err := globals.Call(g.m.text(args[0]), g.m.text(args[1]))
+	if err != nil {
+		return g.m.throwTypeError(err.Error())
+	}
+	return newString(g.m, result)
+}

@@ -1,0 +1,154 @@
+package quickjs
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/fabricfleet/fabric/kernel"
+	"github.com/fabricfleet/fabric/kernel/quickjs/internal/source"
+)
+
+const (
+	// programName is the script's file name in the engine's traces.
+	programName = "<program>"
+	// maxQuotedLines bounds the source lines under an error.
+	maxQuotedLines = 4
+
+	busyWaitAdvice = "The program read the clock a million times without waiting. Date.now() and performance.now() " +
+		"stand still until it awaits a call or a timer. To pause, write: await new Promise((resolve) => setTimeout(resolve, ms))"
+)
+
+// frame is a place in the script, as the engine counts.
+type frame struct{ line, column int }
+
+// frames yields the name and the place of each of a trace's functions that the program wrote.
+func (g *guest) frames(stack string) iter.Seq2[string, source.Place] {
+	return func(yield func(string, source.Place) bool) {
+		for text := range strings.Lines(stack) {
+			name, position, ok := strings.Cut(text, programName+":")
+			if !ok {
+				continue
+			}
+			var at frame
+			line, column, _ := strings.Cut(strings.TrimRight(position, ")\n"), ":")
+			at.line, _ = strconv.Atoi(line)
+			at.column, _ = strconv.Atoi(column)
+			name = strings.TrimSuffix(strings.TrimPrefix(name, "    at "), " (")
+			if place := g.locate(at); place.Line > 0 && !yield(name, place) {
+				return
+			}
+		}
+	}
+}
+
+func (g *guest) locate(at frame) source.Place {
+	place, ok := g.located[at]
+	if !ok {
+		if g.located == nil {
+			g.located = map[frame]source.Place{}
+		}
+		place = g.script.Locate(at.line, at.column)
+		g.located[at] = place
+	}
+	return place
+}
+
+// trace rewrites the engine's trace as the program sees it in an error's stack.
+func (g *guest) trace(stack string) string {
+	var out strings.Builder
+	for name, place := range g.frames(stack) {
+		fmt.Fprintf(&out, "\n    at %s (program:%d:%d)", name, place.Line, place.Column)
+	}
+	return out.String()
+}
+
+func (g *guest) failureAt(reason kernel.Reason, message, stack string) *kernel.Failure {
+	var quoted []int
+	lead := "at"
+	for _, place := range g.frames(stack) {
+		if len(quoted) < maxQuotedLines && !slices.Contains(quoted, place.Line) {
+			message += "\n  " + lead + " " + g.script.Quote(place)
+			quoted, lead = append(quoted, place.Line), "called from"
+		}
+	}
+	return &kernel.Failure{Reason: reason, Message: message}
+}
+
+// here returns the engine's trace from within an import.
+func (g *guest) here() string {
+	if stack := g.m.invoke(jsCallNested, g.m.image.Here); !isException(stack) {
+		return g.m.text(stack)
+	}
+	return ""
+}
+
+// describeThrown has the prelude put a thrown value into words.
+func (g *guest) describeThrown(thrown value) *kernel.Failure {
+	earlier := g.reported
+	g.reported = &kernel.Failure{Reason: kernel.ReasonRuntime, Message: "The program threw a value that cannot be shown."}
+	if isException(g.m.invoke(jsCall, g.m.image.Report, thrown)) {
+		g.m.release(g.m.takeException())
+	}
+	described := g.reported
+	g.reported = earlier
+	return described
+}
+
+// reportException ends the program with the exception that the engine holds.
+func (g *guest) reportException() { g.reported = g.describeThrown(g.m.takeException()) }
+
+func asSyntaxFailure(failure *kernel.Failure) *kernel.Failure {
+	return &kernel.Failure{Reason: kernel.ReasonSyntax, Message: strings.TrimPrefix(failure.Message, "SyntaxError: ")}
+}
+
+// explainTrap tells the program's own failures from the World's errors and the runtime's faults.
+func (g *guest) explainTrap(trap error) (*kernel.Failure, error) {
+	switch cause := trap.(type) { //nolint:errorlint // The outermost error says who stopped the guest.
+	case worldError:
+		return nil, cause.error
+	case *kernel.Failure:
+		return cause, nil
+	}
+	switch {
+	case errors.Is(trap, errOutOfMemory):
+		message := fmt.Sprintf("The program ran out of memory: its limit is %d bytes. Hold less data at once.", g.heapLimit)
+		return &kernel.Failure{Reason: kernel.ReasonMemory, Message: message}, nil
+	// wazero exports no types for its traps. They follow from the program, so another node would meet them too.
+	case trap.Error() == "stack overflow", strings.HasPrefix(trap.Error(), "wasm error: ") && g.m.overranStack():
+		return &kernel.Failure{Reason: kernel.ReasonRuntime, Message: "RangeError: Maximum call stack size exceeded"}, nil
+	case strings.HasPrefix(trap.Error(), "wasm error: "):
+		return &kernel.Failure{Reason: kernel.ReasonRuntime, Message: "The JavaScript engine could not go on with this program. Write it another way."}, nil
+	}
+	return nil, fmt.Errorf("quickjs: %w", trap)
+}
+
+// overranStack reports whether the C stack, which grows down, has passed address zero.
+func (m *machine) overranStack() bool {
+	return uint32(m.instance.ExportedGlobal("__stack_pointer").Get()) > cStackBytes
+}
+
+var undefinedName = regexp.MustCompile(`^ReferenceError: (\S+) is not defined$`)
+
+// withAdvice says what to use in place of a global that other runtimes have.
+func withAdvice(message string) string {
+	found := undefinedName.FindStringSubmatch(message)
+	if found == nil {
+		return message
+	}
+	switch found[1] {
+	case "require", "module", "exports":
+		return message + ". " + source.ImportAdvice
+	case "fetch", "XMLHttpRequest", "WebSocket", "process", "Deno", "Bun", "fs", "path", "window", "document", "__dirname":
+		return message + ". A program reaches files, processes and the network only through tools.<name>(args); searchTools(query) finds a tool."
+	case "sleep", "delay":
+		return message + ". To pause, write: await new Promise((resolve) => setTimeout(resolve, ms))"
+	case "payloads", "payload":
+		return message + ". Read a payload as π.<key>."
+	}
+	return message
+}

@@ -1,0 +1,274 @@
+package quickjs
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"sync"
+	"time"
+	"unicode/utf8"
+
+	"github.com/fabricfleet/fabric/kernel"
+	"github.com/fabricfleet/fabric/kernel/quickjs/internal/source"
+	"github.com/fabricfleet/fabric/section"
+)
+
+const (
+	// maxMemoryBytes keeps every address of a guest a positive 32-bit number.
+	maxMemoryBytes = 1<<31 - pageSize
+	// maxClockReads is how often a step may read the clock before it counts as a busy wait.
+	maxClockReads = 1_000_000
+	pollEvery     = time.Millisecond
+)
+
+var emptyCatalog = sync.OnceValue(func() *section.Catalog {
+	catalog, _ := section.NewCatalog(nil, nil)
+	return catalog
+})
+
+// guest is one program: its memory, and what the host must remember about it.
+type guest struct {
+	runtime *Runtime
+	memory  *memory
+
+	code, seed string
+	payloads   map[string]string
+	catalog    *section.Catalog
+	heapLimit  int64
+
+	script *source.Script
+	// located remembers the places of the frames that have been seen.
+	located map[frame]source.Place
+	random  *rand.ChaCha8
+	// largestInput is the size of the largest text that was copied in.
+	largestInput   int
+	startedAt, now int64
+	calls, timers  map[int]bool
+	refusals       int
+	rejections     rejections
+	state          kernel.State
+	// reported is what the prelude last gave to fail.
+	reported       *kernel.Failure
+	started, ended bool
+	trapped        bool
+
+	// These hold during a step.
+	m          *machine
+	world      kernel.World
+	polledAt   time.Time
+	clockReads int
+}
+
+// worldError is the error with which a World stopped the guest.
+type worldError struct{ error }
+
+func newGuest(r *Runtime, mem *memory, program kernel.Program) *guest {
+	g := &guest{
+		runtime: r, memory: mem,
+		code: program.Code, seed: program.Seed, payloads: program.Payloads, catalog: program.Catalog,
+		heapLimit: program.Settings.MemoryLimitBytes,
+		calls:     map[int]bool{}, timers: map[int]bool{},
+	}
+	if g.catalog == nil {
+		g.catalog = emptyCatalog()
+	}
+	return g
+}
+
+// Step implements kernel.Guest.
+func (g *guest) Step(input kernel.Input, world kernel.World) (kernel.State, error) {
+	if err := g.accept(input); err != nil {
+		return kernel.State{}, err
+	}
+	m, err := g.runtime.takeMachine()
+	if err != nil {
+		return kernel.State{}, err
+	}
+	defer g.runtime.putMachine(m)
+	if err := m.attach(g.memory); err != nil {
+		return kernel.State{}, err
+	}
+	m.guest, m.image = g, g.runtime.image
+	g.m, g.world, g.now = m, world, input.Now
+	defer func() { g.m, g.world, g.trapped = nil, nil, m.trap != nil }()
+	g.polledAt, g.clockReads = time.Now(), 0
+	g.state = kernel.State{Returned: g.state.Returned}
+	g.allowInput(0)
+
+	g.ended = true // Unless the step says otherwise, even by a panic.
+	if trap := m.run(func() { g.step(input) }); trap != nil {
+		if g.state.Failure, err = g.explainTrap(trap); err != nil {
+			return kernel.State{}, err
+		}
+	}
+	g.ended = g.state.Failure != nil
+	return g.state, nil
+}
+
+// accept checks that the program waits for the input.
+func (g *guest) accept(input kernel.Input) error {
+	switch {
+	case g.ended:
+		return errors.New("quickjs: the guest has ended")
+	case input.Call != 0 && g.calls[input.Call]:
+		delete(g.calls, input.Call)
+	case input.Call == 0 && g.timers[input.Timer]:
+		delete(g.timers, input.Timer)
+	case input.Call == 0 && input.Timer == 0 && !g.started:
+		g.started, g.startedAt = true, input.Now
+	default:
+		return fmt.Errorf("quickjs: the guest does not wait for this input (call %d, timer %d)", input.Call, input.Timer)
+	}
+	return nil
+}
+
+func (g *guest) step(input kernel.Input) {
+	switch {
+	case input.Call != 0:
+		g.answer(input)
+	case input.Timer != 0:
+		g.enter(g.m.image.FireTimer, integer(input.Timer))
+	default:
+		g.start()
+	}
+	for g.reported == nil {
+		ran := int32(g.m.call(jsExecutePendingJob, g.m.image.Runtime, g.m.image.Scratch))
+		if ran == 0 {
+			break
+		} else if ran < 0 {
+			g.reportException()
+		}
+	}
+	g.state.Failure = g.reported
+	if g.reported == nil && (g.state.Returned || len(g.calls)+len(g.timers) == 0) {
+		g.state.Unhandled = g.earliestUnhandled()
+	}
+	g.poll()
+}
+
+func (g *guest) start() {
+	program := g.compile()
+	if g.reported != nil {
+		return
+	}
+	for _, provider := range g.catalog.Providers() {
+		g.enter(g.m.image.GrantProvider, newString(g.m, provider.Name))
+	}
+	g.enter(g.m.image.Start, program)
+}
+
+// compile returns the program as a function, or reports its syntax error.
+func (g *guest) compile() value {
+	code := g.code
+	g.code = ""
+	if g.script = source.Plain(code); g.script != nil {
+		if program := g.evaluate(); !isException(program) {
+			return program
+		}
+		g.m.release(g.m.takeException())
+	}
+	var err error
+	if g.script, err = source.Compile(code); err != nil {
+		g.reported = &kernel.Failure{Reason: kernel.ReasonSyntax, Message: err.Error()}
+		return undefined
+	}
+	program := g.evaluate()
+	if isException(program) {
+		g.reportException()
+		g.reported = asSyntaxFailure(g.reported)
+	}
+	return program
+}
+
+func (g *guest) evaluate() value {
+	g.allowInput(len(g.script.Text))
+	at := put(g.m, g.script.Text)
+	program := g.m.call(jsEval, g.m.image.Context, at, uint64(len(g.script.Text)), g.m.image.ProgramName, 0)
+	g.m.call(free, at)
+	return program
+}
+
+func (g *guest) answer(input kernel.Input) {
+	number := integer(input.Call)
+	if input.Error != nil {
+		g.allowInput(len(*input.Error))
+		g.enter(g.m.image.RejectCall, number, newString(g.m, *input.Error))
+	} else if result := g.parse(input.Value); !isException(result) {
+		g.enter(g.m.image.ResolveCall, number, result)
+	} else {
+		thrown := g.m.takeException()
+		problem := g.m.text(thrown)
+		g.m.release(thrown)
+		g.enter(g.m.image.RejectCall, number, newString(g.m, "The call succeeded, but its result cannot be read: "+problem))
+	}
+}
+
+func (g *guest) parse(json []byte) value {
+	if len(json) == 0 {
+		json = []byte("null")
+	} else if !utf8.Valid(json) {
+		json = bytes.ToValidUTF8(json, []byte("\uFFFD"))
+	}
+	g.allowInput(len(json))
+	at := put(g.m, json)
+	result := g.m.call(jsParseJSON, g.m.image.Context, at, uint64(len(json)), g.m.image.ProgramName)
+	g.m.call(free, at)
+	return result
+}
+
+// enter calls an export of the prelude, and releases the arguments.
+func (g *guest) enter(function value, args ...value) {
+	result := g.m.invoke(jsCall, function, args...)
+	if isException(result) {
+		g.reportException()
+	}
+	g.m.release(result)
+	for _, arg := range args {
+		g.m.release(arg)
+	}
+}
+
+// allowInput sets how far the memory may grow. The program is not charged for
+// the image, nor for the buffer through which its inputs are copied.
+func (g *guest) allowInput(size int) {
+	g.largestInput = max(g.largestInput, size)
+	own := int64(len(g.runtime.template.contents) + g.largestInput)
+	g.m.limit = int(own + min(max(g.heapLimit, 0), maxMemoryBytes-own))
+}
+
+func (g *guest) pollIfDue() {
+	if time.Since(g.polledAt) >= pollEvery {
+		g.poll()
+	}
+}
+
+func (g *guest) poll() {
+	if err := g.world.Poll(int64(len(g.memory.bytes) - cStackBytes)); err != nil {
+		g.m.stop(worldError{err})
+	}
+	g.polledAt = time.Now()
+}
+
+func (g *guest) readClock() int64 {
+	if g.clockReads++; g.clockReads > maxClockReads {
+		g.m.stop(g.failureAt(kernel.ReasonRuntime, busyWaitAdvice, g.here()))
+	}
+	return g.now
+}
+
+func (g *guest) randomStream() *rand.ChaCha8 {
+	if g.random == nil {
+		g.random = rand.NewChaCha8(sha256.Sum256([]byte(g.seed)))
+	}
+	return g.random
+}
+
+// Close implements kernel.Guest.
+func (g *guest) Close() {
+	if g.memory != nil {
+		g.runtime.retire(g.memory, !g.trapped)
+		g.memory, g.ended = nil, true
+	}
+}

@@ -1,0 +1,106 @@
+package source
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/evanw/esbuild/pkg/api"
+)
+
+// ImportAdvice is what a program is told when it asks for a module.
+const ImportAdvice = "A program cannot import or require modules. Use the globals instead: " +
+	"tools.<name>(args) reaches files, processes and the network, and searchTools(query) finds a tool."
+
+const (
+	// defaultName stands for an anonymous default export.
+	defaultName = "$default"
+	// maxMendedBytes bounds the text that is parsed again for the sake of mends.
+	maxMendedBytes = 2 << 20
+)
+
+// draft is a program on its way to being a function's body. Models write
+// modules too, and the parser's errors show which words are a module's, as no
+// search of the text could. A mend never moves the text around it.
+type draft struct {
+	text string
+	// entry names the default export.
+	entry  string
+	mended int
+}
+
+var (
+	namedDefault = regexp.MustCompile(`^(export\s+default\s+)(?:async\s+)?function\s+([\pL_$][\pL\d_$]*)`)
+	otherDefault = regexp.MustCompile(`^export[ \t]+default\b`)
+	exportList   = regexp.MustCompile(`^export\s*(?:type\s*)?\{[^}]*\}(\s*from\b)?`)
+	exportWord   = regexp.MustCompile(`^(export\s+)(?:async|function|const|let|var|class|abstract|enum|type|interface)\b`)
+	typeImport   = regexp.MustCompile(`^import\s+type\s[^;'"]*['"][^'"\n]*['"]`)
+	anyImport    = regexp.MustCompile(`^(?:import\s*(?:$|['"{*]|\s[\pL_$])|export\s*[*{])`)
+	lastImport   = regexp.MustCompile(`\bimport\s*$`)
+	loneFunction = regexp.MustCompile(`^(?:\s|//.*|/\*(?s:.*?)\*/)*(?:async\s+)?function\s*$`)
+)
+
+// mend rewrites what the parser refused at an offset, if a function's body can say the same.
+func (d *draft) mend(at int) bool {
+	if d.mended += len(d.text) + 1024; d.mended > maxMendedBytes {
+		return false
+	}
+	at = d.statementAt(at)
+	rest := d.text[at:]
+	if found := namedDefault.FindStringSubmatch(rest); found != nil {
+		d.text, d.entry = blank(d.text, at, at+len(found[1])), found[2]
+	} else if found := otherDefault.FindString(rest); found != "" {
+		declaration := "var " + defaultName + " ="
+		d.text, d.entry = d.text[:at]+declaration+blank(rest, 0, len(found))[len(declaration):], defaultName
+	} else if found := exportWord.FindStringSubmatch(rest); found != nil {
+		d.text = blank(d.text, at, at+len(found[1]))
+	} else if found := exportList.FindStringSubmatch(rest); found != nil && found[1] == "" {
+		d.text = blank(d.text, at, at+len(found[0]))
+	} else if found := typeImport.FindString(rest); found != "" {
+		d.text = blank(d.text, at, at+len(found))
+	} else if strings.HasPrefix(rest, "(") && loneFunction.MatchString(d.text[:at]) {
+		// This one moves the rest of its line, by the length of the name.
+		d.text, d.entry = strings.TrimSuffix(d.text[:at], " ")+" $"+rest, "$"
+	} else {
+		return false
+	}
+	return true
+}
+
+// statementAt steps back over the word import, which the parser takes for the start of import().
+func (d *draft) statementAt(at int) int {
+	from := max(at-64, 0)
+	if found := lastImport.FindStringIndex(d.text[from:at]); found != nil {
+		return from + found[0]
+	}
+	return at
+}
+
+// explain words the parser's error for the program's author, who wrote no wrapper.
+func (d *draft) explain(problem string, at int) (string, int) {
+	if start := d.statementAt(at); anyImport.MatchString(d.text[start:]) {
+		return ImportAdvice, start
+	}
+	if found := scan(d.text); found.unopened && found.unopenedAt < at {
+		return `Unexpected "` + d.text[found.unopenedAt:][:1] + `"`, found.unopenedAt
+	}
+	if at == len(d.text) && !strings.HasPrefix(problem, "Unterminated") {
+		return "The program ends too soon. Check for a bracket, a quote or a comment that is not closed.", at
+	}
+	return problem, at
+}
+
+// offsetOf returns the place in the text that a location in the wrapped text names.
+func (d *draft) offsetOf(location *api.Location) int {
+	if location == nil || location.Line < 2 {
+		return 0
+	}
+	at := 0
+	for range location.Line - 2 {
+		found := lineBreak.FindStringIndex(d.text[at:])
+		if found == nil {
+			return len(d.text)
+		}
+		at += found[1]
+	}
+	return min(at+location.Column, len(d.text))
+}

@@ -1,0 +1,102 @@
+// What a program can ask of its host: tools, actions and the catalog.
+import { define, Error, global, min, objectPrototype, ownKeys, parse, Promise, Proxy, table, toPrimitive, TypeError } from "./builtins";
+import { blame, here, refusal } from "./errors";
+import { host } from "./host";
+import { argumentsJSON } from "./json";
+
+type Callable = (args?: unknown) => Promise<unknown>;
+type Send = typeof host.callTool;
+
+interface Pending {
+  resolve(value: unknown): void;
+  reject(error: unknown): void;
+  stack: string;
+}
+
+const pending = table<Pending>();
+
+function call(send: Send, name: string, args: unknown, stack: string): Promise<unknown> {
+  return new Promise((resolve, reject) => {
+    const waiting: Pending = { resolve, reject, stack };
+    const number = send(name, argumentsJSON(name, args), stack);
+    if (typeof number === "string") throw refusal(number, stack);
+    pending[number] = waiting;
+  });
+}
+
+function take(number: number): Pending {
+  const waiting = pending[number];
+  delete pending[number];
+  return waiting;
+}
+
+export function resolveCall(number: number, value: unknown): void {
+  take(number).resolve(value);
+}
+
+export function rejectCall(number: number, message: string): void {
+  const { reject, stack } = take(number);
+  reject(blame(new Error(message), stack));
+}
+
+/** The names that the language and formatters look up on any object. They are calls only if granted. */
+const probed = table<boolean>();
+for (const name of [...ownKeys(objectPrototype), "then", "toJSON"]) probed[name as string] = true;
+
+/**
+ * Makes an object whose members are calls. It asks the host about one name at a
+ * time, so a large catalog costs nothing. A name that is not granted is a call
+ * too, which the host refuses with advice.
+ */
+function namespace(label: string, prefix: string, send: Send, has: (name: string) => boolean, names: () => string): object {
+  const made = table<Callable>();
+  const member = (name: string): Callable => (made[name] ??= (args) => call(send, prefix + name, args, here()));
+  const granted = (name: string | symbol): name is string => typeof name === "string" && has(prefix + name);
+  const readOnly = (): never => {
+    throw new TypeError(`${label} cannot be changed.`);
+  };
+  return new Proxy(table(), {
+    __proto__: null,
+    get(_, name) {
+      if (typeof name === "symbol") return name === toPrimitive ? () => `[${label}]` : undefined;
+      return probed[name] && !granted(name) ? undefined : member(name);
+    },
+    has: (_, name) => granted(name),
+    ownKeys: () => parse(names()),
+    getOwnPropertyDescriptor: (_, name) => (granted(name) ? { value: member(name), enumerable: true, configurable: true } : undefined),
+    set: readOnly,
+    defineProperty: readOnly,
+    deleteProperty: readOnly,
+    preventExtensions: readOnly,
+  } as ProxyHandler<object>);
+}
+
+export function grantProvider(name: string): void {
+  define(global, name, namespace(name, name + ".", host.callAction, host.hasAction, () => host.actionNames(name)));
+}
+
+define(global, "tools", namespace("tools", "", host.callTool, host.hasTool, host.toolNames));
+
+define(global, "fabric", {
+  tools: {
+    call(request?: { ref?: unknown; args?: unknown }): Promise<unknown> {
+      const ref = request?.ref;
+      if (typeof ref === "string") return call(host.callAction, ref, request!.args, here());
+      return new Promise((_, reject) => reject(new TypeError('fabric.tools.call takes { ref: "<provider>.<action>", args }.')));
+    },
+  },
+});
+
+const maxMatches = 1 << 30;
+
+define(global, "searchTools", function searchTools(query: unknown, limit: unknown = 8): unknown {
+  if (typeof query !== "string" || typeof limit !== "number" || !(limit >= 0)) {
+    throw new TypeError('searchTools takes words and an optional count, as in searchTools("read file", 8).');
+  }
+  return parse(host.search(query, min(limit, maxMatches)));
+});
+
+define(global, "describeTool", function describeTool(name: unknown): string | undefined {
+  if (typeof name !== "string") throw new TypeError(`describeTool takes a tool's name, but got ${typeof name}.`);
+  return host.describe(name);
+});

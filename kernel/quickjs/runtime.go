@@ -1,0 +1,200 @@
+// Package quickjs is the stock kernel.Runtime: QuickJS, compiled to WebAssembly,
+// on wazero.
+//
+// The engine boots once, and an image is taken of its memory. A guest is only a
+// private copy of that image. For each step it borrows a machine, which is an
+// instance of the wasm module, so a guest that waits costs just the pages that
+// it has written.
+package quickjs
+
+//go:generate go run ./internal/fetchwasm
+//go:generate go test -run ^TestPreludeIsFresh$ -update
+//go:generate go test -run ^TestStockIdentity$ -update
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"runtime"
+	"sync"
+
+	"github.com/tetratelabs/wazero"
+
+	"github.com/fabricfleet/fabric/kernel"
+	"github.com/fabricfleet/fabric/kernel/quickjs/internal/meter"
+)
+
+//go:embed wasm/quickjs.wasm
+var stockWasm []byte
+
+// maxIdleMemories bounds the restored memories that are kept for later guests.
+const maxIdleMemories = 128
+
+// Config sets up a Runtime. The zero value is the stock engine with no cache.
+type Config struct {
+	// Wasm is another build of quickjs-wasi to use. New meters its loops.
+	Wasm []byte
+	// CacheDir keeps the compiled module and the booted image, which saves about
+	// a second at each start. Processes may share it. If it cannot be read or
+	// written, New only takes longer. It holds machine code, so only its owner
+	// should be able to write to it.
+	CacheDir string
+}
+
+// Runtime runs programs in QuickJS. It is safe for concurrent use.
+type Runtime struct {
+	engine   string
+	wazero   wazero.Runtime
+	module   wazero.CompiledModule
+	cache    cache
+	image    *image
+	template *template
+
+	// The channels hold what is idle. Both are filled and emptied without waiting.
+	machines chan *machine
+	memories chan *memory
+
+	mu     sync.Mutex
+	closed bool
+	guests int
+}
+
+var _ kernel.Runtime = (*Runtime)(nil)
+
+var errClosed = errors.New("quickjs: the runtime is closed")
+
+// New compiles and boots the engine, or loads both from the cache.
+func New(config Config) (*Runtime, error) {
+	wasm := stockWasm
+	if config.Wasm != nil {
+		var err error
+		if wasm, err = meter.Rewrite(config.Wasm); err != nil {
+			return nil, fmt.Errorf("quickjs: the given wasm cannot be used: %w", err)
+		}
+	}
+	r := &Runtime{
+		engine:   identity(wasm),
+		machines: make(chan *machine, 4*runtime.GOMAXPROCS(0)),
+		memories: make(chan *memory, maxIdleMemories),
+	}
+	if err := r.start(wasm, config.CacheDir); err != nil {
+		r.free()
+		return nil, fmt.Errorf("quickjs: %w", err)
+	}
+	return r, nil
+}
+
+func (r *Runtime) start(wasm []byte, cacheDir string) error {
+	r.cache = openCache(cacheDir, wasm)
+	err := r.compile(wasm)
+	if err != nil && r.cache.compiled != nil {
+		r.free()
+		r.cache.discardCompiled()
+		err = r.compile(wasm)
+	}
+	if err != nil {
+		return fmt.Errorf("compile the engine: %w", err)
+	}
+	r.cache.sealCompiled()
+
+	m, err := r.newMachine()
+	if err != nil {
+		return err
+	}
+	var contents []byte
+	if r.image, contents = r.cache.readImage(r.engine); r.image == nil {
+		if r.image, contents, err = r.boot(); err != nil {
+			return fmt.Errorf("boot the engine: %w", err)
+		}
+		r.cache.writeImage(r.engine, r.image, contents)
+	}
+	r.template = newTemplate(contents)
+	r.putMachine(m)
+	return nil
+}
+
+// Engine identifies everything that can change what a program does.
+func (r *Runtime) Engine() string { return r.engine }
+
+// Load prepares a program. Its source is compiled in its first step.
+func (r *Runtime) Load(program kernel.Program) (kernel.Guest, error) {
+	r.mu.Lock()
+	if r.closed {
+		r.mu.Unlock()
+		return nil, errClosed
+	}
+	r.guests++
+	r.mu.Unlock()
+
+	var mem *memory
+	select {
+	case mem = <-r.memories:
+	default:
+		mem = r.template.newMemory()
+	}
+	return newGuest(r, mem, program), nil
+}
+
+// Close refuses further programs. The runtime is freed once its guests are closed too.
+func (r *Runtime) Close() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !r.closed && r.guests == 0 {
+		r.free()
+	}
+	r.closed = true
+}
+
+// retire takes back a closed guest's memory.
+func (r *Runtime) retire(mem *memory, reusable bool) {
+	if reusable && len(r.memories) < cap(r.memories) && mem.restore() {
+		select {
+		case r.memories <- mem:
+		default:
+			mem.free()
+		}
+	} else {
+		mem.free()
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.guests--; r.closed && r.guests == 0 {
+		r.free()
+	}
+}
+
+func (r *Runtime) takeMachine() (*machine, error) {
+	select {
+	case m := <-r.machines:
+		return m, nil
+	default:
+		return r.newMachine()
+	}
+}
+
+// putMachine keeps a machine for later, unless it trapped: its stack pointer is then lost.
+func (r *Runtime) putMachine(m *machine) {
+	m.guest = nil
+	if m.trap == nil && m.attach(m.idle) == nil {
+		select {
+		case r.machines <- m:
+			return
+		default:
+		}
+	}
+	m.close()
+}
+
+func (r *Runtime) free() {
+	for len(r.memories) > 0 {
+		(<-r.memories).free()
+	}
+	if r.template != nil {
+		r.template.close()
+	}
+	if r.wazero != nil {
+		_ = r.wazero.Close(context.Background())
+	}
+	r.cache.close()
+}
