@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"time"
@@ -14,6 +15,8 @@ import (
 	"github.com/fabricfleet/fabric/internal/broker"
 	"github.com/fabricfleet/fabric/internal/datadir"
 	"github.com/fabricfleet/fabric/internal/wire"
+	"github.com/fabricfleet/fabric/kernel"
+	"github.com/fabricfleet/fabric/kernel/quickjs"
 )
 
 // localHostGrace is short because hosts on one machine are never partitioned
@@ -82,18 +85,32 @@ func (t *target) connect(cmd *cobra.Command) (*link, error) {
 
 // connectWithNode is connect, and for a data directory also starts a node.
 func (t *target) connectWithNode(cmd *cobra.Command) (*link, error) {
-	l, err := t.connect(cmd)
-	if err != nil || !l.local {
-		return l, err
+	if t.server != "" {
+		return t.connect(cmd)
 	}
-	l.node, err = cluster.Start(cmd.Context(), cluster.Config{
-		Conn: l.conn, Name: "local", CacheDir: cacheDir(), Shards: 1, HostGrace: localHostGrace, Logger: logger(cmd),
+	loadRuntime := background(func() (kernel.Runtime, error) {
+		return quickjs.New(quickjs.Config{CacheDir: cacheDir()})
 	})
+	l, err := t.connect(cmd)
 	if err != nil {
+		return nil, err
+	}
+	if err := l.startNode(cmd, loadRuntime); err != nil {
 		l.close()
 		return nil, err
 	}
 	return l, nil
+}
+
+func (l *link) startNode(cmd *cobra.Command, loadRuntime func(context.Context) (kernel.Runtime, error)) error {
+	runtime, err := loadRuntime(cmd.Context())
+	if err != nil {
+		return fmt.Errorf("cannot load the engine: %w", err)
+	}
+	l.node, err = cluster.Start(cmd.Context(), cluster.Config{
+		Conn: l.conn, Name: "local", Runtime: runtime, Shards: 1, HostGrace: localHostGrace, Logger: logger(cmd),
+	})
+	return err
 }
 
 func (l *link) close() {

@@ -43,10 +43,8 @@ const (
 // Endpoint says how to reach the directory's NATS server.
 type Endpoint struct {
 	// Address is HOST:PORT.
-	Address  string `json:"address"`
-	Token    string `json:"token,omitempty"`
-	User     string `json:"user,omitempty"`
-	Password string `json:"password,omitempty"`
+	Address string `json:"address"`
+	Token   string `json:"token,omitempty"`
 	// Dedicated marks a store that needs its node's configuration, such as a
 	// cluster member's. No command opens it while that node is down.
 	Dedicated bool `json:"dedicated,omitempty"`
