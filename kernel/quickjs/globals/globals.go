@@ -9,6 +9,8 @@ package globals
 import (
 	_ "embed" // for the compiled modules
 	"strings"
+
+	"golang.org/x/net/idna"
 )
 
 //go:generate go run ./internal/generate
@@ -30,8 +32,28 @@ type Module struct {
 }
 
 var (
+	//go:embed dist/abort.js
+	abortSource string
+	//go:embed dist/array.js
+	arraySource string
+	//go:embed dist/buffer.js
+	bufferSource string
+	//go:embed dist/clone.js
+	cloneSource string
+	//go:embed dist/collate.js
+	collateSource string
+	//go:embed dist/date.js
+	dateSource string
+	//go:embed dist/encoding.js
+	encodingSource string
 	//go:embed dist/format.js
 	formatSource string
+	//go:embed dist/intl.js
+	intlSource string
+	//go:embed dist/number.js
+	numberSource string
+	//go:embed dist/url.js
+	urlSource string
 	//go:embed dist/digest
 	digest string
 )
@@ -41,10 +63,29 @@ var (
 func Modules() []Module {
 	return []Module{
 		{Name: "format", Source: formatSource},
+		{Name: "url", Source: urlSource, Globals: []string{"URL", "URLSearchParams"}},
+		{Name: "encoding", Source: encodingSource, Globals: []string{"TextEncoder", "TextDecoder"}},
+		{Name: "buffer", Source: bufferSource, Globals: []string{"Buffer"}},
+		{Name: "clone", Source: cloneSource, Globals: []string{"structuredClone"}},
+		{Name: "abort", Source: abortSource, Globals: []string{"AbortController", "AbortSignal"}},
+		{Name: "intl", Source: intlSource, Globals: []string{"Intl"}},
+		{Name: "number", Source: numberSource, Methods: []string{
+			"Number.prototype.toLocaleString", "BigInt.prototype.toLocaleString",
+		}},
+		{Name: "date", Source: dateSource, Methods: []string{
+			"Date.prototype.toLocaleString", "Date.prototype.toLocaleDateString", "Date.prototype.toLocaleTimeString",
+		}},
+		{Name: "array", Source: arraySource, Methods: []string{
+			"Array.prototype.toLocaleString",
+		}},
+		{Name: "collate", Source: collateSource, Methods: []string{
+			"String.prototype.localeCompare", "String.prototype.toLocaleUpperCase", "String.prototype.toLocaleLowerCase",
+		}},
 	}
 }
 
 // Digest changes whenever a module or a host function might behave differently.
 func Digest() string {
-	return strings.TrimSpace(digest)
+	// The tables for international host names follow the Go release.
+	return strings.TrimSpace(digest) + "-" + idna.UnicodeVersion
 }

@@ -2,7 +2,15 @@ package globals
 
 import "fmt"
 
-// Call runs a host function for a module. Its result depends on its arguments alone.
-func Call(fn, _ string) (string, error) {
-	return "", fmt.Errorf("no host function is named %q", fn)
+// Call runs a host function for a module. Its result depends on its arguments
+// alone, and an argument too large to handle quickly is an error.
+func Call(fn, arg string) (string, error) {
+	switch fn {
+	case "url":
+		return parseURL(arg)
+	case "compare":
+		return compareTexts(arg)
+	default:
+		return "", fmt.Errorf("no host function is named %q", fn)
+	}
 }

@@ -82,6 +82,11 @@ func digest(scripts map[string]string) (string, error) {
 	if err := writeHostCode(sum); err != nil {
 		return "", err
 	}
+	table, err := os.ReadFile("collation.json.gz")
+	if err != nil {
+		return "", err
+	}
+	sum.Write(table)
 	goMod, err := os.ReadFile("../../../go.mod")
 	if err != nil {
 		return "", err
