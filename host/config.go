@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/internal/engine"
 	"github.com/fabricfleet/fabric/internal/plainjson"
 	"github.com/fabricfleet/fabric/internal/wire"
 )
@@ -19,6 +20,10 @@ const (
 	DefaultToolName = "fabric_exec"
 	DefaultTenant   = wire.DefaultTenant
 )
+
+// Engine identifies the engine of a stock node of this release. A run resumes
+// only on the engine that started it.
+func Engine() string { return engine.Stock }
 
 // Config sets up a Host. The zero value grants nothing.
 type Config struct {

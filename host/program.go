@@ -149,9 +149,10 @@ func LeaveRunning() RunOption { return func(o *runOptions) { o.leaveRunning = tr
 // only wait for approval. Attach serves the rest of it.
 func ReturnWhenWaiting() RunOption { return func(o *runOptions) { o.returnWhenWaiting = true } }
 
-// OnWaiting calls notify when the run waits for approval of calls that notify
-// has not yet been told of. It is called on another goroutine, one call at a
-// time, so it may ask a person and decide. Its context ends with the wait.
+// OnWaiting calls notify when calls that it has not yet been told of await
+// approval. The status is still "running" if the run has other work. It is
+// called on another goroutine, one call at a time, so it may ask a person and
+// decide. Its context ends with the wait.
 func OnWaiting(notify func(context.Context, Result)) RunOption {
 	return func(o *runOptions) { o.onWaiting = notify }
 }

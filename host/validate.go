@@ -22,8 +22,7 @@ type validator struct {
 // compile returns nil for a schema that the library cannot follow.
 func compile(raw json.RawMessage) *validator {
 	var schema jsonschema.Schema
-	var document any
-	if json.Unmarshal(raw, &schema) != nil || json.Unmarshal(raw, &document) != nil || !refsEnd(document) {
+	if json.Unmarshal(raw, &schema) != nil || !refsEnd(&schema) {
 		return nil
 	}
 	switch strings.TrimSuffix(strings.Replace(schema.Schema, "http:", "https:", 1), "#") {
@@ -89,7 +88,11 @@ func invalidArguments(name, problem string) error {
 // refsEnd reports whether following a schema's references is sure to end. The
 // library would overflow the stack, which no recover survives, on references
 // that lead back to themselves without descending into the value.
-func refsEnd(document any) bool {
+func refsEnd(schema *jsonschema.Schema) bool {
+	var document any // As the library read it, which is without regard to case.
+	if data, err := json.Marshal(schema); err != nil || json.Unmarshal(data, &document) != nil {
+		return false
+	}
 	walk := refWalk{document: document, open: map[string]bool{}}
 	return walk.everywhere(document, true)
 }

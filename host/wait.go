@@ -158,18 +158,19 @@ func (w *waiter) follow(ctx context.Context, untilWaiting bool) {
 	reconnected := *h.reconnected.Load()
 
 	for !w.state.Status.Ended() {
-		if w.state.Status == events.StatusWaiting {
-			if untilWaiting {
-				return
-			}
-			w.notify(ctx)
+		if untilWaiting && w.state.Status == events.StatusWaiting {
+			return
 		}
+		w.notify(ctx)
 		select {
 		case msg := <-w.announcements:
 			var state wire.State
-			if h.courier.Unpack(ctx, h.config.Tenant, msg, &state) == nil {
+			// Unpacking fails if another listener has taken the parcel.
+			err := h.courier.Unpack(ctx, h.config.Tenant, msg, &state)
+			if err == nil {
 				w.take(state)
-			} else { // Another listener may have taken the parcel.
+			}
+			if err != nil || state.Status == events.StatusParked {
 				again.Reset(0)
 			}
 		case state := <-states:
@@ -223,7 +224,7 @@ func (w *waiter) take(state wire.State) {
 
 // notify tells OnWaiting of the state if it lists a call that is news.
 func (w *waiter) notify(ctx context.Context) {
-	if w.onWaiting == nil || w.claim == claimWithdrawn {
+	if w.onWaiting == nil || len(w.state.Pending) == 0 || w.claim == claimWithdrawn {
 		return
 	}
 	if w.notices == nil {

@@ -2,18 +2,19 @@ package host
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"net/url"
 	"strings"
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/internal/wire"
 )
 
-// WatchWaiting calls notify, one call at a time, whenever a run of the tenant
-// starts to wait for approval, whichever host submitted it. A run may be
-// reported more than once.
+// WatchWaiting calls notify, one call at a time, whenever calls of one of the
+// tenant's runs start to await approval, whichever host submitted it. A run may
+// be reported more than once, and is missed while this host is disconnected.
 //
 // It blocks until ctx ends or the host is closed, and returns that cause.
 func (h *Host) WatchWaiting(ctx context.Context, notify func(Result)) error {
@@ -31,10 +32,14 @@ func (h *Host) WatchWaiting(ctx context.Context, notify func(Result)) error {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
+		if errors.Is(err, nats.ErrSlowConsumer) {
+			h.report(fmt.Errorf("WatchWaiting missed announcements: %w", err), ErrorInfo{})
+			continue
+		}
 		if err != nil {
 			return err
 		}
-		if result, ok := h.announced(ctx, msg); ok && result.Status == events.StatusWaiting {
+		if result, ok := h.announced(ctx, msg); ok && len(result.Pending) > 0 {
 			notify(result)
 		}
 	}
