@@ -105,7 +105,13 @@ func readConfig(settings *server.Options, file string) error {
 	if file == "" {
 		return nil
 	}
-	if err := settings.ProcessConfigFile(file); err != nil {
+	content, err := os.ReadFile(file)
+	if text, marked := strings.CutPrefix(string(content), "\ufeff"); marked {
+		err = settings.ProcessConfigString(text) // NATS takes a byte order mark for part of a key.
+	} else if err == nil {
+		err = settings.ProcessConfigFile(file)
+	}
+	if err != nil {
 		var problems interface{ Errors() []error }
 		if !errors.As(err, &problems) || len(problems.Errors()) > 0 { // Else there are only warnings.
 			return fmt.Errorf("read the NATS configuration %s: %s", file, strings.TrimSpace(err.Error()))
@@ -116,6 +122,9 @@ func readConfig(settings *server.Options, file string) error {
 
 func (o Options) applyStore(settings *server.Options) error {
 	settings.JetStream, settings.DisableJetStreamBanner = true, true
+	if settings.JetStreamMaxStore <= 0 && len(settings.TrustedOperators) == 0 {
+		settings.JetStreamMaxStore = unboundedStore
+	}
 	switch o.Durability {
 	case "", DurabilitySync:
 		settings.SyncAlways = true

@@ -3,6 +3,8 @@
 package broker
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -26,7 +28,13 @@ type Server struct {
 	self  nkeys.KeyPair
 	login []nats.Option
 
-	reloading sync.Mutex
+	// operated is set in operator mode.
+	operated     bool
+	stopWatching context.CancelFunc
+
+	// changing is held while the configuration or the account's limit changes.
+	changing     sync.Mutex
+	accountLimit int64
 }
 
 // Start returns once the server accepts connections. In a cluster, JetStream
@@ -44,7 +52,7 @@ func Start(options Options) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.login = login
+	s.login, s.operated = login, len(settings.TrustedOperators) > 0
 	if err := checkStore(settings); err != nil {
 		return nil, err
 	}
@@ -63,11 +71,15 @@ func Start(options Options) (*Server, error) {
 		}
 		time.Sleep(time.Millisecond)
 	}
-	if err := s.log.fatal(); err != nil {
-		s.Close()
+	if err := cmp.Or(s.log.fatal(), checkDecrypted(settings, s.nats)); err != nil {
+		s.nats.Shutdown()
 		return nil, fmt.Errorf("start NATS: %w", err)
 	}
 	s.log.started.Store(true)
+	s.noteAccountLimit()
+	var watching context.Context
+	watching, s.stopWatching = context.WithCancel(context.Background())
+	go s.watchDisk(watching)
 	return s, nil
 }
 
@@ -88,20 +100,11 @@ func (s *Server) InProcessConn() (net.Conn, error) { return s.nats.InProcessConn
 // PendingReplies counts the requests from other accounts whose reply subjects
 // the server still holds.
 func (s *Server) PendingReplies() int {
-	account, err := s.nats.LookupAccount(NodeAccount)
-	if err != nil {
+	account := s.storeAccount()
+	if account == nil {
 		return 0
 	}
 	return account.NumPendingAllResponses()
-}
-
-// StoreBytes returns what JetStream's files hold, and may hold, on this server.
-func (s *Server) StoreBytes() (used, limit int64) {
-	info, err := s.nats.Jsz(nil)
-	if err != nil {
-		return 0, 0
-	}
-	return int64(info.Store), info.Config.MaxStore
 }
 
 // URL is where clients connect, without credentials. It is empty if the server
@@ -116,10 +119,13 @@ func (s *Server) URL() string {
 // Reload reads the configuration files again and applies them without dropping
 // the clients that they still admit. After an error, nothing has changed.
 func (s *Server) Reload() error {
-	s.reloading.Lock()
-	defer s.reloading.Unlock()
+	s.changing.Lock()
+	defer s.changing.Unlock()
 	if s.options.ConfigFile == "" && s.options.TenantsFile == "" {
 		return errors.New("the NATS server has no configuration file to reload")
+	}
+	if !s.nats.Running() {
+		return errors.New("the NATS server has stopped")
 	}
 	settings, _, err := s.settings()
 	if err != nil {
@@ -128,12 +134,16 @@ func (s *Server) Reload() error {
 	if err := s.nats.ReloadOptions(settings); err != nil {
 		return fmt.Errorf("reload NATS: %w", err)
 	}
+	s.noteAccountLimit()
 	return nil
 }
 
 // Close hands the server's leaderships to its peers, flushes the store and
 // returns when the data directory is free. It may be called more than once.
 func (s *Server) Close() {
+	s.stopWatching()
+	s.changing.Lock()
+	defer s.changing.Unlock()
 	s.nats.Shutdown()
 	s.nats.WaitForShutdown()
 }

@@ -17,15 +17,17 @@ const moveAdvice = "start it as before, or move the runs with a backup and a res
 // or, as with streams that its cluster does not know, delete them. The fleet
 // would then run a repeated submission a second time.
 func checkStore(settings *server.Options) error {
-	store := os.DirFS(filepath.Join(settings.StoreDir, server.JetStreamStoreDir))
-	streams, _ := fs.Glob(store, "*/streams/*")
+	streams := inStore(settings, "*/streams/*")
 	if len(streams) == 0 {
 		return nil
 	}
 	refuse := func(was, is string) error {
 		return fmt.Errorf("the store in %s was written %s, and this server %s; %s", settings.StoreDir, was, is, moveAdvice)
 	}
-	raft, _ := fs.Glob(store, "*/_js_/_meta_")
+	if isEncrypted(settings) && settings.JetStreamKey == "" && settings.JetStreamTpm.KeysFile == "" {
+		return refuse("with an encryption key", "has none")
+	}
+	raft := inStore(settings, "*/_js_/_meta_")
 	switch wasClustered, clustered := len(raft) > 0, settings.Cluster.Port != 0; {
 	case wasClustered && !clustered:
 		return refuse("by a member of a cluster", "is in none")
@@ -44,4 +46,30 @@ func checkStore(settings *server.Options) error {
 		return refuse("with tenants or accounts", "has none")
 	}
 	return nil
+}
+
+// checkDecrypted fails if the started server has the wrong key. NATS then only
+// warns, and skips every stream.
+func checkDecrypted(settings *server.Options, started *server.Server) error {
+	if !isEncrypted(settings) || started.JetStreamIsClustered() {
+		return nil
+	}
+	if info, err := started.Jsz(nil); err == nil && info.Streams == 0 {
+		return fmt.Errorf("the store in %s cannot be read with this encryption key; to change keys, give the old one as prev_key", settings.StoreDir)
+	}
+	return nil
+}
+
+// isEncrypted looks only at streams that were fully created.
+func isEncrypted(settings *server.Options) bool {
+	keys := inStore(settings, "*/streams/*/"+server.JetStreamMetaFileKey)
+	return slices.ContainsFunc(keys, func(key string) bool {
+		_, err := os.Stat(filepath.Join(settings.StoreDir, server.JetStreamStoreDir, filepath.Dir(key), server.JetStreamMetaFileSum))
+		return err == nil
+	})
+}
+
+func inStore(settings *server.Options, pattern string) []string {
+	paths, _ := fs.Glob(os.DirFS(filepath.Join(settings.StoreDir, server.JetStreamStoreDir)), pattern)
+	return paths
 }

@@ -97,8 +97,13 @@ func (f *nodeFlags) serve(ctx context.Context, log *slog.Logger) error {
 	}
 	defer flushTraces()
 	config.Tracer = tracer
-	if config.Runtime, err = f.runtime(config.CacheDir); err != nil {
-		return err
+	if f.wasm != "" {
+		runtime, err := loadWasm(f.wasm, config.CacheDir)
+		if err != nil {
+			return err
+		}
+		defer runtime.Close()
+		config.Runtime = runtime
 	}
 
 	link, err := f.openNATS(ctx, log)
