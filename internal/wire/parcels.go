@@ -47,6 +47,15 @@ func IsParcel(msg *nats.Msg) bool { return ParcelID(msg) != "" }
 // ParcelID is the same for announcements of the same bytes by the same sender.
 func ParcelID(msg *nats.Msg) string { return msg.Header.Get(headerParcel) }
 
+// Size returns how many bytes Unpack would have to hold for msg.
+func Size(msg *nats.Msg) int {
+	if !IsParcel(msg) {
+		return len(msg.Data)
+	}
+	size, _ := strconv.Atoi(msg.Header.Get(headerSize)) // Unpack refuses a bad size.
+	return min(max(size, 0), MaxMessageBytes)
+}
+
 func (c *Courier) partBytes() int {
 	limit := int(c.conn.MaxPayload())
 	if limit == 0 { // Not connected yet.

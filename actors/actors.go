@@ -1,0 +1,174 @@
+// Package actors does the I/O that the kernel asks for. Each run is an actor
+// that owns its journal, each host instance has a tool actor that carries calls
+// to it, and one supervisor starts the run actors and holds their leases.
+//
+// Only package cluster uses it, and its names may change in any release.
+package actors
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/asynkron/protoactor-go/actor"
+	"github.com/nats-io/nats.go"
+	"github.com/prometheus/client_golang/prometheus"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/events/journal"
+	"github.com/fabricfleet/fabric/internal/wire"
+	"github.com/fabricfleet/fabric/kernel"
+	"github.com/fabricfleet/fabric/section"
+)
+
+// Config is what a node gives its actors. Package cluster explains the limits.
+type Config struct {
+	// Writer names this node process in commits and subjects.
+	Writer   string
+	Conn     *nats.Conn
+	Courier  *wire.Courier
+	Store    *journal.Store
+	Catalogs *Catalogs
+	Runtime  kernel.Runtime
+
+	MaxRuns, MaxRunsPerTenant int
+	MaxMemoryBytes            int64
+
+	Lease, HostGrace                   time.Duration
+	HostWait, ApprovalWait, EngineWait time.Duration
+
+	// Reroute gets each request that no run here can serve. OnFull is told when
+	// the node fills up and when it has room again. Neither may block.
+	Reroute func(Request)
+	OnFull  func(full bool)
+
+	Logger  *slog.Logger
+	Metrics prometheus.Registerer
+	Tracer  trace.Tracer
+}
+
+// Errors of Submit and Take.
+var (
+	ErrBusy   = errors.New("the node has no room for the run")
+	ErrExists = errors.New("the run exists")
+	ErrClosed = errors.New("the node is stopping")
+)
+
+// System is one node's actors.
+type System struct {
+	config Config
+	// ctx ends when the node drains.
+	ctx  context.Context
+	stop context.CancelCauseFunc
+
+	root       *actor.RootContext
+	supervisor *actor.PID
+	running    sync.WaitGroup
+
+	clock    *steadyClock
+	cores    *cores
+	capacity *capacity
+	links    *links
+	metrics  *metrics
+}
+
+// Start starts the supervisor.
+func Start(config Config) (*System, error) {
+	s := &System{config: config, clock: newSteadyClock(), cores: newCores()}
+	s.capacity = &capacity{config: &s.config, accounts: map[string]*account{}}
+	var err error
+	if s.metrics, err = newMetrics(config.Metrics, s.capacity); err != nil {
+		return nil, err
+	}
+	s.ctx, s.stop = context.WithCancelCause(context.Background())
+	// Proto.Actor's own log would show whole messages, and so arguments.
+	s.root = actor.NewActorSystem(actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger {
+		return slog.New(slog.DiscardHandler)
+	})).Root
+	s.links = newLinks(s)
+	supervisor := &supervisor{system: s, runs: map[journal.Key]*handle{}}
+	s.supervisor = s.root.Spawn(keepingState(supervisor))
+	s.running.Go(s.tick)
+	return s, nil
+}
+
+// keepingState is for an actor that others rely on: after a panic it goes on
+// with the next message, as it has no journal to be rebuilt from.
+func keepingState(instance actor.Actor) *actor.Props {
+	return actor.PropsFromProducer(func() actor.Actor { return instance }, actor.WithGuardian(resumeAlways))
+}
+
+var resumeAlways = actor.NewOneForOneStrategy(0, 0, func(any) actor.Directive { return actor.ResumeDirective })
+
+func (s *System) tick() {
+	beats := time.NewTicker(clockBeat)
+	defer beats.Stop()
+	renewals := time.NewTicker(s.config.Lease / renewalsPerLease)
+	defer renewals.Stop()
+	for {
+		select {
+		case <-s.ctx.Done():
+			return
+		case <-beats.C:
+			s.links.tick(s.clock.now())
+		case <-renewals.C:
+			s.root.Send(s.supervisor, renew{})
+		}
+	}
+}
+
+// Submit starts a new run here, and returns once its header is stored. The
+// errors are ErrExists, ErrBusy, ErrClosed and those of an append.
+func (s *System) Submit(header *events.Header, catalog *section.Catalog, host wire.Host) error {
+	opening := &opening{header: header, catalog: catalog, host: host, stored: make(chan error, 1)}
+	s.root.Send(s.supervisor, opening)
+	return s.await(opening.stored)
+}
+
+// Deliver takes a message from the queue. Unless its run is here, it comes back
+// through Config.Reroute.
+func (s *System) Deliver(delivery journal.Delivery) {
+	s.root.Send(s.supervisor, delivery)
+}
+
+// Offer gives a request to its run, and reports whether that run is here.
+func (s *System) Offer(request Request) bool {
+	return s.post(posted{request: request}) == nil
+}
+
+// Take gives a request to its run, and first takes the run over if it is not
+// here. The errors are ErrBusy and ErrClosed.
+func (s *System) Take(request Request, cause events.ResumeCause) error {
+	return s.post(posted{request: request, cause: cause})
+}
+
+func (s *System) post(message posted) error {
+	message.done = make(chan error, 1)
+	s.root.Send(s.supervisor, message)
+	return s.await(message.done)
+}
+
+func (s *System) await(done <-chan error) error {
+	select {
+	case err := <-done:
+		return err
+	case <-s.ctx.Done():
+		return ErrClosed
+	}
+}
+
+// Close gives every run back to the queue at once, and waits for the actors to
+// stop. It returns how many runs there were.
+func (s *System) Close() int {
+	s.stop(ErrClosed)
+	released := make(chan int)
+	s.root.Send(s.supervisor, drain{released})
+	runs := <-released
+	s.running.Wait()
+	s.links.close()
+	_ = s.root.StopFuture(s.supervisor).Wait() // It has no children left, so this is prompt.
+	return runs
+}

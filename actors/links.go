@@ -1,0 +1,169 @@
+package actors
+
+import (
+	"context"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/asynkron/protoactor-go/actor"
+	"github.com/nats-io/nats.go"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/fabricfleet/fabric/internal/wire"
+)
+
+const (
+	// linkLife is how long a tool actor outlives its last run.
+	linkLife = 5 * time.Second
+	// maxFetchedBytes bounds one instance's large answers that no run has taken yet.
+	maxFetchedBytes = 2 * wire.MaxMessageBytes
+	maxFetches      = 4 * maxFlights
+)
+
+// links finds the tool actor of each host instance.
+type links struct {
+	system *System
+	mu     sync.RWMutex
+	byName map[linkName]*link
+}
+
+type linkName struct{ tenant, instance string }
+
+func newLinks(system *System) *links {
+	return &links{system: system, byName: map[linkName]*link{}}
+}
+
+// link is a tool actor's address, and what runs may read of it without asking.
+type link struct {
+	linkName
+	system *System
+	pid    *actor.PID
+	// users and idleSince are guarded by the mutex of links.
+	users     int
+	idleSince time.Duration
+	// beating keeps beats from piling up in the mailbox.
+	beating atomic.Bool
+
+	fetchRoom *semaphore.Weighted
+
+	mu       sync.Mutex
+	current  presence
+	offsetMS int64
+	// sampledAt is zero until the instance has told its clock.
+	sampledAt time.Duration
+	fetching  map[string]bool
+}
+
+func (l *link) post(message any) { l.system.root.Send(l.pid, message) }
+
+func (ls *links) acquire(tenant, instance string, run *actor.PID) *link {
+	ls.mu.Lock()
+	defer ls.mu.Unlock()
+	name := linkName{tenant, instance}
+	l := ls.byName[name]
+	if l == nil {
+		l = &link{linkName: name, system: ls.system, fetchRoom: semaphore.NewWeighted(maxFetchedBytes)}
+		l.pid = ls.system.root.Spawn(keepingState(newTool(ls.system, l)))
+		ls.byName[name] = l
+	}
+	if l.users++; l.users == 1 {
+		l.doubt()
+	}
+	l.post(watch{run})
+	return l
+}
+
+func (ls *links) release(l *link, run *actor.PID) {
+	ls.mu.Lock()
+	defer ls.mu.Unlock()
+	l.users--
+	l.idleSince = ls.system.clock.now()
+	l.post(unwatch{run})
+}
+
+func (ls *links) tick(now time.Duration) {
+	ls.mu.Lock()
+	defer ls.mu.Unlock()
+	for name, l := range ls.byName {
+		if l.users == 0 && now-l.idleSince > linkLife {
+			delete(ls.byName, name)
+			ls.system.root.Poison(l.pid)
+		} else if l.beating.CompareAndSwap(false, true) {
+			l.post(beat{})
+		}
+	}
+}
+
+func (ls *links) close() {
+	ls.mu.Lock()
+	defer ls.mu.Unlock()
+	for name, l := range ls.byName {
+		delete(ls.byName, name)
+		ls.system.root.Poison(l.pid)
+	}
+}
+
+// Hear takes a host's message from the node's box. It never blocks.
+func (s *System) Hear(address wire.Address, msg *nats.Msg) {
+	instance, rest, _ := strings.Cut(address.Rest, ".")
+	s.links.mu.RLock()
+	l := s.links.byName[linkName{address.Tenant, instance}]
+	s.links.mu.RUnlock()
+	switch {
+	case l == nil:
+	case wire.NoResponders(msg):
+		l.post(unreached{})
+	case address.Kind == wire.KindGoodbye:
+		l.post(goodbye{})
+	case address.Kind == wire.KindAnswer && wire.IsParcel(msg):
+		l.fetch(msg, rest == revokeToken)
+	case address.Kind == wire.KindAnswer:
+		l.passAnswer(msg, rest == revokeToken, func() {})
+	case address.Kind == wire.KindPong && !wire.IsParcel(msg):
+		var pong wire.Pong
+		if s.config.Courier.Unpack(s.ctx, l.tenant, msg, &pong) == nil {
+			l.post(pong)
+		}
+	}
+}
+
+func (l *link) passAnswer(msg *nats.Msg, toRevoke bool, free func()) {
+	message := answered{toRevoke: toRevoke, free: free}
+	if err := l.system.config.Courier.Unpack(l.system.ctx, l.tenant, msg, &message.answer); err != nil {
+		// The error might quote the answer. The call is sent again in any case.
+		l.system.config.Logger.Debug("could not read a host's answer", "tenant", l.tenant, "host", l.instance)
+		free()
+		return
+	}
+	l.post(message)
+}
+
+// fetch gets a large answer, once however often it is announced, and only when
+// there is room for it.
+func (l *link) fetch(msg *nats.Msg, toRevoke bool) {
+	id := wire.ParcelID(msg)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.fetching[id] || len(l.fetching) >= maxFetches {
+		return
+	}
+	if l.fetching == nil {
+		l.fetching = map[string]bool{}
+	}
+	l.fetching[id] = true
+	go func() {
+		defer func() {
+			l.mu.Lock()
+			defer l.mu.Unlock()
+			delete(l.fetching, id)
+		}()
+		size := int64(wire.Size(msg))
+		ctx, cancel := context.WithTimeout(l.system.ctx, lastResend)
+		defer cancel()
+		if l.fetchRoom.Acquire(ctx, size) == nil {
+			l.passAnswer(msg, toRevoke, func() { l.fetchRoom.Release(size) })
+		}
+	}()
+}

@@ -1,0 +1,220 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/fabricfleet/fabric/actors"
+	"github.com/fabricfleet/fabric/events/journal"
+	"github.com/fabricfleet/fabric/internal/wire"
+)
+
+const (
+	nodeGroup = "fabric_nodes"
+	// requestTimeout outlasts the election of a stream's leader.
+	requestTimeout = 15 * time.Second
+
+	// These bound the requests that a node is working on.
+	maxRequests           = 16_384
+	maxTenantRequests     = 2048
+	maxTenantRequestBytes = 2 * wire.MaxMessageBytes
+
+	maxReasonBytes = 4 << 10
+	maxByBytes     = 256
+)
+
+// call is one request of a host.
+type call struct {
+	tenant string
+	msg    *nats.Msg
+}
+
+// operation serves a call and replies to it, unless it returns an error. That is
+// sent as a State, by way of refusal.
+type operation func(n *Node, ctx context.Context, c call) error
+
+var operations = map[string]operation{
+	wire.OpSubmit: (*Node).submit,
+	wire.OpAttach: (*Node).attach,
+	wire.OpStatus: (*Node).status,
+	wire.OpCancel: (*Node).cancelRun,
+	wire.OpDecide: (*Node).decide,
+}
+
+func (n *Node) accept(msg *nats.Msg) {
+	tokens := strings.Split(msg.Subject, ".")
+	c, serve := call{tokens[1], msg}, operations[tokens[3]]
+	size := wire.Size(msg)
+	switch err := wire.CheckName("tenant", c.tenant); {
+	case err != nil:
+		n.refuse(c, invalid(err))
+	case serve == nil:
+		n.refuse(c, invalid(fmt.Errorf("there is no operation %.40q", tokens[3])))
+	case n.draining.Load():
+		n.refuse(c, actors.ErrClosed)
+	case !n.traffic.enter(c.tenant, size):
+		n.refuse(c, &wire.Error{Code: wire.CodeBusy, Message: "the node has too many requests in hand"})
+	default:
+		go func() {
+			defer n.traffic.exit(c.tenant, size)
+			ctx, cancel := context.WithTimeout(n.ctx, requestTimeout)
+			defer cancel()
+			if err := serve(n, ctx, c); err != nil {
+				n.refuse(c, err)
+			}
+		}()
+	}
+}
+
+func (n *Node) decode(ctx context.Context, c call, request any) error {
+	return n.courier.Unpack(ctx, c.tenant, c.msg, request)
+}
+
+// reply reports no error: a host that gets no reply asks again.
+func (n *Node) reply(c call, v any) { _ = n.courier.Respond(c.tenant, c.msg, v) }
+
+func (n *Node) refuse(c call, err error) {
+	refusal := refusalFor(err)
+	n.refusals.WithLabelValues(string(refusal.Code)).Inc()
+	if refusal == errUnavailable {
+		n.config.Logger.Debug("could not serve a request", "tenant", c.tenant, "error", err)
+	}
+	n.reply(c, wire.State{Error: refusal})
+}
+
+var errUnavailable = &wire.Error{Code: wire.CodeUnavailable, Message: "the fleet cannot serve the request now; try again"}
+
+func invalid(err error) error { return &wire.Error{Code: wire.CodeInvalid, Message: err.Error()} }
+
+// refusalFor says what a host may know of an error.
+func refusalFor(err error) *wire.Error {
+	if refusal, ok := errors.AsType[*wire.Error](err); ok {
+		return refusal
+	}
+	switch {
+	case errors.Is(err, wire.ErrMalformed):
+		return &wire.Error{Code: wire.CodeInvalid, Message: err.Error()}
+	case errors.Is(err, journal.ErrPurged):
+		return &wire.Error{Code: wire.CodePurged, Message: "the run was purged, and its ID is not yet free"}
+	case errors.Is(err, journal.ErrNotFound):
+		return &wire.Error{Code: wire.CodeNotFound, Message: "there is no such run"}
+	case errors.Is(err, journal.ErrFull):
+		return &wire.Error{Code: wire.CodeFull, Message: "the fleet's journal store is full, so it takes no new runs"}
+	case errors.Is(err, actors.ErrBusy):
+		return &wire.Error{Code: wire.CodeBusy, Message: err.Error()}
+	}
+	return errUnavailable
+}
+
+func checkHost(host wire.Host) error {
+	if err := wire.CheckName("host instance", host.Instance); err != nil || host.Pool == "" {
+		return err
+	}
+	return wire.CheckName("pool", host.Pool)
+}
+
+func checkLength(what, text string, limit int) error {
+	if len(text) > limit {
+		return fmt.Errorf("the %s has %d bytes, and the limit is %d", what, len(text), limit)
+	}
+	return nil
+}
+
+func (n *Node) status(ctx context.Context, c call) error {
+	var status wire.Status
+	if err := n.decode(ctx, c, &status); err != nil {
+		return err
+	}
+	if err := wire.CheckID("run ID", status.ID); err != nil {
+		return invalid(err)
+	}
+	tail, err := n.tail(ctx, journal.Key{Tenant: c.tenant, Run: status.ID})
+	if err == nil {
+		n.reply(c, tail.State(status.ID))
+	}
+	return err
+}
+
+func (n *Node) attach(ctx context.Context, c call) error {
+	var attach wire.Attach
+	if err := n.decode(ctx, c, &attach); err != nil {
+		return err
+	}
+	if err := errors.Join(wire.CheckID("run ID", attach.ID), checkHost(attach.Host)); err != nil {
+		return invalid(err)
+	}
+	return n.route(ctx, actors.Request{Tenant: c.tenant, Run: attach.ID, Attach: &attach, ReplyTo: c.msg.Reply})
+}
+
+func (n *Node) cancelRun(ctx context.Context, c call) error {
+	var cancel wire.Cancel
+	if err := n.decode(ctx, c, &cancel); err != nil {
+		return err
+	}
+	if err := errors.Join(wire.CheckID("run ID", cancel.ID), checkLength("reason", cancel.Reason, maxReasonBytes)); err != nil {
+		return invalid(err)
+	}
+	return n.route(ctx, actors.Request{Tenant: c.tenant, Run: cancel.ID, Cancel: &cancel, ReplyTo: c.msg.Reply})
+}
+
+func (n *Node) decide(ctx context.Context, c call) error {
+	// Whoever may not publish here could still name this subject for a reply, and
+	// a reply has no reply subject of its own.
+	if c.msg.Reply == "" {
+		return nil
+	}
+	var decide wire.Decide
+	if err := n.decode(ctx, c, &decide); err != nil {
+		return err
+	}
+	err := errors.Join(wire.CheckID("run ID", decide.ID), checkLength("reason", decide.Reason, maxReasonBytes), checkLength("name in \"by\"", decide.By, maxByBytes))
+	if decide.By == "" || len(decide.Calls) == 0 {
+		err = errors.New("a decision must name its calls, and who made it")
+	}
+	if err != nil {
+		return invalid(err)
+	}
+	return n.route(ctx, actors.Request{Tenant: c.tenant, Run: decide.ID, Decide: &decide, ReplyTo: c.msg.Reply})
+}
+
+// traffic counts the requests in hand, so that one tenant's flood leaves room
+// for the others.
+type traffic struct {
+	mu       sync.Mutex
+	total    int
+	byTenant map[string]load
+}
+
+type load struct{ requests, bytes int }
+
+func (t *traffic) enter(tenant string, size int) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	held := t.byTenant[tenant]
+	if t.total >= maxRequests || held.requests >= maxTenantRequests || held.bytes+size > maxTenantRequestBytes {
+		return false
+	}
+	if t.byTenant == nil {
+		t.byTenant = map[string]load{}
+	}
+	t.total++
+	t.byTenant[tenant] = load{held.requests + 1, held.bytes + size}
+	return true
+}
+
+func (t *traffic) exit(tenant string, size int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.total--
+	if held := t.byTenant[tenant]; held.requests > 1 {
+		t.byTenant[tenant] = load{held.requests - 1, held.bytes - size}
+	} else {
+		delete(t.byTenant, tenant)
+	}
+}

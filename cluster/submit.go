@@ -1,0 +1,192 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"time"
+
+	"github.com/fabricfleet/fabric/actors"
+	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/events/journal"
+	"github.com/fabricfleet/fabric/internal/wire"
+	"github.com/fabricfleet/fabric/kernel"
+	"github.com/fabricfleet/fabric/section"
+)
+
+const (
+	maxCatalogBytes = 32 << 20
+	// maxLabelBytes bounds a run's scope, which travels with every call, and
+	// likewise its trace context and the keys of its payloads.
+	maxLabelBytes = 64 << 10
+)
+
+var toolNamePattern = regexp.MustCompile(`^[^\p{C}]{1,200}$`)
+
+func (n *Node) submit(ctx context.Context, c call) error {
+	var submit wire.Submit
+	if err := n.decode(ctx, c, &submit); err != nil {
+		return err
+	}
+	defaults := events.DefaultSettings()
+	submit.Settings.ToolName = cmp.Or(submit.Settings.ToolName, defaults.ToolName)
+	submit.Settings.Limits = fillLimits(submit.Settings.Limits, defaults.Limits)
+	if err := n.checkSubmission(&submit); err != nil {
+		return invalid(err)
+	}
+
+	err := n.start(ctx, c, &submit)
+	if err == nil {
+		n.reply(c, wire.State{ID: submit.ID, Status: events.StatusRunning, Commit: 1})
+		return nil
+	}
+	// A repeat needs no room, so it is served by a node that has none.
+	if !errors.Is(err, actors.ErrExists) && !errors.Is(err, actors.ErrBusy) && !errors.Is(err, journal.ErrFull) {
+		return err
+	}
+	repeatErr := n.repeat(ctx, c, &submit)
+	if errors.Is(repeatErr, journal.ErrNotFound) {
+		return err
+	}
+	return repeatErr
+}
+
+func (n *Node) checkSubmission(submit *wire.Submit) error {
+	ceilings := namedLimits(n.config.Ceilings)
+	for i, limit := range namedLimits(submit.Settings.Limits) {
+		if limit.value < 0 {
+			return fmt.Errorf("%s must be positive, not %d", limit.name, limit.value)
+		}
+		if limit.value > ceilings[i].value {
+			return fmt.Errorf("%s is %d, and this fleet's ceiling is %d", limit.name, limit.value, ceilings[i].value)
+		}
+	}
+	if !toolNamePattern.MatchString(submit.Settings.ToolName) {
+		return errors.New("toolName must be 1 to 200 characters, none of them a control character")
+	}
+	if submit.Conversation != "" {
+		if err := wire.CheckID("conversation ID", submit.Conversation); err != nil {
+			return err
+		}
+	}
+	payloadKeys, payloads := sizes(submit.Payloads)
+	scopeKeys, scope := sizes(submit.Scope)
+	traceKeys, trace := sizes(submit.Trace)
+	for _, size := range []struct {
+		what         string
+		bytes, limit int
+	}{
+		{"the program has", len(submit.Code), events.MaxCodeBytes},
+		{"the payloads have", payloads, events.MaxPayloadBytes},
+		{"the payloads' keys have", payloadKeys, maxLabelBytes},
+		{"the scope has", scopeKeys + scope, maxLabelBytes},
+		{"the trace context has", traceKeys + trace, maxLabelBytes},
+		{"the allowlist's digest has", len(submit.Settings.Allowlist), maxByBytes},
+		{"the catalog has", len(submit.Catalog), maxCatalogBytes},
+	} {
+		if size.bytes > size.limit {
+			return fmt.Errorf("%s %d bytes, and the limit is %d", size.what, size.bytes, size.limit)
+		}
+	}
+	return errors.Join(wire.CheckID("run ID", submit.ID), checkHost(submit.Host))
+}
+
+func sizes(texts map[string]string) (keys, values int) {
+	for key, value := range texts {
+		keys, values = keys+len(key), values+len(value)
+	}
+	return keys, values
+}
+
+// start stores a new run's header, and runs it here if there is room.
+func (n *Node) start(ctx context.Context, c call, submit *wire.Submit) error {
+	if n.storeFull.Load() {
+		return journal.ErrFull
+	}
+	catalog, err := n.catalogOf(ctx, c.tenant, submit)
+	if err != nil {
+		return err
+	}
+	header := &events.Header{
+		Format: events.Format, Engine: n.config.Runtime.Engine(), Tenant: c.tenant, Run: submit.ID,
+		Seed: rand.Text(), Digest: submit.Digest(), Content: submit.Content, Catalog: catalog.Digest(),
+		Host: submit.Host.Instance, Pool: submit.Host.Pool, Trace: submit.Trace,
+	}
+	err = n.actors.Submit(header, catalog, submit.Host)
+	if c.msg.Reply != "" || !errors.Is(err, actors.ErrBusy) {
+		return err
+	}
+	// Nobody would hear "busy", so the run waits in the queue instead.
+	_, err = n.store.Append(ctx, journal.Key{Tenant: c.tenant, Run: submit.ID}, 0, events.Commit{
+		Number: 1, Writer: n.writer, Events: []events.Event{{At: time.Now().UnixMilli(), Header: header}},
+	})
+	if errors.Is(err, journal.ErrFenced) {
+		return actors.ErrExists
+	}
+	return err
+}
+
+var digestPattern = regexp.MustCompile(`^[0-9a-f]{64}$`)
+
+func (n *Node) catalogOf(ctx context.Context, tenant string, submit *wire.Submit) (catalog *section.Catalog, err error) {
+	switch digest := submit.CatalogDigest; {
+	case digest != "" && !digestPattern.MatchString(digest):
+		return nil, invalid(errors.New("catalogDigest must be a SHA-256 in lower-case hex"))
+	case submit.Catalog != nil:
+		if catalog, err = section.Parse(submit.Catalog); err != nil {
+			return nil, invalid(err)
+		}
+		if digest != "" && digest != catalog.Digest() {
+			return nil, invalid(errors.New("catalogDigest is not the SHA-256 of the catalog's bytes"))
+		}
+	case digest != "":
+		if catalog, err = n.catalogs.Load(ctx, tenant, digest); errors.Is(err, journal.ErrNotFound) {
+			return nil, &wire.Error{Code: wire.CodeNeedCatalog, Message: "the fleet does not hold this catalog; submit again with it"}
+		}
+	default:
+		catalog, err = section.NewCatalog(nil, nil)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return catalog, n.catalogs.Keep(ctx, tenant, catalog)
+}
+
+// repeat attaches to the run that has the submission's ID, if it has the same content.
+func (n *Node) repeat(ctx context.Context, c call, submit *wire.Submit) error {
+	key := journal.Key{Tenant: c.tenant, Run: submit.ID}
+	first, err := n.store.First(ctx, key)
+	if _, damaged := errors.AsType[*events.DamageError](err); err != nil && !damaged {
+		return err
+	}
+	// Without a header there is nothing to compare, and the run's owner refuses it.
+	if header := actors.ReadTail(first).Last.Header; header == nil || header.Digest == submit.Digest() {
+		attach := &wire.Attach{ID: submit.ID, Host: submit.Host}
+		return n.route(ctx, actors.Request{Tenant: c.tenant, Run: submit.ID, Attach: attach, ReplyTo: c.msg.Reply})
+	}
+
+	history, err := actors.ReadHistory(ctx, n.store, key)
+	if err != nil {
+		return err
+	}
+	stop := kernel.Refused(submit.Settings, difference(history.Ledger.Header.Content, submit.Content))
+	n.reply(c, wire.State{ID: submit.ID, Status: events.StatusRefused, Text: history.Ledger.Outcome(stop).Text})
+	return nil
+}
+
+func difference(recorded, given events.Content) string {
+	what := "conversation or scope differs"
+	switch {
+	case recorded.Code != given.Code:
+		what = "program differs"
+	case !maps.Equal(recorded.Payloads, given.Payloads):
+		what = "payloads differ"
+	case recorded.Settings != given.Settings:
+		what = "settings differ"
+	}
+	return "the " + what + " from what this run's ID was first submitted with"
+}
