@@ -4,4 +4,4 @@
 package engine
 
 // Stock is the identity of the engine that a node of this release runs by default.
-const Stock = "quickjs-1eb139834fe1f42c"
+const Stock = "quickjs-57baf9a40c0f2119"

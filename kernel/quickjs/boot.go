@@ -22,9 +22,6 @@ const (
 	// check keeps to half of it, which leaves room for code that makes no check.
 	cStackBytes   = 1 << 20
 	maxStackBytes = cStackBytes / 2
-	// collectAfterBytes puts off the first collection of cycles, which writes to
-	// every object and so would copy most of the image.
-	collectAfterBytes = 2 << 20
 
 	stripSource = 1 << 4
 	stripDebug  = 1 << 5
@@ -37,6 +34,8 @@ type image struct {
 	Scratch uint64
 	// ProgramName is programName as a C string.
 	ProgramName uint64
+	// Allocated is how much of the heap the engine and the prelude use.
+	Allocated uint64
 
 	// The prelude's exports.
 	Start, GrantProvider, ResolveCall, RejectCall, FireTimer, Report, Here value
@@ -126,7 +125,7 @@ func (m *machine) prepareForGuests() {
 	m.call(qjsSetRejectionHandler, 1)
 	m.call(qjsSetModuleLoader, 1)
 	m.call(jsRunGC, m.image.Runtime)
-	m.call(qjsSetGCThreshold, m.call32(qjsAllocatedSize)+collectAfterBytes)
+	m.image.Allocated = m.call32(qjsAllocatedSize)
 }
 
 func (m *machine) mustSucceed(v value) value {

@@ -36,51 +36,36 @@ var hostFunctions = map[string]func(*guest, hostArgs) value{
 	"callGlobals": (*guest).callGlobals,
 }
 
-const (
-	// maxRefusalsInARow ends a program that keeps calling past a limit and never
-	// awaits the refusals, which would otherwise only fill its memory.
-	maxRefusalsInARow = 10_000
-	// maxQueryBytes bounds a search, during which the guest cannot be stopped.
-	maxQueryBytes = 4096
-)
+// maxQueryBytes bounds a search, during which the guest cannot be stopped.
+const maxQueryBytes = 4096
 
 func (g *guest) call(args hostArgs, action bool) value {
 	call := events.Call{Name: g.m.text(args[0]), Action: action, Args: []byte(g.m.text(args[1]))}
-	stack := g.m.text(args[2])
-	for _, place := range g.frames(stack) {
+	for _, place := range g.frames(g.m.text(args[2])) {
 		call.Line, call.Column = place.Line, place.Column
 		break
 	}
 	number, err := g.world.Call(call)
 	if err != nil {
-		refusal := g.refusal(err)
-		if g.refusals++; g.refusals > maxRefusalsInARow && refusal.Reason == kernel.ReasonLimit {
-			g.m.stop(g.failureAt(refusal.Reason, refusal.Message, stack))
-		}
-		return g.refuse(refusal)
+		return g.refuse(err)
 	}
-	g.refusals = 0
 	g.calls[number] = true
 	return integer(number)
 }
 
-// refusal stops the guest unless the World's error is a refusal.
-func (g *guest) refusal(err error) *kernel.Refusal {
+// refuse passes a refusal on to the prelude, and stops the guest for any other error.
+func (g *guest) refuse(err error) value {
 	refusal, ok := errors.AsType[*kernel.Refusal](err)
 	if !ok {
 		g.m.stop(worldError{err})
 	}
-	return refusal
-}
-
-func (g *guest) refuse(refusal *kernel.Refusal) value {
 	return newString(g.m, string(refusal.Reason)+":"+refusal.Message)
 }
 
 func (g *guest) setTimer(args hostArgs) value {
 	id, err := g.world.SetTimer(int64(g.m.int(args[0])))
 	if err != nil {
-		return g.refuse(g.refusal(err))
+		return g.refuse(err)
 	}
 	g.timers[id] = true
 	return integer(id)

@@ -23,18 +23,27 @@ const (
 		"stand still until it awaits a call or a timer. To pause, write: await new Promise((resolve) => setTimeout(resolve, ms))"
 )
 
-// frame is a place in the script, as the engine counts.
-type frame struct{ line, column int }
+// frame is a place in the script, as the engine counts, and the function that is known to be called there.
+type frame struct {
+	line, column int
+	callee       string
+}
 
 // frames yields the name and the place of each of a trace's functions that the program wrote.
+// The trace of a call starts with the name that was called, and a NUL.
 func (g *guest) frames(stack string) iter.Seq2[string, source.Place] {
 	return func(yield func(string, source.Place) bool) {
+		callee, stack, ok := strings.Cut(stack, "\x00")
+		if !ok {
+			callee, stack = "", callee
+		}
 		for text := range strings.Lines(stack) {
 			name, position, ok := strings.Cut(text, programName+":")
 			if !ok {
 				continue
 			}
-			var at frame
+			at := frame{callee: callee}
+			callee = ""
 			line, column, _ := strings.Cut(strings.TrimRight(position, ")\n"), ":")
 			at.line, _ = strconv.Atoi(line)
 			at.column, _ = strconv.Atoi(column)
@@ -52,7 +61,11 @@ func (g *guest) locate(at frame) source.Place {
 		if g.located == nil {
 			g.located = map[frame]source.Place{}
 		}
-		place = g.script.Locate(at.line, at.column)
+		if at.callee == "" {
+			place = g.script.Locate(at.line, at.column)
+		} else {
+			place = g.script.LocateCall(at.callee, at.line, at.column)
+		}
 		g.located[at] = place
 	}
 	return place
@@ -102,8 +115,21 @@ func (g *guest) describeThrown(thrown value) *kernel.Failure {
 // reportException ends the program with the exception that the engine holds.
 func (g *guest) reportException() { g.reported = g.describeThrown(g.m.takeException()) }
 
-func asSyntaxFailure(failure *kernel.Failure) *kernel.Failure {
-	return &kernel.Failure{Reason: kernel.ReasonSyntax, Message: strings.TrimPrefix(failure.Message, "SyntaxError: ")}
+// reportSyntaxError is for what esbuild let through and the engine refused.
+func (g *guest) reportSyntaxError() {
+	message := strings.TrimPrefix(g.describeThrown(g.m.takeException()).Message, "SyntaxError: ")
+	// The engine does not say where a bad regular expression is.
+	for literal, place := range g.script.RegExps() {
+		if strings.Contains(message, "\n") {
+			break
+		}
+		compiled := g.evaluate(literal)
+		if isException(compiled) && place().Line > 0 {
+			message = "Invalid regular expression: " + message + "\n  at " + g.script.Quote(place())
+		}
+		g.m.release(compiled)
+	}
+	g.reported = &kernel.Failure{Reason: kernel.ReasonSyntax, Message: message}
 }
 
 // explainTrap tells the program's own failures from the World's errors and the runtime's faults.

@@ -20,7 +20,10 @@ const (
 	maxMemoryBytes = 1<<31 - pageSize
 	// maxClockReads is how often a step may read the clock before it counts as a busy wait.
 	maxClockReads = 1_000_000
-	pollEvery     = time.Millisecond
+	// collectAfterBytes puts off the first collection of cycles, which writes to
+	// every object and so would copy most of the image.
+	collectAfterBytes = 2 << 20
+	pollEvery         = time.Millisecond
 )
 
 var emptyCatalog = sync.OnceValue(func() *section.Catalog {
@@ -46,7 +49,6 @@ type guest struct {
 	largestInput   int
 	startedAt, now int64
 	calls, timers  map[int]bool
-	refusals       int
 	rejections     rejections
 	state          kernel.State
 	// reported is what the prelude last gave to fail.
@@ -149,6 +151,7 @@ func (g *guest) step(input kernel.Input) {
 }
 
 func (g *guest) start() {
+	g.m.call(qjsSetGCThreshold, g.m.image.Allocated+uint64(min(collectAfterBytes, max(g.heapLimit/4, 0))))
 	program := g.compile()
 	if g.reported != nil {
 		return
@@ -164,7 +167,7 @@ func (g *guest) compile() value {
 	code := g.code
 	g.code = ""
 	if g.script = source.Plain(code); g.script != nil {
-		if program := g.evaluate(); !isException(program) {
+		if program := g.evaluate(g.script.Text); !isException(program) {
 			return program
 		}
 		g.m.release(g.m.takeException())
@@ -174,18 +177,17 @@ func (g *guest) compile() value {
 		g.reported = &kernel.Failure{Reason: kernel.ReasonSyntax, Message: err.Error()}
 		return undefined
 	}
-	program := g.evaluate()
+	program := g.evaluate(g.script.Text)
 	if isException(program) {
-		g.reportException()
-		g.reported = asSyntaxFailure(g.reported)
+		g.reportSyntaxError()
 	}
 	return program
 }
 
-func (g *guest) evaluate() value {
-	g.allowInput(len(g.script.Text))
-	at := put(g.m, g.script.Text)
-	program := g.m.call(jsEval, g.m.image.Context, at, uint64(len(g.script.Text)), g.m.image.ProgramName, 0)
+func (g *guest) evaluate(script string) value {
+	g.allowInput(len(script))
+	at := put(g.m, script)
+	program := g.m.call(jsEval, g.m.image.Context, at, uint64(len(script)), g.m.image.ProgramName, 0)
 	g.m.call(free, at)
 	return program
 }

@@ -18,7 +18,7 @@ const pending = table<Pending>();
 function call(send: Send, name: string, args: unknown, stack: string): Promise<unknown> {
   return new Promise((resolve, reject) => {
     const waiting: Pending = { resolve, reject, stack };
-    const number = send(name, argumentsJSON(name, args), stack);
+    const number = send(name, argumentsJSON(name, args, stack), stack);
     if (typeof number === "string") throw refusal(number, stack);
     pending[number] = waiting;
   });
@@ -50,7 +50,7 @@ for (const name of [...ownKeys(objectPrototype), "then", "toJSON"]) probed[name 
  */
 function namespace(label: string, prefix: string, send: Send, has: (name: string) => boolean, names: () => string): object {
   const made = table<Callable>();
-  const member = (name: string): Callable => (made[name] ??= (args) => call(send, prefix + name, args, here()));
+  const member = (name: string): Callable => (made[name] ??= (args) => call(send, prefix + name, args, name + "\0" + here()));
   const granted = (name: string | symbol): name is string => typeof name === "string" && has(prefix + name);
   const readOnly = (): never => {
     throw new TypeError(`${label} cannot be changed.`);
@@ -81,7 +81,7 @@ define(global, "fabric", {
   tools: {
     call(request?: { ref?: unknown; args?: unknown }): Promise<unknown> {
       const ref = request?.ref;
-      if (typeof ref === "string") return call(host.callAction, ref, request!.args, here());
+      if (typeof ref === "string") return call(host.callAction, ref, request!.args, "call\0" + here());
       return new Promise((_, reject) => reject(new TypeError('fabric.tools.call takes { ref: "<provider>.<action>", args }.')));
     },
   },

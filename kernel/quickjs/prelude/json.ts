@@ -3,6 +3,7 @@ import {
   ArrayBuffer, arrayFrom, DataView, define, Error, getPrototypeOf, isArray, isSafeInteger, iterator, keys, Map, mapGet, mapHas,
   mapSet, objectPrototype, Promise, RegExp, String, stringify, table, toStringTag, TypeError, Uint8Array,
 } from "./builtins";
+import { blame } from "./errors";
 
 const toNumber = Number;
 const { WeakMap, WeakSet, WeakRef } = globalThis;
@@ -63,7 +64,7 @@ function explain(what: string, error: unknown): unknown {
 }
 
 /** Returns the JSON of a call's arguments, or throws. */
-export function argumentsJSON(name: string, args: unknown): string {
+export function argumentsJSON(name: string, args: unknown, stack: string): string {
   if (args === undefined) return "{}";
   const converter = new Converter();
   let json: string | undefined;
@@ -78,11 +79,11 @@ export function argumentsJSON(name: string, args: unknown): string {
       throw new TypeError(`the BigInt in "${key}" is too large for a JSON number; pass it as a string`);
     });
   } catch (error) {
-    throw explain(`The argument of ${name}`, error);
+    throw blame(explain(`The argument of ${name}`, error), stack);
   }
   if (json?.[0] === "{") return json;
   const kind = args === null ? "null" : json?.[0] === "[" ? "an array" : json?.[0] === '"' ? "a string" : `a ${typeof args}`;
-  throw new TypeError(`${name} takes one object of named arguments, as in ({ key: value }), but got ${kind}.`);
+  throw blame(new TypeError(`${name} takes one object of named arguments, as in ({ key: value }), but got ${kind}.`), stack);
 }
 
 /** How deep a result's promises may lie within one another. */

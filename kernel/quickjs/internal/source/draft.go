@@ -20,7 +20,7 @@ const (
 
 // draft is a program on its way to being a function's body. Models write
 // modules too, and the parser's errors show which words are a module's, as no
-// search of the text could. A mend never moves the text around it.
+// search of the text could. A mend keeps every line in its place.
 type draft struct {
 	text string
 	// entry names the default export.
@@ -58,7 +58,6 @@ func (d *draft) mend(at int) bool {
 	} else if found := typeImport.FindString(rest); found != "" {
 		d.text = blank(d.text, at, at+len(found))
 	} else if strings.HasPrefix(rest, "(") && loneFunction.MatchString(d.text[:at]) {
-		// This one moves the rest of its line, by the length of the name.
 		d.text, d.entry = strings.TrimSuffix(d.text[:at], " ")+" $"+rest, "$"
 	} else {
 		return false
@@ -80,13 +79,29 @@ func (d *draft) explain(problem string, at int) (string, int) {
 	if start := d.statementAt(at); anyImport.MatchString(d.text[start:]) {
 		return ImportAdvice, start
 	}
-	if found := scan(d.text); found.unopened && found.unopenedAt < at {
+	found := scan(d.text)
+	switch {
+	case found.unopenedAt >= 0 && found.unopenedAt < at:
 		return `Unexpected "` + d.text[found.unopenedAt:][:1] + `"`, found.unopenedAt
-	}
-	if at == len(d.text) && !strings.HasPrefix(problem, "Unterminated") {
+	case at == len(d.text) && found.unclosedAt >= 0:
+		return `This "` + d.text[found.unclosedAt:][:1] + `" is never closed`, found.unclosedAt
+	case at == len(d.text):
 		return "The program ends too soon. Check for a bracket, a quote or a comment that is not closed.", at
 	}
 	return problem, at
+}
+
+var (
+	objectStart = regexp.MustCompile(`^\{\s*(?:\.\.\.|` + identifier + `\s*[,:}]|(?:"[^"]*"|'[^']*')\s*:)`)
+	blockStart  = regexp.MustCompile(`^\{\s*(?:return|` + identifier + `\s*:\s*(?:for|while|do))\b`)
+)
+
+// bracketFinalObject makes a value of a final { a, b }, which the language takes for a block.
+func (d *draft) bracketFinalObject(found findings) {
+	at := found.finalBlock
+	if at.end > at.start && objectStart.MatchString(d.text[at.start:]) && !blockStart.MatchString(d.text[at.start:]) {
+		d.text = d.text[:at.start] + ";(" + d.text[at.start:at.end] + ")" + d.text[at.end:]
+	}
 }
 
 // offsetOf returns the place in the text that a location in the wrapped text names.

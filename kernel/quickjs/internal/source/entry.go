@@ -29,8 +29,8 @@ const callIfFunction = `((value) => typeof value === "function" ? value() : valu
 // addReturn gives a program with no final return the one that was meant: of its
 // last expression, or of the function that it defines and never calls. Only
 // the ends of lines change, so the source map stays true.
-func addReturn(script string, mappings [][]mapping, entry string) string {
-	statements := splitStatements(script, mappings)
+func addReturn(script, entry string) string {
+	statements := splitStatements(script)
 	if len(statements) == 0 {
 		return script
 	}
@@ -61,24 +61,23 @@ func addReturn(script string, mappings [][]mapping, entry string) string {
 	return script
 }
 
-// splitStatements relies on how esbuild prints: a statement of the wrapper starts
-// a line, indented by two, and has a mapping there. Text in a template has none.
-func splitStatements(script string, mappings [][]mapping) []statement {
+// splitStatements relies on how esbuild prints: each statement of the wrapper
+// starts a line that is indented by two.
+func splitStatements(script string) []statement {
 	body := strings.Index("\n"+script, "\n"+opening)
 	end := strings.LastIndex(script, closing)
 	if body < 0 || end < body {
 		return nil
 	}
 	var statements []statement
-	at := 0
-	for number, line := range splitLines(script[:end], true) {
-		indented := len(line) > 2 && line[:2] == "  " && !strings.ContainsRune(" })]", rune(line[2]))
-		if at > body && indented && number < len(mappings) &&
-			slices.ContainsFunc(mappings[number], func(m mapping) bool { return m.column == 2 }) {
-			statements = append(statements, statement{start: at})
+	tokenize(script[:end], func(t token) {
+		if t.at > body && t.newLine {
+			start := strings.LastIndexByte(script[:t.at], '\n') + 1
+			if strings.HasPrefix(script[start:], "  ") && !strings.Contains(" })]", script[start+2:start+3]) {
+				statements = append(statements, statement{start: start})
+			}
 		}
-		at += len(line)
-	}
+	})
 	for i := len(statements) - 1; i >= 0; i-- {
 		s := &statements[i]
 		s.end, s.text = end, script[s.start+2:end]

@@ -3,6 +3,7 @@ package source
 import (
 	"encoding/json"
 	"fmt"
+	"iter"
 	"regexp"
 	"sort"
 	"strings"
@@ -21,7 +22,7 @@ type mapping struct{ column, sourceLine, sourceColumn int }
 // gives them. A place in the wrapper is the zero Place.
 func (s *Script) Locate(line, column int) Place {
 	if s.textLines == nil {
-		s.textLines = splitLines(s.Text, false)
+		s.textLines = splitLines(s.Text)
 	}
 	if line < 2 || line > len(s.textLines) {
 		return Place{}
@@ -74,22 +75,22 @@ func (s *Script) Quote(place Place) string {
 // errorAt makes the error for a byte offset in the original.
 func (s *Script) errorAt(problem string, at int) *SyntaxError {
 	at = min(at, len(strings.TrimRight(unwrap(s.original), " \t\r\n")))
-	before := splitLines(s.original[:at], false)
+	before := splitLines(s.original[:at])
 	place := Place{len(before), utf8.RuneCountInString(before[len(before)-1]) + 1}
 	return &SyntaxError{problem + "\n  at " + s.Quote(place)}
 }
 
 func (s *Script) lines() []string {
 	if s.originalLines == nil {
-		s.originalLines = splitLines(s.original, false)
+		s.originalLines = splitLines(s.original)
 	}
 	return s.originalLines
 }
 
 var lineBreak = regexp.MustCompile(`\r\n|[\r\n\x{2028}\x{2029}]`)
 
-// splitLines splits at JavaScript's line breaks, and keeps them if asked to.
-func splitLines(text string, keepBreaks bool) []string {
+// splitLines splits at JavaScript's line breaks.
+func splitLines(text string) []string {
 	var lines []string
 	for {
 		at := strings.IndexAny(text, "\r\n\u2028\u2029")
@@ -100,11 +101,7 @@ func splitLines(text string, keepBreaks bool) []string {
 		if strings.HasPrefix(text[at:], "\r\n") {
 			width = 2
 		}
-		line := text[:at]
-		if keepBreaks {
-			line = text[:at+width]
-		}
-		lines, text = append(lines, line), text[at+width:]
+		lines, text = append(lines, text[:at]), text[at+width:]
 	}
 }
 
@@ -135,4 +132,21 @@ func parseSourceMap(data []byte) [][]mapping {
 		lines = append(lines, mappings)
 	}
 	return lines
+}
+
+// RegExps yields the script's regular expression literals, each with its place.
+func (s *Script) RegExps() iter.Seq2[string, func() Place] {
+	return func(yield func(string, func() Place) bool) {
+		more := true
+		tokenize(s.Text, func(t token) {
+			if more && len(t.text) > 1 && t.text[0] == '/' {
+				rest := s.Text[t.at+len(t.text):]
+				flags := rest[:len(rest)-len(strings.TrimLeft(rest, "abcdefghijklmnopqrstuvwxyz"))]
+				more = yield(t.text+flags, func() Place {
+					before := s.Text[:t.at]
+					return s.Locate(strings.Count(before, "\n")+1, t.at-strings.LastIndexByte(before, '\n'))
+				})
+			}
+		})
+	}
 }

@@ -30,6 +30,9 @@ type Script struct {
 	mappings [][]mapping
 	// The lines are split when a place is first asked for.
 	textLines, originalLines []string
+	// calls lists the calls in Text by the name before their brackets, once one is looked for.
+	calls      map[string][]span
+	lineStarts []int
 }
 
 // SyntaxError is a program's mistake. It says where, with the source line.
@@ -43,14 +46,16 @@ func Compile(code string) (*Script, error) {
 	code = strings.TrimPrefix(strings.ToValidUTF8(code, "\uFFFD"), "\uFEFF")
 	script := &Script{original: code}
 	program := draft{text: unwrap(code)}
-	if at := scan(program.text).tooDeepAt; at > 0 {
-		return nil, script.errorAt("The program is nested too deeply. Split the expression into several statements.", at)
+	found := scan(program.text)
+	if found.tooDeepAt >= 0 {
+		return nil, script.errorAt("The program is nested too deeply. Split the expression into several statements.", found.tooDeepAt)
 	}
+	program.bracketFinalObject(found)
 	for {
 		result := api.Transform(opening+program.text+closing, options)
 		if len(result.Errors) == 0 {
 			script.mappings = parseSourceMap(result.Map)
-			script.Text = addReturn(string(result.Code), script.mappings, program.entry)
+			script.Text = addReturn(string(result.Code), program.entry)
 			return script, nil
 		}
 		problem := result.Errors[0]
@@ -75,7 +80,7 @@ var options = api.TransformOptions{
 // JavaScript, or else nil. It saves most programs the cost of Compile. If the
 // engine cannot parse the script, the program is TypeScript or wrong.
 func Plain(code string) *Script {
-	if found := scan(code); !found.returns || found.ambiguous || found.tooDeepAt > 0 {
+	if found := scan(code); !found.returns || found.ambiguous || found.tooDeepAt >= 0 {
 		return nil
 	}
 	code = strings.ToValidUTF8(code, "\uFFFD")

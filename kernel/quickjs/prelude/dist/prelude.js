@@ -64,29 +64,30 @@ WeakRef){throw new TypeError2(`the contents of a ${value[toStringTag]} cannot be
 value||keys(value).length===0);return listsItself?arrayFrom(value):value}var Converter=class{converted;replace(value){if(typeof value!=="object"||value===null||
 isArray(value))return value;const prototype=getPrototypeOf(value);if(prototype===objectPrototype||prototype===null)return value;this.converted??=new Map;if(!mapHas(
 this.converted,value))mapSet(this.converted,value,convert(value));return mapGet(this.converted,value)}};function explain(what,error){if(error instanceof Error2)
-define(error,"message",`${what} cannot be turned into JSON: ${error.message}`);return error}function argumentsJSON(name,args){if(args===void 0)return"{}";const converter=new Converter;
-let json;try{json=stringify(args,(key,value)=>{if(typeof value==="object"){if(value instanceof Promise2)throw new TypeError2(`${key?`"${key}"`:"it"} is a promis\
-e; await it first`);return converter.replace(value)}if(typeof value!=="bigint")return value;if(isSafeInteger(toNumber(value)))return toNumber(value);throw new TypeError2(
-`the BigInt in "${key}" is too large for a JSON number; pass it as a string`)})}catch(error){throw explain(`The argument of ${name}`,error)}if(json?.[0]==="{")return json;
-const kind=args===null?"null":json?.[0]==="["?"an array":json?.[0]==='"'?"a string":`a ${typeof args}`;throw new TypeError2(`${name} takes one object of named a\
-rguments, as in ({ key: value }), but got ${kind}.`)}var maxPromiseDepth=100;async function resultText(result){if(result===void 0||typeof result==="string")return result;
-if(typeof result==="bigint"||typeof result==="symbol")return String(result);if(typeof result==="function")return`[Function: ${result.name||"anonymous"}]`;const converter=new Converter;
-let settled;for(let depth=0;depth<=maxPromiseDepth;depth++){const waiting=table();let count=0;let json;const replace=(key,value)=>{if(value instanceof Promise2){
-if(!settled||!mapHas(settled,value)){waiting[count++]=value;return null}value=mapGet(settled,value);if(typeof value?.toJSON==="function")value=value.toJSON(key)}
-if(typeof value==="bigint")return isSafeInteger(toNumber(value))?toNumber(value):String(value);return typeof value==="object"?converter.replace(value):value};try{
-json=stringify(result,replace,2)}catch(error){throw explain("The return value",error)}if(count===0)return json;settled??=new Map;for(let i=0;i<count;i++)mapSet(
-settled,waiting[i],await waiting[i])}throw new TypeError2(`The return value holds promises more than ${maxPromiseDepth} deep. Await them before returning.`)}var pending=table();function call(send,name,args,stack){return new Promise2((resolve,reject)=>{const waiting={resolve,reject,stack};const number=send(name,argumentsJSON(
-name,args),stack);if(typeof number==="string")throw refusal(number,stack);pending[number]=waiting})}function take(number){const waiting=pending[number];delete pending[number];
+define(error,"message",`${what} cannot be turned into JSON: ${error.message}`);return error}function argumentsJSON(name,args,stack){if(args===void 0)return"{}";
+const converter=new Converter;let json;try{json=stringify(args,(key,value)=>{if(typeof value==="object"){if(value instanceof Promise2)throw new TypeError2(`${key?
+`"${key}"`:"it"} is a promise; await it first`);return converter.replace(value)}if(typeof value!=="bigint")return value;if(isSafeInteger(toNumber(value)))return toNumber(
+value);throw new TypeError2(`the BigInt in "${key}" is too large for a JSON number; pass it as a string`)})}catch(error){throw blame(explain(`The argument of ${name}`,
+error),stack)}if(json?.[0]==="{")return json;const kind=args===null?"null":json?.[0]==="["?"an array":json?.[0]==='"'?"a string":`a ${typeof args}`;throw blame(
+new TypeError2(`${name} takes one object of named arguments, as in ({ key: value }), but got ${kind}.`),stack)}var maxPromiseDepth=100;async function resultText(result){
+if(result===void 0||typeof result==="string")return result;if(typeof result==="bigint"||typeof result==="symbol")return String(result);if(typeof result==="funct\
+ion")return`[Function: ${result.name||"anonymous"}]`;const converter=new Converter;let settled;for(let depth=0;depth<=maxPromiseDepth;depth++){const waiting=table();
+let count=0;let json;const replace=(key,value)=>{if(value instanceof Promise2){if(!settled||!mapHas(settled,value)){waiting[count++]=value;return null}value=mapGet(
+settled,value);if(typeof value?.toJSON==="function")value=value.toJSON(key)}if(typeof value==="bigint")return isSafeInteger(toNumber(value))?toNumber(value):String(
+value);return typeof value==="object"?converter.replace(value):value};try{json=stringify(result,replace,2)}catch(error){throw explain("The return value",error)}
+if(count===0)return json;settled??=new Map;for(let i=0;i<count;i++)mapSet(settled,waiting[i],await waiting[i])}throw new TypeError2(`The return value holds prom\
+ises more than ${maxPromiseDepth} deep. Await them before returning.`)}var pending=table();function call(send,name,args,stack){return new Promise2((resolve,reject)=>{const waiting={resolve,reject,stack};const number=send(name,argumentsJSON(
+name,args,stack),stack);if(typeof number==="string")throw refusal(number,stack);pending[number]=waiting})}function take(number){const waiting=pending[number];delete pending[number];
 return waiting}function resolveCall(number,value){take(number).resolve(value)}function rejectCall(number,message){const{reject,stack}=take(number);reject(blame(
 new Error2(message),stack))}var probed=table();for(const name of[...ownKeys(objectPrototype),"then","toJSON"])probed[name]=true;function namespace(label,prefix,send,has,names){
-const made=table();const member=name=>made[name]??=args=>call(send,prefix+name,args,here());const granted=name=>typeof name==="string"&&has(prefix+name);const readOnly2=()=>{
-throw new TypeError2(`${label} cannot be changed.`)};return new Proxy2(table(),{__proto__:null,get(_,name){if(typeof name==="symbol")return name===toPrimitive?()=>`\
-[${label}]`:void 0;return probed[name]&&!granted(name)?void 0:member(name)},has:(_,name)=>granted(name),ownKeys:()=>parse(names()),getOwnPropertyDescriptor:(_,name)=>granted(
+const made=table();const member=name=>made[name]??=args=>call(send,prefix+name,args,name+"\0"+here());const granted=name=>typeof name==="string"&&has(prefix+name);
+const readOnly2=()=>{throw new TypeError2(`${label} cannot be changed.`)};return new Proxy2(table(),{__proto__:null,get(_,name){if(typeof name==="symbol")return name===
+toPrimitive?()=>`[${label}]`:void 0;return probed[name]&&!granted(name)?void 0:member(name)},has:(_,name)=>granted(name),ownKeys:()=>parse(names()),getOwnPropertyDescriptor:(_,name)=>granted(
 name)?{value:member(name),enumerable:true,configurable:true}:void 0,set:readOnly2,defineProperty:readOnly2,deleteProperty:readOnly2,preventExtensions:readOnly2})}
 function grantProvider(name){define(global,name,namespace(name,name+".",host.callAction,host.hasAction,()=>host.actionNames(name)))}define(global,"tools",namespace(
 "tools","",host.callTool,host.hasTool,host.toolNames));define(global,"fabric",{tools:{call(request){const ref=request?.ref;if(typeof ref==="string")return call(
-host.callAction,ref,request.args,here());return new Promise2((_,reject)=>reject(new TypeError2('fabric.tools.call takes { ref: "<provider>.<action>", args }.')))}}});
-var maxMatches=1<<30;define(global,"searchTools",function searchTools(query,limit=8){if(typeof query!=="string"||typeof limit!=="number"||!(limit>=0)){throw new TypeError2(
-'searchTools takes words and an optional count, as in searchTools("read file", 8).')}return parse(host.search(query,min(limit,maxMatches)))});define(global,"des\
-cribeTool",function describeTool(name){if(typeof name!=="string")throw new TypeError2(`describeTool takes a tool's name, but got ${typeof name}.`);return host.describe(
-name)});async function start2(program){try{host.returned(await resultText(await program()))}catch(thrown){report(thrown)}}return __toCommonJS(main_exports);})();
+host.callAction,ref,request.args,"call\0"+here());return new Promise2((_,reject)=>reject(new TypeError2('fabric.tools.call takes { ref: "<provider>.<action>", a\
+rgs }.')))}}});var maxMatches=1<<30;define(global,"searchTools",function searchTools(query,limit=8){if(typeof query!=="string"||typeof limit!=="number"||!(limit>=
+0)){throw new TypeError2('searchTools takes words and an optional count, as in searchTools("read file", 8).')}return parse(host.search(query,min(limit,maxMatches)))});
+define(global,"describeTool",function describeTool(name){if(typeof name!=="string")throw new TypeError2(`describeTool takes a tool's name, but got ${typeof name}\
+.`);return host.describe(name)});async function start2(program){try{host.returned(await resultText(await program()))}catch(thrown){report(thrown)}}return __toCommonJS(main_exports);})();
