@@ -2,40 +2,42 @@ package globals
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 )
 
 // maxComparedBytes bounds the time and memory that one comparison takes outside the guest.
 const maxComparedBytes = 256 << 10
 
+// afterEveryWeight exceeds the primary weight of any character.
+const afterEveryWeight = 1 << 24
+
 // comparison asks for the order of two texts in NFD, with the options of Intl.Collator.
 type comparison struct {
-	A                 string `json:"a"`
-	B                 string `json:"b"`
-	Sensitivity       string `json:"sensitivity"`
-	CaseFirst         string `json:"caseFirst"`
-	Numeric           bool   `json:"numeric"`
-	IgnorePunctuation bool   `json:"ignorePunctuation"`
+	sensitivity, caseFirst     string
+	numeric, ignorePunctuation bool
+	a, b                       string
 }
 
-// compareTexts answers a comparison with -1, 0 or 1.
+// compareTexts answers a comparison with -1, 0 or 1. Its fields come in order
+// with NUL between them, since JSON would take most of a sort's time.
 func compareTexts(arg string) (string, error) {
-	var c comparison
-	if err := json.Unmarshal([]byte(arg), &c); err != nil {
-		return "", err
+	fields := strings.SplitN(arg, "\x00", 6)
+	if len(fields) != 6 {
+		return "", fmt.Errorf("a comparison has 6 fields, not %d", len(fields))
 	}
-	if max(len(c.A), len(c.B)) > maxComparedBytes {
+	c := comparison{fields[0], fields[1], fields[2] == "true", fields[3] == "true", fields[4], fields[5]}
+	if max(len(c.a), len(c.b)) > maxComparedBytes {
 		return "", fmt.Errorf("a locale comparison takes texts of up to %d bytes: compare their beginnings, or use < and >", maxComparedBytes)
 	}
 	table, err := loadCollation()
 	if err != nil {
 		return "", err
 	}
-	a, b := c.elements(table, c.A), c.elements(table, c.B)
+	a, b := c.elements(table, c.a), c.elements(table, c.b)
 	for _, weigh := range c.levels() {
 		if order := compareLevel(a, b, weigh); order != 0 {
 			return strconv.Itoa(order), nil
@@ -54,19 +56,19 @@ func (c comparison) levels() []level {
 		switch {
 		case e[primary] == 0:
 			return 0
-		case c.CaseFirst == "upper":
+		case c.caseFirst == "upper":
 			return 2 - e[upper]
 		default:
 			return 1 + e[upper]
 		}
 	}
 	variant := func(e element) int32 {
-		if c.CaseFirst == "false" {
+		if c.caseFirst == "false" {
 			return e[tertiary]
 		}
 		return letterCase(e)<<16 | e[tertiary]
 	}
-	switch c.Sensitivity {
+	switch c.sensitivity {
 	case "base":
 		return []level{letter}
 	case "accent":
@@ -95,13 +97,13 @@ func compareLevel(a, b []element, weigh level) int {
 func (c comparison) elements(t *collationTable, text string) []element {
 	elements := make([]element, 0, len(text))
 	for text != "" {
-		if c.Numeric && t.startsWithDigit(text) {
+		if c.numeric && t.startsWithDigit(text) {
 			elements, text = t.appendNumber(elements, text)
 		} else {
 			elements, text = t.appendUnit(elements, text)
 		}
 	}
-	if !c.IgnorePunctuation {
+	if !c.ignorePunctuation {
 		return elements
 	}
 	// The accents on a punctuation mark go with it.
@@ -137,5 +139,3 @@ func (t *collationTable) appendNumber(elements []element, text string) ([]elemen
 	}
 	return elements, text
 }
-
-const afterEveryWeight = 1 << 24

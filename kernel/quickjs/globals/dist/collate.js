@@ -15,16 +15,17 @@ this.#locale=resolveLocale(locales,"compare with < and >");this.#usage=choice(op
 this.#settings={sensitivity:choice(options,"sensitivity",["base","accent","case","variant"])??"variant",ignorePunctuation:Boolean(options.ignorePunctuation),numeric:Boolean(
 options.numeric),caseFirst:choice(options,"caseFirst",["upper","lower","false"])??"false"}}get compare(){const settings=this.#settings;return(a,b)=>compare(`${a}`,
 `${b}`,settings)}resolvedOptions(){return{locale:this.#locale,usage:this.#usage,...this.#settings,collation:"default"}}};function compare(a,b,settings){if(a===b)
-return 0;if(!settings.ignorePunctuation&&!beyondAscii.test(a)&&!beyondAscii.test(b))return compareAscii(a,b,settings);return Number(host("compare",JSON.stringify(
-{a:a.normalize("NFD"),b:b.normalize("NFD"),...settings})))}function compareAscii(a,b,{numeric,sensitivity,caseFirst}){let byCase=0;let i=0;let j=0;while(i<a.length&&
-j<b.length){const x=a.charCodeAt(i);const y=b.charCodeAt(j);if(numeric&&x>=48&&x<=57&&y>=48&&y<=57){const[first,firstDigits]=numberAt(a,i);const[second,secondDigits]=numberAt(
-b,j);if(firstDigits!==secondDigits)return Math.sign(firstDigits.length-secondDigits.length)||(firstDigits<secondDigits?-1:1);i+=first.length;j+=second.length;continue}
-if(x!==y){if(asciiWeights[x]!==asciiWeights[y])return asciiWeights[x]<asciiWeights[y]?-1:1;byCase||=x>y===(caseFirst==="upper")?1:-1}i++;j++}return Math.sign(a.
-length-i-(b.length-j))||(sensitivity==="base"||sensitivity==="accent"?0:byCase)}var number=/0*(\d*)/y;function numberAt(text,index){number.lastIndex=index;return number.
-exec(text)}var plainCompare=new Collator().compare;var compareFor=reusing((locales,options)=>new Collator(locales,options).compare);function localeCompare(other,locales,options){
-return(locales===void 0&&options===void 0?plainCompare:compareFor(locales,options))(receiver(this),other)}function receiver(value){if(value===void 0||value===null)
-throw new TypeError(`A string method was called on ${value}`);return`${value}`}function checkCasing(locales){const[tag="en"]=localeList(locales);if(/^(tr|az|lt|el)\b/i.
-test(tag))resolveLocale(tag,"toUpperCase and toLowerCase after replacing the letters that differ")}function toLocaleUpperCase(locales){checkCasing(locales);return receiver(
-this).toUpperCase()}function toLocaleLowerCase(locales){checkCasing(locales);return receiver(this).toLowerCase()}
+return 0;if(!settings.ignorePunctuation&&!beyondAscii.test(a)&&!beyondAscii.test(b))return compareAscii(a,b,settings);const{sensitivity,caseFirst,numeric,ignorePunctuation}=settings;
+return Number(host("compare",`${sensitivity}\0${caseFirst}\0${numeric}\0${ignorePunctuation}\0${field(a)}\0${field(b)}`))}function field(text){return text.toWellFormed().
+normalize("NFD").replaceAll("\0","")}function compareAscii(a,b,{numeric,sensitivity,caseFirst}){let byCase=0;let i=0;let j=0;while(i<a.length&&j<b.length){const x=a.
+charCodeAt(i);const y=b.charCodeAt(j);if(numeric&&x>=48&&x<=57&&y>=48&&y<=57){const[first,firstDigits]=numberAt(a,i);const[second,secondDigits]=numberAt(b,j);if(firstDigits!==
+secondDigits)return Math.sign(firstDigits.length-secondDigits.length)||(firstDigits<secondDigits?-1:1);i+=first.length;j+=second.length;continue}if(x!==y){if(asciiWeights[x]!==
+asciiWeights[y])return asciiWeights[x]<asciiWeights[y]?-1:1;byCase||=x>y===(caseFirst==="upper")?1:-1}i++;j++}return Math.sign(a.length-i-(b.length-j))||(sensitivity===
+"base"||sensitivity==="accent"?0:byCase)}var number=/0*(\d*)/y;function numberAt(text,index){number.lastIndex=index;return number.exec(text)}var plainCompare=new Collator().
+compare;var compareFor=reusing((locales,options)=>new Collator(locales,options).compare);function localeCompare(other,locales,options){return(locales===void 0&&
+options===void 0?plainCompare:compareFor(locales,options))(receiver(this),other)}function receiver(value){if(value===void 0||value===null)throw new TypeError(`A\
+ string method was called on ${value}`);return`${value}`}function checkCasing(locales){const[tag="en"]=localeList(locales);if(/^(tr|az|lt|el)\b/i.test(tag))resolveLocale(
+tag,"toUpperCase and toLowerCase after replacing the letters that differ")}function toLocaleUpperCase(locales){checkCasing(locales);return receiver(this).toUpperCase()}
+function toLocaleLowerCase(locales){checkCasing(locales);return receiver(this).toLowerCase()}
 return { ...module.exports };
 })

@@ -39,34 +39,23 @@ EEE, MM/dd/y",EEEEEyMMM:"MMM y EEEEE",EEEEEyMMMd:"EEEEE, MMM d, y",EEEEEyMMMdd:"
 EEEEE, MMMM dd, y",EEEEEyMMMMM:"MMMMM y EEEEE",EEEEEyMMMMMd:"EEEEE, MMMMM d, y",EEEEEyMMMMMdd:"EEEEE, MMMMM dd, y",EEEEEyy:"yy EEEEE",EEEEEyyd:"d EEEEE yy",EEEEEyydd:"\
 dd EEEEE yy",EEEEEyyM:"M/yy EEEEE",EEEEEyyMd:"EEEEE, M/d/yy",EEEEEyyMdd:"EEEEE, M/dd/yy",EEEEEyyMM:"MM/yy EEEEE",EEEEEyyMMd:"EEEEE, MM/d/yy",EEEEEyyMMdd:"EEEEE,\
  MM/dd/yy",EEEEEyyMMM:"MMM yy EEEEE",EEEEEyyMMMd:"EEEEE, MMM d, yy",EEEEEyyMMMdd:"EEEEE, MMM dd, yy",EEEEEyyMMMM:"MMMM yy EEEEE",EEEEEyyMMMMd:"EEEEE, MMMM d, yy",
-EEEEEyyMMMMdd:"EEEEE, MMMM dd, yy",EEEEEyyMMMMM:"MMMMM yy EEEEE",EEEEEyyMMMMMd:"EEEEE, MMMMM d, yy",EEEEEyyMMMMMdd:"EEEEE, MMMMM dd, yy"},h12:{S:"S",Sz:"S z",s:"\
-s",sz:"s z",sS:"s.S",sSz:"s.S z",ss:"s",ssz:"s z",ssS:"s.S",ssSz:"s.S z",m:"m",mz:"m z",mS:"mm:ss.S",mSz:"mm:ss.S z",ms:"mm:ss",msz:"mm:ss z",msS:"mm:ss.S",msSz:"\
-mm:ss.S z",mss:"mm:ss",mssz:"mm:ss z",mssS:"mm:ss.S",mssSz:"mm:ss.S z",mm:"m",mmz:"m z",mmS:"mm:ss.S",mmSz:"mm:ss.S z",mms:"mm:ss",mmsz:"mm:ss z",mmsS:"mm:ss.S",
-mmsSz:"mm:ss.S z",mmss:"mm:ss",mmssz:"mm:ss z",mmssS:"mm:ss.S",mmssSz:"mm:ss.S z",h:"h\u202Fa",hz:"h\u202Fa z",hS:"h\u202Fa \u251C'F'14: S\u2524",hSz:"h\u202Fa z \u251C'F\
-'14: S\u2524",hs:"h\u202Fa ('second': s)",hsz:"h\u202Fa z ('second': s)",hsS:"h\u202Fa ('second': s)",hsSz:"h\u202Fa z ('second': s)",hss:"h\u202Fa ('second': s)",
-hssz:"h\u202Fa z ('second': s)",hssS:"h\u202Fa ('second': s)",hssSz:"h\u202Fa z ('second': s)",hm:"h:mm\u202Fa",hmz:"h:mm\u202Fa z",hmS:"h:mm:ss.S\u202Fa",hmSz:"\
-h:mm:ss.S\u202Fa z",hms:"h:mm:ss\u202Fa",hmsz:"h:mm:ss\u202Fa z",hmsS:"h:mm:ss.S\u202Fa",hmsSz:"h:mm:ss.S\u202Fa z",hmss:"h:mm:ss\u202Fa",hmssz:"h:mm:ss\u202Fa z",
-hmssS:"h:mm:ss.S\u202Fa",hmssSz:"h:mm:ss.S\u202Fa z",hmm:"h:mm\u202Fa",hmmz:"h:mm\u202Fa z",hmmS:"h:mm:ss.S\u202Fa",hmmSz:"h:mm:ss.S\u202Fa z",hmms:"h:mm:ss\u202Fa",
-hmmsz:"h:mm:ss\u202Fa z",hmmsS:"h:mm:ss.S\u202Fa",hmmsSz:"h:mm:ss.S\u202Fa z",hmmss:"h:mm:ss\u202Fa",hmmssz:"h:mm:ss\u202Fa z",hmmssS:"h:mm:ss.S\u202Fa",hmmssSz:"\
-h:mm:ss.S\u202Fa z",hh:"hh\u202Fa",hhz:"hh\u202Fa z",hhS:"hh\u202Fa \u251C'F'14: S\u2524",hhSz:"hh\u202Fa z \u251C'F'14: S\u2524",hhs:"hh\u202Fa ('second': s)",
-hhsz:"hh\u202Fa z ('second': s)",hhsS:"hh\u202Fa ('second': s)",hhsSz:"hh\u202Fa z ('second': s)",hhss:"hh\u202Fa ('second': s)",hhssz:"hh\u202Fa z ('second': s)",
-hhssS:"hh\u202Fa ('second': s)",hhssSz:"hh\u202Fa z ('second': s)",hhm:"hh:mm\u202Fa",hhmz:"hh:mm\u202Fa z",hhmS:"hh:mm:ss.S\u202Fa",hhmSz:"hh:mm:ss.S\u202Fa z",
-hhms:"hh:mm:ss\u202Fa",hhmsz:"hh:mm:ss\u202Fa z",hhmsS:"hh:mm:ss.S\u202Fa",hhmsSz:"hh:mm:ss.S\u202Fa z",hhmss:"hh:mm:ss\u202Fa",hhmssz:"hh:mm:ss\u202Fa z",hhmssS:"\
-hh:mm:ss.S\u202Fa",hhmssSz:"hh:mm:ss.S\u202Fa z",hhmm:"hh:mm\u202Fa",hhmmz:"hh:mm\u202Fa z",hhmmS:"hh:mm:ss.S\u202Fa",hhmmSz:"hh:mm:ss.S\u202Fa z",hhmms:"hh:mm:\
-ss\u202Fa",hhmmsz:"hh:mm:ss\u202Fa z",hhmmsS:"hh:mm:ss.S\u202Fa",hhmmsSz:"hh:mm:ss.S\u202Fa z",hhmmss:"hh:mm:ss\u202Fa",hhmmssz:"hh:mm:ss\u202Fa z",hhmmssS:"hh:\
-mm:ss.S\u202Fa",hhmmssSz:"hh:mm:ss.S\u202Fa z"},h23:{S:"S",Sz:"S z",s:"s",sz:"s z",sS:"s.S",sSz:"s.S z",ss:"s",ssz:"s z",ssS:"s.S",ssSz:"s.S z",m:"m",mz:"m z",mS:"\
-mm:ss.S",mSz:"mm:ss.S z",ms:"mm:ss",msz:"mm:ss z",msS:"mm:ss.S",msSz:"mm:ss.S z",mss:"mm:ss",mssz:"mm:ss z",mssS:"mm:ss.S",mssSz:"mm:ss.S z",mm:"m",mmz:"m z",mmS:"\
-mm:ss.S",mmSz:"mm:ss.S z",mms:"mm:ss",mmsz:"mm:ss z",mmsS:"mm:ss.S",mmsSz:"mm:ss.S z",mmss:"mm:ss",mmssz:"mm:ss z",mmssS:"mm:ss.S",mmssSz:"mm:ss.S z",h:"hh",hz:"\
-hh'h' z",hS:"hh \u251C'F'14: S\u2524",hSz:"hh'h' z \u251C'F'14: S\u2524",hs:"hh ('second': s)",hsz:"hh'h' z ('second': s)",hsS:"hh ('second': s)",hsSz:"hh'h' z \
-('second': s)",hss:"hh ('second': s)",hssz:"hh'h' z ('second': s)",hssS:"hh ('second': s)",hssSz:"hh'h' z ('second': s)",hm:"hh:mm",hmz:"hh:mm z",hmS:"hh:mm:ss.\
-S",hmSz:"hh:mm:ss.S z",hms:"hh:mm:ss",hmsz:"hh:mm:ss z",hmsS:"hh:mm:ss.S",hmsSz:"hh:mm:ss.S z",hmss:"hh:mm:ss",hmssz:"hh:mm:ss z",hmssS:"hh:mm:ss.S",hmssSz:"hh:\
-mm:ss.S z",hmm:"hh:mm",hmmz:"hh:mm z",hmmS:"hh:mm:ss.S",hmmSz:"hh:mm:ss.S z",hmms:"hh:mm:ss",hmmsz:"hh:mm:ss z",hmmsS:"hh:mm:ss.S",hmmsSz:"hh:mm:ss.S z",hmmss:"\
-hh:mm:ss",hmmssz:"hh:mm:ss z",hmmssS:"hh:mm:ss.S",hmmssSz:"hh:mm:ss.S z",hh:"hh",hhz:"hh'h' z",hhS:"hh \u251C'F'14: S\u2524",hhSz:"hh'h' z \u251C'F'14: S\u2524",
-hhs:"s ('hour': hh)",hhsz:"hh'h' z ('second': s)",hhsS:"s.S ('hour': hh)",hhsSz:"hh'h' z ('second': s)",hhss:"hh ('second': s)",hhssz:"hh'h' z ('second': s)",hhssS:"\
-hh ('second': s)",hhssSz:"hh'h' z ('second': s)",hhm:"hh:mm",hhmz:"hh:mm z",hhmS:"hh:mm:ss.S",hhmSz:"hh:mm:ss.S z",hhms:"hh:mm:ss",hhmsz:"hh:mm:ss z",hhmsS:"hh:\
-mm:ss.S",hhmsSz:"hh:mm:ss.S z",hhmss:"hh:mm:ss",hhmssz:"hh:mm:ss z",hhmssS:"hh:mm:ss.S",hhmssSz:"hh:mm:ss.S z",hhmm:"hh:mm",hhmmz:"hh:mm z",hhmmS:"hh:mm:ss.S",hhmmSz:"\
-hh:mm:ss.S z",hhmms:"hh:mm:ss",hhmmsz:"hh:mm:ss z",hhmmsS:"hh:mm:ss.S",hhmmsSz:"hh:mm:ss.S z",hhmmss:"hh:mm:ss",hhmmssz:"hh:mm:ss z",hhmmssS:"hh:mm:ss.S",hhmmssSz:"\
-hh:mm:ss.S z"}};var{dates,h12,h23}=cldr_default;var styles=["full","long","medium","short"];var dateStyles={full:"EEEEyMMMMd",long:"yMMMMd",medium:"yMMMd",short:"yyMd"};var timeStyles={
+EEEEEyyMMMMdd:"EEEEE, MMMM dd, yy",EEEEEyyMMMMM:"MMMMM yy EEEEE",EEEEEyyMMMMMd:"EEEEE, MMMMM d, yy",EEEEEyyMMMMMdd:"EEEEE, MMMMM dd, yy"},h12:{s:"s",sz:"s z",sS:"\
+s.S",sSz:"s.S z",ss:"s",ssz:"s z",m:"m",mz:"m z",ms:"mm:ss",msz:"mm:ss z",msS:"mm:ss.S",msSz:"mm:ss.S z",mss:"mm:ss",mssz:"mm:ss z",mssS:"mm:ss.S",mssSz:"mm:ss.\
+S z",mm:"m",mmz:"m z",mms:"mm:ss",mmsz:"mm:ss z",mmsS:"mm:ss.S",mmsSz:"mm:ss.S z",mmss:"mm:ss",mmssz:"mm:ss z",mmssS:"mm:ss.S",mmssSz:"mm:ss.S z",h:"h\u202Fa",hz:"\
+h\u202Fa z",hm:"h:mm\u202Fa",hmz:"h:mm\u202Fa z",hms:"h:mm:ss\u202Fa",hmsz:"h:mm:ss\u202Fa z",hmsS:"h:mm:ss.S\u202Fa",hmsSz:"h:mm:ss.S\u202Fa z",hmss:"h:mm:ss\u202Fa",
+hmssz:"h:mm:ss\u202Fa z",hmssS:"h:mm:ss.S\u202Fa",hmssSz:"h:mm:ss.S\u202Fa z",hmm:"h:mm\u202Fa",hmmz:"h:mm\u202Fa z",hmms:"h:mm:ss\u202Fa",hmmsz:"h:mm:ss\u202Fa z",
+hmmsS:"h:mm:ss.S\u202Fa",hmmsSz:"h:mm:ss.S\u202Fa z",hmmss:"h:mm:ss\u202Fa",hmmssz:"h:mm:ss\u202Fa z",hmmssS:"h:mm:ss.S\u202Fa",hmmssSz:"h:mm:ss.S\u202Fa z",hh:"\
+hh\u202Fa",hhz:"hh\u202Fa z",hhm:"hh:mm\u202Fa",hhmz:"hh:mm\u202Fa z",hhms:"hh:mm:ss\u202Fa",hhmsz:"hh:mm:ss\u202Fa z",hhmsS:"hh:mm:ss.S\u202Fa",hhmsSz:"hh:mm:s\
+s.S\u202Fa z",hhmss:"hh:mm:ss\u202Fa",hhmssz:"hh:mm:ss\u202Fa z",hhmssS:"hh:mm:ss.S\u202Fa",hhmssSz:"hh:mm:ss.S\u202Fa z",hhmm:"hh:mm\u202Fa",hhmmz:"hh:mm\u202Fa z",
+hhmms:"hh:mm:ss\u202Fa",hhmmsz:"hh:mm:ss\u202Fa z",hhmmsS:"hh:mm:ss.S\u202Fa",hhmmsSz:"hh:mm:ss.S\u202Fa z",hhmmss:"hh:mm:ss\u202Fa",hhmmssz:"hh:mm:ss\u202Fa z",
+hhmmssS:"hh:mm:ss.S\u202Fa",hhmmssSz:"hh:mm:ss.S\u202Fa z"},h23:{s:"s",sz:"s z",sS:"s.S",sSz:"s.S z",ss:"s",ssz:"s z",m:"m",mz:"m z",ms:"mm:ss",msz:"mm:ss z",msS:"\
+mm:ss.S",msSz:"mm:ss.S z",mss:"mm:ss",mssz:"mm:ss z",mssS:"mm:ss.S",mssSz:"mm:ss.S z",mm:"m",mmz:"m z",mms:"mm:ss",mmsz:"mm:ss z",mmsS:"mm:ss.S",mmsSz:"mm:ss.S \
+z",mmss:"mm:ss",mmssz:"mm:ss z",mmssS:"mm:ss.S",mmssSz:"mm:ss.S z",h:"hh",hz:"hh'h' z",hm:"hh:mm",hmz:"hh:mm z",hms:"hh:mm:ss",hmsz:"hh:mm:ss z",hmsS:"hh:mm:ss.\
+S",hmsSz:"hh:mm:ss.S z",hmss:"hh:mm:ss",hmssz:"hh:mm:ss z",hmssS:"hh:mm:ss.S",hmssSz:"hh:mm:ss.S z",hmm:"hh:mm",hmmz:"hh:mm z",hmms:"hh:mm:ss",hmmsz:"hh:mm:ss z",
+hmmsS:"hh:mm:ss.S",hmmsSz:"hh:mm:ss.S z",hmmss:"hh:mm:ss",hmmssz:"hh:mm:ss z",hmmssS:"hh:mm:ss.S",hmmssSz:"hh:mm:ss.S z",hh:"hh",hhz:"hh'h' z",hhm:"hh:mm",hhmz:"\
+hh:mm z",hhms:"hh:mm:ss",hhmsz:"hh:mm:ss z",hhmsS:"hh:mm:ss.S",hhmsSz:"hh:mm:ss.S z",hhmss:"hh:mm:ss",hhmssz:"hh:mm:ss z",hhmssS:"hh:mm:ss.S",hhmssSz:"hh:mm:ss.\
+S z",hhmm:"hh:mm",hhmmz:"hh:mm z",hhmms:"hh:mm:ss",hhmmsz:"hh:mm:ss z",hhmmsS:"hh:mm:ss.S",hhmmsSz:"hh:mm:ss.S z",hhmmss:"hh:mm:ss",hhmmssz:"hh:mm:ss z",hhmmssS:"\
+hh:mm:ss.S",hhmmssSz:"hh:mm:ss.S z"}};var{dates,h12,h23}=cldr_default;var styles=["full","long","medium","short"];var dateStyles={full:"EEEEyMMMMd",long:"yMMMMd",medium:"yMMMd",short:"yyMd"};var timeStyles={
 full:"hmmssz",long:"hmmssz",medium:"hmmss",short:"hmm"};var repeats={numeric:1,"2-digit":2,short:3,long:4,narrow:5};var digits=["numeric","2-digit"];var zoneNames={
 short:"UTC",long:"Coordinated Universal Time",shortOffset:"GMT+0",longOffset:"GMT+00:00"};function readLayout(options,defaults){for(const name of["era","dayPeri\
 od"]){if(options[name]!==void 0)throw new RangeError(`The option ${name} is not available: derive it from getUTCFullYear or getUTCHours`)}const cycle=choice(options,
@@ -78,9 +67,11 @@ styles);const timeStyle=choice(options,"timeStyle",styles);const fractionalSecon
  and timeStyle cannot be combined with single fields such as year or hour");if(defaults==="date"&&timeStyle)throw new TypeError("toLocaleDateString takes no tim\
 eStyle: use toLocaleString");if(defaults==="time"&&dateStyle)throw new TypeError("toLocaleTimeString takes no dateStyle: use toLocaleString");date=dateStyle?dateStyles[dateStyle]:
 "";time=timeStyle?timeStyles[timeStyle]:"";timeZoneName=timeStyle==="full"?"long":"short"}else{const empty=!date&&!time;if(defaults==="date"?!date:empty&&defaults!==
-"time")date="yMd";if(defaults==="time"?!time:empty&&defaults==="both")time="hms";if(timeZoneName)time+="z"}const clock=time==="z"?time:(hourCycle==="h11"||hourCycle===
-"h12"?h12:h23)[time];const pattern=date&&time?dates[date]+joint(date,time)+clock:dates[date]??clock;return defined({pattern,hourCycle,dateStyle,timeStyle,fractionalSecondDigits,
-timeZoneName})}function joint(date,time){if(/^E+$/.test(date)&&/^h+(m+(s+S?)?)?$/.test(time))return" ";return/(^|[^M])MMMM($|[^M])/.test(date)?" 'at' ":", "}var months="January February March April May June July August September October November December".split(" ");var weekdays="Sunday Monday Tuesday Wednesday Thur\
+"time")date="yMd";if(defaults==="time"?!time:empty&&defaults==="both")time="hms";if(timeZoneName)time+="z"}const twelve=hourCycle==="h11"||hourCycle==="h12";const clock=time===
+"z"?time:(twelve?h12:h23)[time];if(time&&!clock)throw new RangeError("This mix of time fields is not available: ask for hour, minute and second with none left o\
+ut between them");const pattern=date&&time?dates[date]+joint(date,time,twelve)+clock:dates[date]??clock;return defined({pattern,hourCycle,dateStyle,timeStyle,fractionalSecondDigits,
+timeZoneName})}function joint(date,time,twelve){if(/^E+$/.test(date)&&/^h+(m+s*)?$/.test(time)&&(twelve||time.includes("m")))return" ";return/(^|[^M])MMMM($|[^M])/.
+test(date)?" 'at' ":", "}var months="January February March April May June July August September October November December".split(" ");var weekdays="Sunday Monday Tuesday Wednesday Thur\
 sday Friday Saturday".split(" ");var fieldTypes={E:"weekday",y:"year",M:"month",d:"day",h:"hour",m:"minute",s:"second",S:"fractionalSecond",a:"dayPeriod",z:"tim\
 eZoneName"};var token=/([a-zA-Z])\1*|(?:'[^']*'|[^a-zA-Z'])+/g;var Formatter=class extends Service{#locale;#layout;#tokens;constructor(locales,options={},defaults){
 super();this.#locale=resolveLocale(locales,"toISOString().slice(0, 10) for YYYY-MM-DD");choice(options,"calendar",["gregory"]);choice(options,"numberingSystem",
@@ -91,16 +82,16 @@ Number(input));if(Number.isNaN(date.getTime()))throw new RangeError("Invalid tim
 text=>{const type=fieldTypes[text[0]];return type?{type,value:fieldText(text,date,this.#layout)}:{type:"literal",value:text.replaceAll("'","")}})}formatRange(){
 throw new RangeError("formatRange is not available: format each end and join them")}resolvedOptions(){const{hourCycle,dateStyle,timeStyle,fractionalSecondDigits,
 timeZoneName}=this.#layout;const resolved={locale:this.#locale,calendar:"gregory",numberingSystem:"latn",timeZone:"UTC"};if(this.#tokens.some(text=>text[0]==="h"))
-Object.assign(resolved,{hourCycle,hour12:hourCycle==="h11"||hourCycle==="h12"});if(dateStyle||timeStyle)return defined({...resolved,dateStyle,timeStyle});for(const text of this.#tokens.
-filter(text2=>/^[EyMdhms]/.test(text2))){resolved[fieldTypes[text[0]]]=text==="E"?"short":["numeric","2-digit","short","long","narrow"][text.length-1]}return defined(
-{...resolved,fractionalSecondDigits,timeZoneName})}};var DateTimeFormat=class extends Formatter{constructor(locales,options){super(locales,options,"any")}};function fieldText(letters,date,layout){
-const width=letters.length;const number=n=>`${n}`.padStart(width,"0");const name=full=>width===4?full:full.slice(0,width===5?1:3);switch(letters[0]){case"E":return name(
-weekdays[date.getUTCDay()]);case"y":{const year=date.getUTCFullYear();const yearOfEra=year>0?year:1-year;return number(width===2?yearOfEra%100:yearOfEra)}case"M":
-return width>2?name(months[date.getUTCMonth()]):number(date.getUTCMonth()+1);case"d":return number(date.getUTCDate());case"h":{const hour=date.getUTCHours();return number(
-{h11:hour%12,h12:hour%12||12,h23:hour,h24:hour||24}[layout.hourCycle])}case"m":return number(date.getUTCMinutes());case"s":return number(date.getUTCSeconds());case"\
-S":return`${date.getUTCMilliseconds()}`.padStart(3,"0").slice(0,layout.fractionalSecondDigits);case"a":return date.getUTCHours()<12?"AM":"PM";default:return zoneNames[layout.
-timeZoneName??"short"]}}function method(defaults){const formatFor=reusing((locales,options)=>new Formatter(locales,options,defaults).format);return function(locales,options){
-const time=this.getTime();return Number.isNaN(time)?"Invalid Date":formatFor(locales,options)(time)}}var toLocaleString=method("both");var toLocaleDateString=method(
-"date");var toLocaleTimeString=method("time");
+Object.assign(resolved,{hourCycle,hour12:hourCycle==="h11"||hourCycle==="h12"});if(dateStyle||timeStyle)return defined({...resolved,dateStyle,timeStyle});for(const letter of"\
+EyMdhms"){const text=this.#tokens.find(candidate=>candidate[0]===letter);if(text)resolved[fieldTypes[letter]]=text==="E"?"short":["numeric","2-digit","short","l\
+ong","narrow"][text.length-1]}return defined({...resolved,fractionalSecondDigits,timeZoneName})}};var DateTimeFormat=class extends Formatter{constructor(locales,options){
+super(locales,options,"any")}};function fieldText(letters,date,layout){const width=letters.length;const number=n=>`${n}`.padStart(width,"0");const name=full=>width===
+4?full:full.slice(0,width===5?1:3);switch(letters[0]){case"E":return name(weekdays[date.getUTCDay()]);case"y":{const year=date.getUTCFullYear();const yearOfEra=year>
+0?year:1-year;return number(width===2?yearOfEra%100:yearOfEra)}case"M":return width>2?name(months[date.getUTCMonth()]):number(date.getUTCMonth()+1);case"d":return number(
+date.getUTCDate());case"h":{const hour=date.getUTCHours();return number({h11:hour%12,h12:hour%12||12,h23:hour,h24:hour||24}[layout.hourCycle])}case"m":return number(
+date.getUTCMinutes());case"s":return number(date.getUTCSeconds());case"S":return`${date.getUTCMilliseconds()}`.padStart(3,"0").slice(0,layout.fractionalSecondDigits);case"\
+a":return date.getUTCHours()<12?"AM":"PM";default:return zoneNames[layout.timeZoneName??"short"]}}function method(defaults){const formatFor=reusing((locales,options)=>new Formatter(
+locales,options,defaults).format);return function(locales,options){const time=this.getTime();return Number.isNaN(time)?"Invalid Date":formatFor(locales,options)(
+time)}}var toLocaleString=method("both");var toLocaleDateString=method("date");var toLocaleTimeString=method("time");
 return { ...module.exports };
 })

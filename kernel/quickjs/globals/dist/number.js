@@ -189,7 +189,8 @@ throw new TypeError('Unit is required with unit style: add one, such as unit: "m
 split("|").slice(widths.indexOf(unitDisplay)*2);return{resolved:{style:"unit",unit,unitDisplay},fractionDigits:[0,3],attach(sign,number,singular){const suffix=(singular?
 one:other).slice(1);const value=suffix.trimStart();return[...sign,...number,...literal(suffix.slice(0,-value.length)),{type:"unit",value}]}}}var advice="build the text with toFixed and replace";var compactSuffixes={short:["K","M","B","T"],long:["thousand","million","billion","trillion"]};var NumberFormat=class extends Service{#locale;#label;#rounding;#notation;#compactDisplay;#signDisplay;#grouping;constructor(locales,options={}){
 super();this.#locale=resolveLocale(locales,advice);choice(options,"numberingSystem",["latn"]);this.#label=readLabel(options);this.#notation=choice(options,"nota\
-tion",["standard","scientific","engineering","compact"])??"standard";this.#compactDisplay=choice(options,"compactDisplay",["short","long"])??"short";this.#signDisplay=
+tion",["standard","scientific","engineering","compact"])??"standard";if(this.#notation==="compact"&&this.#label.accounting)throw new RangeError("Compact notatio\
+n is not available with the accounting sign: use one of them");this.#compactDisplay=choice(options,"compactDisplay",["short","long"])??"short";this.#signDisplay=
 choice(options,"signDisplay",["auto","never","always","exceptZero","negative"])??"auto";this.#rounding=readRounding(options,...this.#label.fractionDigits,this.#notation===
 "compact");this.#grouping=readGrouping(options,this.#notation==="compact"?"min2":"auto")}get format(){return value=>joinParts(this.formatToParts(value))}formatToParts(input){
 const decimal=toDecimal(input);if(typeof decimal==="number"){const nan=Number.isNaN(decimal);return this.#decorate([nan?{type:"nan",value:"NaN"}:{type:"infinity",

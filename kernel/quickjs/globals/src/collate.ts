@@ -44,7 +44,13 @@ export class Collator extends Service {
 function compare(a: string, b: string, settings: Settings): number {
   if (a === b) return 0;
   if (!settings.ignorePunctuation && !beyondAscii.test(a) && !beyondAscii.test(b)) return compareAscii(a, b, settings);
-  return Number(host("compare", JSON.stringify({ a: a.normalize("NFD"), b: b.normalize("NFD"), ...settings })));
+  const { sensitivity, caseFirst, numeric, ignorePunctuation } = settings;
+  return Number(host("compare", `${sensitivity}\0${caseFirst}\0${numeric}\0${ignorePunctuation}\0${field(a)}\0${field(b)}`));
+}
+
+/** NUL separates the fields, so it becomes another character without weight. */
+function field(text: string): string {
+  return text.toWellFormed().normalize("NFD").replaceAll("\0", "\x01");
 }
 
 /** Spares most sorts the host and its table. */

@@ -59,8 +59,9 @@ class Formatter extends Service {
     const resolved: Options = { locale: this.#locale, calendar: "gregory", numberingSystem: "latn", timeZone: "UTC" };
     if (this.#tokens.some((text) => text[0] === "h")) Object.assign(resolved, { hourCycle, hour12: hourCycle === "h11" || hourCycle === "h12" });
     if (dateStyle || timeStyle) return defined({ ...resolved, dateStyle, timeStyle });
-    for (const text of this.#tokens.filter((text) => /^[EyMdhms]/.test(text))) {
-      resolved[fieldTypes[text[0]]] = text === "E" ? "short" : ["numeric", "2-digit", "short", "long", "narrow"][text.length - 1];
+    for (const letter of "EyMdhms") {
+      const text = this.#tokens.find((candidate) => candidate[0] === letter);
+      if (text) resolved[fieldTypes[letter]] = text === "E" ? "short" : ["numeric", "2-digit", "short", "long", "narrow"][text.length - 1];
     }
     return defined({ ...resolved, fractionalSecondDigits, timeZoneName });
   }

@@ -8,7 +8,7 @@ function callable(service: Constructor): Constructor {
   return new Proxy(service, { apply: (target, _, args) => Reflect.construct(target, args) });
 }
 
-/** Each loads on first use, so that a program pays only for the service it needs. */
+/** Each loads on first use, so that a program pays only for the service that it needs. */
 const services: Record<string, () => Constructor> = {
   NumberFormat: () => callable(require<typeof import("./number")>("./number").NumberFormat),
   PluralRules: () => require<typeof import("./number")>("./number").PluralRules,

@@ -20,6 +20,7 @@ export class NumberFormat extends Service {
     choice(options, "numberingSystem", ["latn"]);
     this.#label = readLabel(options);
     this.#notation = choice(options, "notation", ["standard", "scientific", "engineering", "compact"]) ?? "standard";
+    if (this.#notation === "compact" && this.#label.accounting) throw new RangeError("Compact notation is not available with the accounting sign: use one of them");
     this.#compactDisplay = choice(options, "compactDisplay", ["short", "long"]) ?? "short";
     this.#signDisplay = choice(options, "signDisplay", ["auto", "never", "always", "exceptZero", "negative"]) ?? "auto";
     this.#rounding = readRounding(options, ...this.#label.fractionDigits, this.#notation === "compact");

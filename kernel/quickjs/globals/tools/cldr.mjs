@@ -67,7 +67,8 @@ function patterns(fields, fixed) {
   for (const [name, choices] of Object.entries(fields)) {
     combinations = combinations.flatMap(([key, options]) => [[key, options], ...Object.entries(choices).map(([symbol, value]) => [key + symbol, { ...options, [name]: value }])]);
   }
-  return Object.fromEntries(combinations.filter(([key]) => key !== "" && key !== "z").map(([key, options]) => [key, pattern(options)]));
+  // ICU has no sound pattern for a time with a gap in it, nor for "ssS".
+  return Object.fromEntries(combinations.filter(([key]) => !/^z?$|hs|(^|[^s])S|^ssS/.test(key)).map(([key, options]) => [key, pattern(options)]));
 }
 
 const digits = (symbol) => ({ [symbol]: "numeric", [symbol + symbol]: "2-digit" });

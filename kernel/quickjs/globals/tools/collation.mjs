@@ -94,9 +94,9 @@ function vary(elements, text, fraction) {
 /** Marks as upper case the letters that make the spelling equal to the text in case. */
 function capitalize(elements, text) {
   const spelled = elements.filter(({ primary }) => primary > 0);
-  const chosen = plainest(spelled);
+  const chosen = spelled.map(({ variants }) => variants.toSorted(byCase)[0]);
   spelled.forEach((element, at) => {
-    const upper = element.variants.find((variant) => byCase(variant, element.variants[0]) > 0);
+    const upper = element.variants.find((variant) => byCase(variant, chosen[at]) > 0);
     element.upper = upper !== undefined && byCase(join(chosen.with(at, upper)), text) <= 0;
     if (element.upper) chosen[at] = upper;
   });
@@ -123,7 +123,7 @@ function ranks(level) {
 const [secondaries, tertiaries] = [ranks("secondary"), ranks("tertiary")];
 const order = letters.map(([text]) => ([...text].length === 1 ? text : "\0"));
 const ordered = new Set(order.filter((text) => text !== "\0"));
-const others = [...weights].filter(([text]) => !ordered.has(text));
+const others = [...weights].filter(([text, elements]) => !ordered.has(text) || elements[0].upper);
 
 const table = {
   order: order.join(""),

@@ -58,12 +58,14 @@ export function readLayout(options: Options, defaults: Defaults): Layout {
     if (timeZoneName) time += "z";
   }
 
-  const clock = time === "z" ? time : (hourCycle === "h11" || hourCycle === "h12" ? h12 : h23)[time];
-  const pattern = date && time ? dates[date] + joint(date, time) + clock : (dates[date] ?? clock);
+  const twelve = hourCycle === "h11" || hourCycle === "h12";
+  const clock = time === "z" ? time : (twelve ? h12 : h23)[time];
+  if (time && !clock) throw new RangeError("This mix of time fields is not available: ask for hour, minute and second with none left out between them");
+  const pattern = date && time ? dates[date] + joint(date, time, twelve) + clock : (dates[date] ?? clock);
   return defined({ pattern, hourCycle, dateStyle, timeStyle, fractionalSecondDigits, timeZoneName });
 }
 
-function joint(date: string, time: string): string {
-  if (/^E+$/.test(date) && /^h+(m+(s+S?)?)?$/.test(time)) return " ";
+function joint(date: string, time: string, twelve: boolean): string {
+  if (/^E+$/.test(date) && /^h+(m+s*)?$/.test(time) && (twelve || time.includes("m"))) return " ";
   return /(^|[^M])MMMM($|[^M])/.test(date) ? " 'at' " : ", ";
 }
