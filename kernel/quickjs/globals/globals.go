@@ -76,7 +76,7 @@ func Modules() []Module {
 			"Date.prototype.toLocaleString", "Date.prototype.toLocaleDateString", "Date.prototype.toLocaleTimeString",
 		}},
 		{Name: "array", Source: arraySource, Methods: []string{
-			"Array.prototype.toLocaleString",
+			"Array.prototype.toLocaleString", "Int8Array.prototype.__proto__.toLocaleString",
 		}},
 		{Name: "collate", Source: collateSource, Methods: []string{
 			"String.prototype.localeCompare", "String.prototype.toLocaleUpperCase", "String.prototype.toLocaleLowerCase",

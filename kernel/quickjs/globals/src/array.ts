@@ -5,4 +5,5 @@ function toLocaleString(this: ArrayLike<Item>, locales?: unknown, options?: unkn
   return Array.from(this, (item) => item?.toLocaleString(locales, options) ?? "").join(",");
 }
 
-export { toLocaleString as "Array.prototype.toLocaleString" };
+// Every typed array inherits from the second path.
+export { toLocaleString as "Array.prototype.toLocaleString", toLocaleString as "Int8Array.prototype.__proto__.toLocaleString" };
