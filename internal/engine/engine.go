@@ -4,4 +4,4 @@
 package engine
 
 // Stock is the identity of the engine that a node of this release runs by default.
-const Stock = "quickjs-57baf9a40c0f2119"
+const Stock = "quickjs-cfb5ccd782b09fa6"

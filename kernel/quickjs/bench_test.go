@@ -79,7 +79,7 @@ func BenchmarkPollGap(b *testing.B) {
 // BenchmarkWaiting reports the memory of each of 10,000 guests that wait in a call.
 // Rss counts the image's shared pages again for each guest, and Pss does not.
 func BenchmarkWaiting(b *testing.B) {
-	const count = 10_000
+	const count = 2_000
 	r := stock(b)
 	for b.Loop() {
 		before := memoryKiB(b)
@@ -90,6 +90,7 @@ func BenchmarkWaiting(b *testing.B) {
 				b.Fatal(err)
 			}
 		}
+		time.Sleep(3 * shelveAfter)
 		for name, after := range memoryKiB(b) {
 			b.ReportMetric((after-before[name])/count, "KiB-"+name)
 		}

@@ -23,7 +23,9 @@ const (
 	// collectAfterBytes puts off the first collection of cycles, which writes to
 	// every object and so would copy most of the image.
 	collectAfterBytes = 2 << 20
-	pollEvery         = time.Millisecond
+	// typicalWritesBytes stands for the part of the image that a guest has changed.
+	typicalWritesBytes = 64 << 10
+	pollEvery          = time.Millisecond
 )
 
 var emptyCatalog = sync.OnceValue(func() *section.Catalog {
@@ -34,7 +36,7 @@ var emptyCatalog = sync.OnceValue(func() *section.Catalog {
 // guest is one program: its memory, and what the host must remember about it.
 type guest struct {
 	runtime *Runtime
-	memory  *memory
+	lodging
 
 	code, seed string
 	payloads   map[string]string
@@ -52,9 +54,9 @@ type guest struct {
 	rejections     rejections
 	state          kernel.State
 	// reported is what the prelude last gave to fail.
-	reported       *kernel.Failure
-	started, ended bool
-	trapped        bool
+	reported        *kernel.Failure
+	started, ended  bool
+	trapped, closed bool
 
 	// These hold during a step.
 	m          *machine
@@ -66,10 +68,10 @@ type guest struct {
 // worldError is the error with which a World stopped the guest.
 type worldError struct{ error }
 
-func newGuest(r *Runtime, mem *memory, program kernel.Program) *guest {
+func newGuest(r *Runtime, program kernel.Program) *guest {
 	g := &guest{
-		runtime: r, memory: mem,
-		code: program.Code, seed: program.Seed, payloads: program.Payloads, catalog: program.Catalog,
+		runtime: r,
+		code:    program.Code, seed: program.Seed, payloads: program.Payloads, catalog: program.Catalog,
 		heapLimit: program.Settings.MemoryLimitBytes,
 		calls:     map[int]bool{}, timers: map[int]bool{},
 	}
@@ -81,9 +83,13 @@ func newGuest(r *Runtime, mem *memory, program kernel.Program) *guest {
 
 // Step implements kernel.Guest.
 func (g *guest) Step(input kernel.Input, world kernel.World) (kernel.State, error) {
+	defer g.runtime.shelveOne(time.Time{})
+	g.mu.Lock()
+	defer g.mu.Unlock()
 	if err := g.accept(input); err != nil {
 		return kernel.State{}, err
 	}
+	g.runtime.wake(&g.lodging)
 	m, err := g.runtime.takeMachine()
 	if err != nil {
 		return kernel.State{}, err
@@ -105,7 +111,9 @@ func (g *guest) Step(input kernel.Input, world kernel.World) (kernel.State, erro
 			return kernel.State{}, err
 		}
 	}
-	g.ended = g.state.Failure != nil
+	if g.ended = g.state.Failure != nil; !g.ended {
+		g.runtime.rest(&g.lodging)
+	}
 	return g.state, nil
 }
 
@@ -247,7 +255,7 @@ func (g *guest) pollIfDue() {
 }
 
 func (g *guest) poll() {
-	if err := g.world.Poll(int64(len(g.memory.bytes) - cStackBytes)); err != nil {
+	if err := g.world.Poll(int64(len(g.memory.bytes) - len(g.runtime.template.contents) + typicalWritesBytes)); err != nil {
 		g.m.stop(worldError{err})
 	}
 	g.polledAt = time.Now()
@@ -269,8 +277,17 @@ func (g *guest) randomStream() *rand.ChaCha8 {
 
 // Close implements kernel.Guest.
 func (g *guest) Close() {
-	if g.memory != nil {
-		g.runtime.retire(g.memory, !g.trapped)
-		g.memory, g.ended = nil, true
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.closed {
+		return
 	}
+	g.runtime.shelf.remove(&g.lodging)
+	if g.trapped {
+		g.memory.free()
+	} else if g.memory != nil {
+		g.runtime.putMemory(g.memory)
+	}
+	g.memory, g.patch, g.ended, g.closed = nil, nil, true, true
+	g.runtime.retire()
 }

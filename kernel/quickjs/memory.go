@@ -1,6 +1,12 @@
 package quickjs
 
-const pageSize = 64 << 10
+import "bytes"
+
+const (
+	// pageSize is wasm's. It is a multiple of any system's.
+	pageSize    = 64 << 10
+	osPageBytes = 4 << 10
+)
 
 // memory is one guest's linear memory, which is all of its state.
 type memory struct {
@@ -33,9 +39,20 @@ func (m *memory) restore() bool {
 	if m.template == nil {
 		return false
 	}
+	image, from := m.template.contents, 0
 	if m.mapped {
-		return m.dropWrites()
+		// Every run writes to the top of the stack and to much the same pages of the
+		// heap. Copying those back costs far less than faulting them in again.
+		from = cStackBytes - pageSize
+		if !dropWrites(m.bytes[:from]) || !dropWrites(m.bytes[len(image):]) {
+			return false
+		}
 	}
-	copy(m.bytes, m.template.contents)
+	m.bytes = m.bytes[:len(image)]
+	for at := from; at < len(image); at += osPageBytes {
+		if page, original := m.bytes[at:][:osPageBytes], image[at:][:osPageBytes]; !bytes.Equal(page, original) {
+			copy(page, original)
+		}
+	}
 	return true
 }

@@ -90,14 +90,10 @@ func mapZeros(room int) *memory {
 	return nil
 }
 
-// dropWrites gives back the guest's own pages. Those of the image then read as
+// dropWrites gives back a mapping's own pages. Those of the image then read as
 // the image again, and the rest as zeros.
-func (m *memory) dropWrites() bool {
-	if unix.Madvise(m.bytes, unix.MADV_DONTNEED) != nil {
-		return false
-	}
-	m.bytes = m.bytes[:len(m.template.contents)]
-	return true
+func dropWrites(part []byte) bool {
+	return len(part) == 0 || unix.Madvise(part, unix.MADV_DONTNEED) == nil
 }
 
 func (m *memory) free() {

@@ -13,6 +13,6 @@ func (t *template) close() {}
 
 func reserve(room int) *memory { return &memory{bytes: make([]byte, 0, room)} }
 
-func (m *memory) dropWrites() bool { return false }
+func dropWrites([]byte) bool { return false }
 
 func (m *memory) free() { m.bytes = nil }

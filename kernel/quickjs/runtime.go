@@ -3,8 +3,8 @@
 //
 // The engine boots once, and an image is taken of its memory. A guest is only a
 // private copy of that image. For each step it borrows a machine, which is an
-// instance of the wasm module, so a guest that waits costs just the pages that
-// it has written.
+// instance of the wasm module. A guest that waits long gives up its copy too,
+// and keeps just the bytes that it has changed.
 package quickjs
 
 //go:generate go run ./internal/fetchwasm
@@ -28,8 +28,12 @@ import (
 //go:embed wasm/quickjs.wasm
 var stockWasm []byte
 
-// maxIdleMemories bounds the restored memories that are kept for later guests.
-const maxIdleMemories = 128
+// These bound the restored memories that are kept for later guests. Each sweep
+// of the shelf goes back to the lower one.
+const (
+	minIdleMemories = 8
+	maxIdleMemories = 64
+)
 
 // Config sets up a Runtime. The zero value is the stock engine with no cache.
 type Config struct {
@@ -54,6 +58,7 @@ type Runtime struct {
 	// The channels hold what is idle. Both are filled and emptied without waiting.
 	machines chan *machine
 	memories chan *memory
+	shelf    shelf
 
 	mu     sync.Mutex
 	closed bool
@@ -120,20 +125,12 @@ func (r *Runtime) Engine() string { return r.engine }
 // Load prepares a program. Its source is compiled in its first step.
 func (r *Runtime) Load(program kernel.Program) (kernel.Guest, error) {
 	r.mu.Lock()
+	defer r.mu.Unlock()
 	if r.closed {
-		r.mu.Unlock()
 		return nil, errClosed
 	}
 	r.guests++
-	r.mu.Unlock()
-
-	var mem *memory
-	select {
-	case mem = <-r.memories:
-	default:
-		mem = r.template.newMemory()
-	}
-	return newGuest(r, mem, program), nil
+	return newGuest(r, program), nil
 }
 
 // Close refuses further programs. The runtime is freed once its guests are closed too.
@@ -146,21 +143,42 @@ func (r *Runtime) Close() {
 	r.closed = true
 }
 
-// retire takes back a closed guest's memory.
-func (r *Runtime) retire(mem *memory, reusable bool) {
-	if reusable && len(r.memories) < cap(r.memories) && mem.restore() {
-		select {
-		case r.memories <- mem:
-		default:
-			mem.free()
-		}
-	} else {
-		mem.free()
-	}
+// retire notes that a guest was closed.
+func (r *Runtime) retire() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.guests--; r.closed && r.guests == 0 {
 		r.free()
+	}
+}
+
+func (r *Runtime) takeMemory() *memory {
+	select {
+	case mem := <-r.memories:
+		return mem
+	default:
+		return r.template.newMemory()
+	}
+}
+
+func (r *Runtime) putMemory(mem *memory) {
+	if len(r.memories) < cap(r.memories) && mem.restore() {
+		select {
+		case r.memories <- mem:
+			return
+		default:
+		}
+	}
+	mem.free()
+}
+
+func (r *Runtime) freeIdleMemories(keep int) {
+	for len(r.memories) > keep {
+		select {
+		case mem := <-r.memories:
+			mem.free()
+		default:
+		}
 	}
 }
 
@@ -187,9 +205,7 @@ func (r *Runtime) putMachine(m *machine) {
 }
 
 func (r *Runtime) free() {
-	for len(r.memories) > 0 {
-		(<-r.memories).free()
-	}
+	r.freeIdleMemories(0)
 	if r.template != nil {
 		r.template.close()
 	}

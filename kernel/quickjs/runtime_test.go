@@ -40,9 +40,9 @@ func TestRunsRepeatThemselves(t *testing.T) {
 		t.Error("a pooled memory gave another result")
 	}
 	r := stock(t)
-	r.guests++
 	w := new(world)
-	copied := newGuest(r, copyOf(r.template), p)
+	copied, _ := r.Load(p)
+	copied.(*guest).memory = copyOf(r.template)
 	defer copied.Close()
 	state, err := copied.Step(kernel.Input{Now: startTime}, w)
 	if err != nil || strings.Join(w.logs, "\n")+"\n"+state.Failure.Error() != want {
@@ -57,7 +57,8 @@ func TestRunsRepeatThemselves(t *testing.T) {
 func TestNothingPassesBetweenRuns(t *testing.T) {
 	r := stock(t)
 	for name, mem := range map[string]*memory{"mapped": r.template.newMemory(), "copied": copyOf(r.template)} {
-		g := newGuest(r, mem, program(`globalThis.secret = Object.prototype.secret = "hunter2"`))
+		g := newGuest(r, program(`globalThis.secret = Object.prototype.secret = "hunter2"; try { (function f() { f() })() } catch {} throw 1`))
+		g.memory = mem
 		if _, err := g.Step(kernel.Input{}, new(world)); err != nil || !bytes.Contains(mem.bytes, []byte("hunter2")) {
 			t.Fatalf("%s: the program left nothing to find: %v", name, err)
 		}
