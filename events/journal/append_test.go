@@ -239,6 +239,10 @@ func testLongRead(t *testing.T, f *fixture) {
 			w.verify() // At once, while a replica may lag.
 		}
 	}
+	run := w.place()
+	if burst, err := run.burst(f.ctx, span{filter: run.prefix + anyCommit, to: endOfStream}); len(f.servers) == 1 && len(burst) != w.number {
+		t.Errorf("one consumer read %d of %d commits, %v", len(burst), w.number, err)
+	}
 	for range 10 { // More than one burst holds.
 		w.add(largeResult(f.partBytes - 300))
 	}

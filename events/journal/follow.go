@@ -55,7 +55,7 @@ func (s *Store) Follow(ctx context.Context, f Filter, report func(Summary)) erro
 // sequences, and returns how far it got.
 func (s *Store) changes(ctx context.Context, f Filter, sh *shard, after, through uint64) ([]Summary, uint64, error) {
 	changed := map[Key]bool{}
-	for m, err := range sh.scan(ctx, span{filter: f.runs(sh) + anyCommit, from: after + 1, to: through, subjectsOnly: true}) {
+	for m, err := range sh.scan(ctx, span{filter: f.runs(sh) + anyCommit, from: after + 1, to: through, subjectsOnly: true, broad: true}) {
 		if err != nil {
 			return nil, after, err
 		}

@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/fabricfleet/fabric/events"
 )
@@ -17,11 +18,11 @@ const (
 	MaxPageRuns     = 1000
 )
 
-// A page ends early once it has passed over this many runs that had to be looked
-// up, or has scanned this much.
+// A page ends early once it has taken pageTime, provided that it has passed over
+// minPageMisses runs. So a slow machine gives a small store's pages whole.
 const (
-	maxPageMisses    = 500
-	maxPageScanBytes = 24 << 20
+	pageTime      = 600 * time.Millisecond
+	minPageMisses = 100
 )
 
 // Page is some of the runs that a filter selects.
@@ -41,12 +42,13 @@ func (s *Store) List(ctx context.Context, f Filter) (Page, error) {
 	if err := f.check(); err != nil {
 		return Page{}, err
 	}
+	deadline := s.now().Add(pageTime)
 	walkers, err := s.startWalkers(ctx, f)
 	if err != nil {
 		return Page{}, err
 	}
 	page, limit := Page{Runs: []Summary{}}, min(cmp.Or(f.Limit, DefaultPageRuns), MaxPageRuns)
-	for misses, scanned := 0, 0; ; {
+	for misses := 0; ; {
 		newest, err := newestWalker(ctx, walkers)
 		if err != nil {
 			return Page{}, err
@@ -54,12 +56,13 @@ func (s *Store) List(ctx context.Context, f Filter) (Page, error) {
 		if newest == nil {
 			break
 		}
-		if len(page.Runs) == limit || misses >= maxPageMisses || scanned >= maxPageScanBytes {
+		if len(page.Runs) == limit || misses >= minPageMisses && s.now().After(deadline) {
 			page.Next = encodeCursor(walkers)
 			break
 		}
 		mark := newest.take()
-		if scanned += mark.cost; mark.ruledOut {
+		if mark.ruledOut {
+			misses++
 			continue
 		}
 		switch summary, err := s.examine(ctx, f, mark); {

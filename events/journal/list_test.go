@@ -93,7 +93,7 @@ func TestPagesCoverEveryRunOnce(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, Config{Shards: 3})
 	f.run("oldest", header(""))
-	const count = maxPageMisses + 200
+	const count = minPageMisses + 600
 	for i := range count {
 		f.run(fmt.Sprint(i), header(""), outcome(events.StatusOK))
 	}
@@ -101,6 +101,8 @@ func TestPagesCoverEveryRunOnce(t *testing.T) {
 	if slices.Sort(ids); len(ids) != count+1 || len(slices.Compact(ids)) != count+1 {
 		t.Errorf("listed %d runs, want %d different ones", len(ids), count+1)
 	}
+	var clock time.Time
+	f.now = func() time.Time { clock = clock.Add(time.Second); return clock }
 	// With no queue to say which runs are live, each must be looked up.
 	page, err := f.List(f.ctx, Filter{Status: events.StatusRunning})
 	if err != nil || len(page.Runs) > 0 || page.Next == "" {

@@ -10,7 +10,7 @@ import (
 
 func (f *fixture) queue(lease time.Duration) (<-chan Delivery, *Queue) {
 	f.t.Helper()
-	deliveries := make(chan Delivery, 4096)
+	deliveries := make(chan Delivery, storedRuns)
 	queue, err := f.Queue(f.ctx, lease, func(d Delivery) { deliveries <- d })
 	check(f.t, err)
 	f.t.Cleanup(queue.Close)

@@ -16,7 +16,9 @@ const (
 	// maxReadConsumers bounds a Store's temporary consumers. A stream allows 1,000.
 	maxReadConsumers = 8
 	// getsPerConsumer is about how many single gets cost as much as a consumer.
-	getsPerConsumer = 6
+	// One for many runs is dearer, since the server first counts what it matches.
+	getsPerConsumer      = 6
+	getsPerBroadConsumer = 48
 	// getsAfterFailure is how far a scan goes before it tries a consumer again.
 	getsAfterFailure = 256
 	// One consumer reads at most this much, all of which is held in memory.
@@ -34,6 +36,8 @@ type span struct {
 	from, to uint64
 	// subjectsOnly allows messages to come without their data.
 	subjectsOnly bool
+	// broad says that the filter matches many runs.
+	broad bool
 	// expected is how many messages there are likely to be, if that is known.
 	expected int
 }
@@ -44,9 +48,12 @@ type span struct {
 func (st *stream) scan(ctx context.Context, sp span) iter.Seq2[message, error] {
 	return func(yield func(message, error) bool) {
 		gets := getsPerConsumer / 2
-		if sp.expected > getsPerConsumer {
+		switch {
+		case sp.broad:
+			gets = getsPerBroadConsumer
+		case sp.expected > getsPerConsumer:
 			gets = 0
-		} else if sp.expected > 0 {
+		case sp.expected > 0:
 			gets = sp.expected + 1
 		}
 		for sp.from <= sp.to {
@@ -163,7 +170,10 @@ func (p *puller) pull(ctx context.Context, batch int) (more bool, err error) {
 			return false, err
 		}
 		if msg.Reply == "" {
-			return false, nil // A status: there is no more, or no room for it.
+			if msg.Header.Get("Description") == "Batch Completed" {
+				continue // This trails the pull before.
+			}
+			return false, nil // There is no more, or no room for it.
 		}
 		meta, err := msg.Metadata()
 		switch {

@@ -64,7 +64,7 @@ func (w sweeper) visit(ctx context.Context, ending string, after uint64, before 
 	if err != nil {
 		return err
 	}
-	old := span{filter: w.shard.prefix + anyRun + ending, from: max(after+1, w.state.FirstSeq), to: through, subjectsOnly: true}
+	old := span{filter: w.shard.prefix + anyRun + ending, from: max(after+1, w.state.FirstSeq), to: through, subjectsOnly: true, broad: true}
 	for m, err := range w.shard.scan(ctx, old) {
 		if err != nil {
 			return err

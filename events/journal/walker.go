@@ -35,7 +35,6 @@ type mark struct {
 	subject  string
 	sequence uint64
 	time     time.Time
-	cost     int
 	ruledOut bool
 }
 
@@ -46,6 +45,8 @@ type walker struct {
 	// The sequences above floor, up to and including top, are still to be read.
 	floor, top uint64
 	window     uint64
+	// crowded is set once a window has proved too wide.
+	crowded bool
 	// marks are read and not yet taken, oldest first.
 	marks []mark
 }
@@ -96,8 +97,11 @@ func (w *walker) fill(ctx context.Context) error {
 		case err != nil:
 			return err
 		case cost > maxWindowBytes && size > 1:
-			w.window = max(size/4, 1)
+			w.window, w.crowded = max(size/4, 1), true
 			continue
+		case len(marks) == 0 && size > firstWindow && !w.crowded:
+			// From a stream's start, the server can use its index of subjects.
+			w.window = endOfStream
 		case len(marks) < fewWindowMarks && cost < maxWindowBytes/32:
 			w.window = size * 16
 		case cost < maxWindowBytes/8:
@@ -113,19 +117,18 @@ func (w *walker) fill(ctx context.Context) error {
 func (w *walker) read(ctx context.Context, above uint64, mayGiveUp bool) (marks []mark, cost int, err error) {
 	for _, lane := range w.lanes {
 		tool := newMention(lane.tool)
-		window := span{filter: lane.filter, from: max(above, lane.floor) + 1, to: w.top, subjectsOnly: lane.tool == ""}
+		window := span{filter: lane.filter, from: max(above, lane.floor) + 1, to: w.top, subjectsOnly: lane.tool == "", broad: true}
 		for m, err := range w.shard.scan(ctx, window) {
 			if err != nil {
 				return nil, 0, err
 			}
-			found := mark{subject: m.Subject, sequence: m.Sequence, time: m.Time, cost: markOverhead}
+			found := mark{subject: m.Subject, sequence: m.Sequence, time: m.Time}
 			if lane.tool != "" {
 				_, inParts := parseStub(m.Data)
 				found.ruledOut = !inParts && !tool.in(m.Data)
-				found.cost += len(m.Data)
 			}
 			marks = append(marks, found)
-			if cost += found.cost; cost > maxWindowBytes && mayGiveUp {
+			if cost += markOverhead + len(m.Data); cost > maxWindowBytes && mayGiveUp {
 				return nil, cost, nil
 			}
 		}
