@@ -44,6 +44,9 @@ func (in *inputs) program(path string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("cannot read the program: %w", err)
 	}
+	if strings.TrimSpace(code) == "" {
+		notef(in.cmd, "The program in %s is empty.", displayName(path))
+	}
 	return code, nil
 }
 
