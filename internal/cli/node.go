@@ -5,7 +5,9 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"time"
 
+	"github.com/nats-io/nats.go/jetstream"
 	"github.com/spf13/cobra"
 
 	"github.com/fabricfleet/fabric/cluster"
@@ -119,7 +121,7 @@ func (f *nodeFlags) serve(ctx context.Context, log *slog.Logger) error {
 	}
 
 	log.Info("the node is starting", facts...)
-	node, err := cluster.Start(ctx, config)
+	node, err := f.start(ctx, config)
 	if err != nil {
 		return err
 	}
@@ -136,6 +138,44 @@ func (f *nodeFlags) serve(ctx context.Context, log *slog.Logger) error {
 	setReady(notReady("the node is draining"))
 	return err
 }
+
+// service is what a node process runs on top of NATS.
+type service interface {
+	Ready(context.Context) error
+	Close()
+}
+
+func (f *nodeFlags) start(ctx context.Context, config cluster.Config) (service, error) {
+	if !f.natsOnly {
+		return cluster.Start(ctx, config)
+	}
+	js, err := jetstream.New(config.Conn)
+	if err != nil {
+		return nil, err
+	}
+	for store := (bareStore{js}); ; {
+		if store.Ready(ctx) == nil {
+			return store, nil
+		}
+		select {
+		case <-time.After(nodeDialRetry):
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+// bareStore is the service of --nats-only.
+type bareStore struct{ js jetstream.JetStream }
+
+func (s bareStore) Ready(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	_, err := s.js.AccountInfo(ctx)
+	return err
+}
+
+func (bareStore) Close() {}
 
 func notReady(reason string) telemetry.Check {
 	return func(context.Context) error { return errors.New(reason) }

@@ -27,7 +27,7 @@ type nodeFlags struct {
 	configFile, server, data, http, wasm string
 	logLevel                             slog.Level
 	logFormat                            string
-	stopWithStdin                        bool
+	natsOnly, stopWithStdin              bool
 	maxTimeout                           time.Duration
 
 	credentials broker.Credentials
@@ -36,7 +36,7 @@ type nodeFlags struct {
 }
 
 // embeddedFlags configure the embedded server, so --server rules them out.
-var embeddedFlags = []string{"data", "listen", "cluster", "routes", "cluster-secret", "durability", "tenants", "nats-config"}
+var embeddedFlags = []string{"data", "listen", "cluster", "routes", "cluster-secret", "durability", "tenants", "nats-config", "nats-only"}
 
 func (f *nodeFlags) addFlags(cmd *cobra.Command) {
 	flags, defaults := cmd.Flags(), cluster.DefaultConfig()
@@ -54,6 +54,7 @@ func (f *nodeFlags) addFlags(cmd *cobra.Command) {
 	flags.StringVar(&f.embedded.ClusterListen, "cluster", "", "`HOST:PORT` on which the other nodes' servers reach this one")
 	flags.StringSliceVar(&f.embedded.Routes, "routes", nil, "the --cluster `addresses` of the fleet's servers, with commas between")
 	flags.StringVar(&f.embedded.ClusterSecret, "cluster-secret", "", "`secret` that the servers share; prefer FABRIC_CLUSTER_SECRET")
+	flags.BoolVar(&f.natsOnly, "nats-only", false, "run the embedded NATS and no programs: to restore a backup, or to store for nodes that use --server")
 
 	flags.StringVar(&f.server, "server", "", "use the NATS at this `URL` (several: URL,URL), and embed none")
 	flags.StringVar(&f.credentials.File, "creds", "", "the node's NATS credentials `file`")

@@ -15,6 +15,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/fabricfleet/fabric/cluster"
 	"github.com/fabricfleet/fabric/internal/broker"
 	"github.com/fabricfleet/fabric/internal/datadir"
 	"github.com/fabricfleet/fabric/internal/telemetry"
@@ -98,7 +99,13 @@ func (f *nodeFlags) startServer(ctx context.Context, log *slog.Logger) (*broker.
 		return nil, nil, err
 	}
 	configured := options.ConfigFile != "" || options.TenantsFile != ""
-	endpoint := datadir.Endpoint{Address: localAddress(server.URL()), Token: options.Token, Dedicated: configured || options.ClusterListen != ""}
+	// A command that uses the directory brings a node with the default settings,
+	// which would sweep away runs that this one was told to keep.
+	endpoint := datadir.Endpoint{Address: localAddress(server.URL())}
+	endpoint.Dedicated = configured || options.ClusterListen != "" || f.wasm != "" || f.node.Retention > cluster.DefaultConfig().Retention
+	if !endpoint.Dedicated {
+		endpoint.Token = options.Token
+	}
 	if err := lock.Publish(endpoint); err != nil {
 		lock.Release(server.Close)
 		return nil, nil, err
