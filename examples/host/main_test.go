@@ -1,0 +1,33 @@
+package main
+
+import (
+	"os"
+	"os/exec"
+	"testing"
+
+	"github.com/fabricfleet/fabric/cluster"
+	"github.com/fabricfleet/fabric/internal/natstest"
+)
+
+func TestMain(m *testing.M) {
+	if os.Getenv("RUN_EXAMPLE") != "" {
+		main()
+		return
+	}
+	m.Run()
+}
+
+func TestExample(t *testing.T) {
+	server := natstest.Server(t)
+	node, err := cluster.Start(t.Context(), cluster.Config{Conn: natstest.Connect(t, server)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer node.Close()
+
+	example := exec.CommandContext(t.Context(), os.Args[0])
+	example.Env = append(os.Environ(), "RUN_EXAMPLE=1", "FABRIC_SERVER="+server.ClientURL())
+	if output, err := example.CombinedOutput(); err != nil || string(output) != "priced 2 items\n1000\n" {
+		t.Fatalf("got %q: %v", output, err)
+	}
+}
