@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -20,6 +21,8 @@ import (
 const (
 	maxConfigBytes = 16 << 20
 	maxServers     = 256
+	// maxBrackets bounds the parser's recursion.
+	maxBrackets = 100_000
 )
 
 // Config lists the servers to use. The zero value lists none.
@@ -77,6 +80,9 @@ func parseConfig(data []byte, vars variables) (*Config, error) {
 	}
 	if strings.TrimSpace(string(data)) == "" {
 		return nil, errors.New(`it is empty; expected {"mcpServers": {…}}`)
+	}
+	if bytes.Count(data, []byte("{"))+bytes.Count(data, []byte("[")) > maxBrackets {
+		return nil, fmt.Errorf("it has more than the limit of %d objects and lists, nested or not", maxBrackets)
 	}
 	root, err := hujson.Parse(append(data, '\n')) // A final comment needs its newline.
 	if err != nil {

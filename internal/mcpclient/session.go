@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/http"
 	"net/url"
 	"os/exec"
 	"sync"
@@ -149,7 +150,11 @@ func (s *Session) explainStart(ctx context.Context, err error) error {
 		return &refusedHandshake{&Failure{"it refused the MCP handshake", answer.Message}}
 	}
 	if s.carrier != nil && s.carrier.lastStatus.Load() != nil {
-		err = s.carrier.lastStatus.Load()
+		status := s.carrier.lastStatus.Load()
+		if status.code == http.StatusBadRequest { // The answer to a version that it does not speak.
+			return &refusedHandshake{s.Explain(status)}
+		}
+		err = status
 	}
 	failure := s.Explain(err)
 	if s.process != nil && failure.Detail == "" {

@@ -1,0 +1,63 @@
+package mcp
+
+import (
+	"encoding/json"
+	"testing"
+
+	"github.com/fabricfleet/fabric/host"
+)
+
+var resultCases = map[string]struct {
+	result              string
+	structured          bool
+	text, json, failure string
+	images              int
+}{
+	"P2 several blocks":        {result: `{"content":[{"type":"text","text":"a"},{"type":"text","text":"b"}]}`, text: "a\nb"},
+	"P2 no schema means text":  {result: `{"content":[{"type":"text","text":"a"}],"structuredContent":{"a":1}}`, text: "a"},
+	"P2 only structure":        {result: `{"structuredContent":{"b":1,"a":2}}`, text: `{"b":1,"a":2}`},
+	"P2 structure":             {result: `{"content":[{"type":"text","text":"a"}],"structuredContent":{"a":1}}`, structured: true, json: `{"a":1}`},
+	"P2 structure as text":     {result: `{"content":[{"type":"text","text":"{\"a\":1}"}]}`, structured: true, json: `{"a":1}`},
+	"P2 structure is missing":  {result: `{"content":[{"type":"text","text":"done"}],"structuredContent":null}`, structured: true, text: "done"},
+	"P2 the tool's words":      {result: `{"isError":true,"content":[{"type":"text","text":"quota"}],"structuredContent":{"left":0}}`, failure: "quota"},
+	"P2 a structured error":    {result: `{"isError":true,"structuredContent":{"left":0}}`, failure: `{"left":0}`},
+	"P2 a silent error":        {result: `{"isError":true}`, failure: "the tool failed without saying why"},
+	"P14 an image":             {result: `{"content":[{"type":"text","text":"a dot"},{"type":"image","mimeType":"image/png","data":"aGk="}]}`, text: "a dot\n[image 4.1]", images: 1},
+	"P14 an image in JSON":     {result: `{"content":[{"type":"image","data":"aGk="}],"structuredContent":{"data":"aGk="}}`, structured: true, json: `{"data":"[image 4.1]"}`, images: 1},
+	"P14 an image resource":    {result: `{"content":[{"type":"resource","resource":{"uri":"u","mimeType":"image/png","blob":"aGk="}}]}`, text: "[image 4.1]", images: 1},
+	"P14 a broken image":       {result: `{"content":[{"type":"image","data":"%"}]}`, text: "[image: not valid base64]"},
+	"a text resource":          {result: `{"content":[{"type":"resource","resource":{"uri":"u","text":"hi"}}]}`, text: "hi"},
+	"text in a blob":           {result: `{"content":[{"type":"resource","resource":{"uri":"u","mimeType":"text/csv","blob":"aGk="}}]}`, text: "hi"},
+	"a link":                   {result: `{"content":[{"type":"resource_link","uri":"file:///a","name":"a"}]}`, text: "[resource file:///a] a"},
+	"audio":                    {result: `{"content":[{"type":"audio","mimeType":"audio/wav","data":"aGk="}]}`, text: "[audio: 2 bytes of audio/wav, which programs cannot read]"},
+	"a block from the future":  {result: `{"content":[{"type":"video"}]}`, text: `[content of the unknown type "video"]`},
+	"a request for more input": {result: `{"resultType":"input_required","inputRequests":{}}`, failure: "the tool asked for more input or for a later try, and a program cannot answer that"},
+	"no result at all":         {result: `{"content":"a"}`, failure: "the call finished, but its answer is not an MCP tool result"},
+}
+
+func TestResultsReachTheProgram(t *testing.T) {
+	for name, test := range resultCases {
+		t.Run(name, func(t *testing.T) {
+			output, err := convertResult(json.RawMessage(test.result), test.structured, host.Call{Number: 4})
+			if err != nil {
+				equal(t, err.Error(), test.failure)
+				return
+			}
+			equal(t, "", test.failure)
+			equal(t, output.Text, test.text)
+			equal(t, string(output.JSON), test.json)
+			equal(t, len(output.Images), test.images)
+		})
+	}
+}
+
+func FuzzConvertResult(f *testing.F) {
+	for _, test := range resultCases {
+		f.Add([]byte(test.result), test.structured)
+	}
+	f.Fuzz(func(t *testing.T, result []byte, structured bool) {
+		if output, err := convertResult(result, structured, host.Call{}); err == nil && output.JSON != nil && !json.Valid(output.JSON) {
+			t.Fatalf("%s became %s", result, output.JSON)
+		}
+	})
+}

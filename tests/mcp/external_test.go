@@ -1,0 +1,66 @@
+//go:build external
+
+package mcp_test
+
+import (
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func (w *workspace) reference(name string) string {
+	script, err := filepath.Abs("node_modules/@modelcontextprotocol/server-" + name + "/dist/index.js")
+	w.check(err)
+	if _, err := os.Stat(script); err != nil {
+		w.Fatal(`run "npm ci" in tests/mcp first`)
+	}
+	return script
+}
+
+func TestTheOfficialClientDrivesTheGateway(t *testing.T) {
+	w := newWorkspace(t)
+	w.reference("everything")
+	node := exec.CommandContext(t.Context(), "node", "--test", "client.test.mjs")
+	node.Env = append(w.environment(), "FABRIC="+w.binary())
+	node.Stderr = t.Output()
+	if output, err := node.Output(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+}
+
+// Go's own parser says what the program should find.
+func TestAProgramFindsThisRepositorysLongestFunction(t *testing.T) {
+	w := newWorkspace(t)
+	root, err := filepath.Abs("../..")
+	w.check(err)
+	root, err = filepath.EvalSymlinks(root)
+	w.check(err)
+	files, longest, positions := 0, 0, token.NewFileSet()
+	w.check(filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && (entry.Name() == "node_modules" || entry.Name() == ".git") && entry.IsDir() {
+			return fs.SkipDir
+		}
+		if err != nil || !strings.HasSuffix(path, ".go") {
+			return err
+		}
+		files++
+		file, err := parser.ParseFile(positions, path, nil, parser.SkipObjectResolution)
+		for _, declaration := range file.Decls {
+			if function, ok := declaration.(*ast.FuncDecl); ok {
+				longest = max(longest, positions.Position(function.End()).Line-positions.Position(function.Pos()).Line+1)
+			}
+		}
+		return err
+	}))
+
+	w.configure(object{"fs": object{"command": "node", "args": []string{w.reference("filesystem"), root}}})
+	report := w.output(w.fabric("run", "--mcp", w.config, "--timeout", "5m", "--payload", "root="+root, "longest-functions.ts"))
+	w.contains("\n"+report, fmt.Sprintf("\n%d files\n%d ", files, longest))
+}
