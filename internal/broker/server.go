@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"slices"
 	"sync"
 	"time"
 
@@ -17,7 +18,11 @@ import (
 	"github.com/nats-io/nkeys"
 )
 
-const routeListenerWait = 10 * time.Second
+const (
+	routeListenerWait = 10 * time.Second
+	// maxReloadPasses allows for accounts that are added while a reload is under way.
+	maxReloadPasses = 8
+)
 
 // Server is an embedded NATS server with JetStream.
 type Server struct {
@@ -127,14 +132,22 @@ func (s *Server) Reload() error {
 	if !s.nats.Running() {
 		return errors.New("the NATS server has stopped")
 	}
-	settings, _, err := s.settings()
-	if err != nil {
-		return err
+	// The reload that creates an account leaves its service imports unsubscribed
+	// (nats-server 2.15.3, configureAccounts). The next one subscribes them.
+	for pass, created := 0, true; created && pass < maxReloadPasses; pass++ {
+		settings, _, err := s.settings()
+		if err != nil {
+			return err
+		}
+		created = slices.ContainsFunc(settings.Accounts, func(account *server.Account) bool {
+			_, err := s.nats.LookupAccount(account.Name)
+			return err != nil
+		})
+		if err := s.nats.ReloadOptions(settings); err != nil {
+			return fmt.Errorf("reload NATS: %w", err)
+		}
+		s.noteAccountLimit()
 	}
-	if err := s.nats.ReloadOptions(settings); err != nil {
-		return fmt.Errorf("reload NATS: %w", err)
-	}
-	s.noteAccountLimit()
 	return nil
 }
 

@@ -17,7 +17,9 @@ func TestAccountsCarryTheProtocol(t *testing.T) {
 	t.Parallel()
 	onEachSize(t, func(t *testing.T, s *servers) {
 		node := newNode(t, s.nodeConn())
-		node.echo(t, "acme", wire.API("*", wire.OpSubmit), "node:")
+		for _, tenant := range []string{"acme", "crux"} {
+			node.echo(t, tenant, wire.API(tenant, wire.OpSubmit), "node:")
+		}
 		key := s.dir.Key("acme", tenants.Host)
 		host, twin := newHost(t, s.dial(1, key), "acme", "h1"), newHost(t, s.dial(2, key), "acme", "h2")
 		host.echo(t, "acme", wire.Pool("acme", "p"), "h1")
@@ -131,7 +133,13 @@ func TestAccountsCarryTheProtocol(t *testing.T) {
 		t.Run("traffic goes on while tenants come and go", func(t *testing.T) {
 			must(t, s.dir.Add("crux"))
 			s.reload()
-			newHost(t, s.dial(1, s.dir.Key("crux", tenants.Host)), "crux", "h1").conn.Close()
+			for i := range s.all {
+				newcomer := newHost(t, s.dial(i, s.dir.Key("crux", tenants.Host)), "crux", fmt.Sprint("h", i))
+				ping := wire.HostBox("crux", fmt.Sprint("h", i)) + ".ping"
+				newcomer.echo(t, "crux", ping, "")
+				newcomer.reach(t, "crux", wire.API("crux", wire.OpSubmit))
+				node.reach(t, "crux", ping)
+			}
 			must(t, s.dir.Revoke("bolt"))
 			s.reload()
 			for range 20 {
