@@ -18,16 +18,13 @@ type session struct {
 
 // openSession returns once there is a node. The MCP servers may still be
 // starting, so the host has no tools yet: see grants.awaitTools.
-func openSession(cmd *cobra.Command, t *target, g *grants, tweaks ...func(*host.Config)) (*session, error) {
+func openSession(cmd *cobra.Command, t *target, g *grants) (*session, error) {
 	if err := t.check(); err != nil {
 		return nil, err
 	}
 	config, err := g.hostConfig(cmd, t.tenant)
 	if err != nil {
 		return nil, err
-	}
-	for _, tweak := range tweaks {
-		tweak(&config)
 	}
 	s := &session{}
 	if s.tools, err = g.startServers(cmd); err != nil {

@@ -2,7 +2,6 @@ package cli_test
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log"
@@ -33,7 +32,7 @@ func serveLedger() {
 	server.AddTool(&mcp.Tool{Name: "echo", Description: "Return the arguments.", Annotations: readOnly, InputSchema: object, OutputSchema: object},
 		func(_ context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			result := textResult(string(request.Params.Arguments))
-			result.StructuredContent = json.RawMessage(request.Params.Arguments)
+			result.StructuredContent = request.Params.Arguments
 			return result, nil
 		})
 	mcp.AddTool(server, &mcp.Tool{Name: "dump", Description: "Return that many bytes.", Annotations: readOnly},
@@ -77,8 +76,8 @@ func record(verb, id string) {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer ledger.Close()
-	if _, err := fmt.Fprintln(ledger, verb, id); err != nil {
+	_, err = fmt.Fprintln(ledger, verb, id)
+	if err := errors.Join(err, ledger.Close()); err != nil {
 		log.Fatal(err)
 	}
 }
