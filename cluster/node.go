@@ -54,7 +54,7 @@ type Node struct {
 
 	// intake brings new work, and boxes the messages of work under way.
 	intake, boxes []*nats.Subscription
-	storeFull     atomic.Bool
+	room          room
 	draining      atomic.Bool
 	closing       sync.Once
 }
@@ -68,6 +68,7 @@ func Start(ctx context.Context, config Config) (*Node, error) {
 	}
 	n := &Node{config: config, writer: config.Name + "-" + strings.ToLower(rand.Text()[:8])}
 	n.ctx, n.cancel = context.WithCancel(context.Background())
+	n.room.allowance.Store(firstAllowance)
 	err := n.open(ctx)
 	if err == nil {
 		err = n.serve(ctx)
@@ -160,10 +161,10 @@ func (n *Node) Ready(ctx context.Context) error {
 	case !n.config.Conn.IsConnected():
 		return errors.New("the node is not connected to NATS")
 	}
-	if err := n.checkRoom(ctx); err != nil {
+	if _, err := n.checkRoom(ctx); err != nil {
 		return fmt.Errorf("the journal store does not answer: %w", err)
 	}
-	if n.storeFull.Load() {
+	if n.room.full.Load() {
 		return journal.ErrFull
 	}
 	return nil

@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"context"
 	"math/rand/v2"
 	"time"
 
@@ -14,10 +13,6 @@ const (
 	// tombstoneLife is how long a purged run's ID stays taken, so that a late
 	// repeat of its submission does not run it again.
 	tombstoneLife = 24 * time.Hour
-
-	roomCheckEvery = 2 * time.Second
-	// reservePercent of the store is kept for the runs that have started.
-	reservePercent = 10
 
 	// forgetCatalogsSubject tells every node that a tenant's catalogs were purged.
 	forgetCatalogsSubject = "fabric_catalogs.forget"
@@ -40,26 +35,6 @@ func (n *Node) retain() {
 			n.config.Logger.Info("removed old runs", "runs", removed)
 		}
 	}
-}
-
-func (n *Node) watchRoom() {
-	for wait := roomCheckEvery / 10; n.sleep(wait); wait = roomCheckEvery {
-		ctx, cancel := context.WithTimeout(n.ctx, roomCheckEvery)
-		_ = n.checkRoom(ctx) // The last answer stands.
-		cancel()
-	}
-}
-
-func (n *Node) checkRoom(ctx context.Context) error {
-	used, limit, err := n.store.Room(ctx)
-	if err != nil {
-		return err
-	}
-	full := limit > 0 && used > limit/100*(100-reservePercent)
-	if was := n.storeFull.Swap(full); full && !was {
-		n.config.Logger.Error("the journal store is nearly full, so new runs are refused", "used", used, "limit", limit)
-	}
-	return nil
 }
 
 // sleep returns false if the node stopped first.

@@ -134,11 +134,24 @@ func (n *Node) status(ctx context.Context, c call) error {
 	if err := wire.CheckID("run ID", status.ID); err != nil {
 		return invalid(err)
 	}
-	tail, err := n.tail(ctx, journal.Key{Tenant: c.tenant, Run: status.ID})
-	if err == nil {
-		n.reply(c, tail.State(status.ID))
+	key := journal.Key{Tenant: c.tenant, Run: status.ID}
+	tail, err := n.tail(ctx, key)
+	if err != nil {
+		return err
 	}
-	return err
+	state := tail.State(status.ID)
+	// Only a park lists the calls that await a decision.
+	if !tail.AtRest() && tail.Number > 1 {
+		history, err := actors.ReadHistory(ctx, n.store, key)
+		if err != nil {
+			return err
+		}
+		if state = history.Tail.State(status.ID); !history.Tail.AtRest() && history.Ledger.Stop == nil {
+			state.Pending = history.Ledger.Pending()
+		}
+	}
+	n.reply(c, state)
+	return nil
 }
 
 func (n *Node) attach(ctx context.Context, c call) error {

@@ -104,9 +104,12 @@ func sizes(texts map[string]string) (keys, values int) {
 
 // start stores a new run's header, and runs it here if there is room.
 func (n *Node) start(ctx context.Context, c call, submit *wire.Submit) error {
-	if n.storeFull.Load() {
-		return journal.ErrFull
+	_, payloads := sizes(submit.Payloads)
+	stored, err := n.reserveRoom(ctx, int64(len(submit.Code)+payloads+len(submit.Catalog)))
+	if err != nil {
+		return err
 	}
+	defer stored()
 	catalog, err := n.catalogOf(ctx, c.tenant, submit)
 	if err != nil {
 		return err

@@ -123,7 +123,10 @@ func TestTheHostsTraceContinuesThroughTheRunIntoEachCall(t *testing.T) {
 	f.node(func(config *cluster.Config) { config.Tracer = provider })
 	inTool := make(chan oteltrace.SpanContext, 1)
 	h := f.host(func(config *host.Config) {
-		config.Hooks = []host.Hook{func(ctx context.Context, _ host.Call) error { inTool <- oteltrace.SpanContextFromContext(ctx); return nil }}
+		config.Hooks = []host.Hook{func(ctx context.Context, _ host.Call) error {
+			inTool <- oteltrace.SpanContextFromContext(ctx)
+			return nil
+		}}
 	})
 	ctx, turn := provider.Tracer("test").Start(f.ctx, "turn")
 	f.want(h.Run(ctx, host.Program{ID: "run", Code: `return tools.pay({id: "a"})`}), events.StatusOK)

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"sync"
@@ -86,10 +87,13 @@ func TestACallCanBeApprovedWhileOthersRun(t *testing.T) {
 	f := newFleet(t)
 	f.node()
 	h := f.host()
-	asked := make(chan host.Result, 1)
-	go func() { _ = h.WatchWaiting(f.ctx, func(result host.Result) { asked <- result }) }()
-	running := f.start(h, "run", `await tools.echo({id: ""}); return Promise.race([tools.wait({id: "a"}), tools.refund({id: "b"})])`)
-	f.must(approve(f.ctx, h, await(f, asked)))
+	asked := make(chan struct{})
+	running := f.start(h, "run", `return Promise.race([tools.wait({id: "a"}), tools.refund({id: "b"})])`,
+		host.OnWaiting(func(context.Context, host.Result) { close(asked) }))
+	await(f, asked)
+	state, err := h.Status(f.ctx, "run")
+	f.must(err)
+	f.must(approve(f.ctx, h, state))
 	f.want(await(f, running), events.StatusOK, "paid b")
 }
 
