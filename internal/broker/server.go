@@ -76,7 +76,7 @@ func Start(options Options) (*Server, error) {
 		}
 		time.Sleep(time.Millisecond)
 	}
-	if err := cmp.Or(s.log.fatal(), checkDecrypted(settings, s.nats)); err != nil {
+	if err := cmp.Or(checkDecrypted(settings, s.nats), s.log.fatal()); err != nil {
 		s.nats.Shutdown()
 		return nil, fmt.Errorf("start NATS: %w", err)
 	}

@@ -153,7 +153,7 @@ func TestOpenListenersAreRefused(t *testing.T) {
 		}
 		_, _, err := (&Server{options: test.options, self: must(nkeys.CreateUser())}).settings()
 		if refusal := err != nil && strings.HasPrefix(err.Error(), "refusing to listen for"); test.refused == "" && err != nil ||
-			test.refused != "" && !(refusal && strings.Contains(err.Error(), test.refused)) {
+			test.refused != "" && (!refusal || !strings.Contains(err.Error(), test.refused)) {
 			t.Errorf("%+v with %q: got %v, want a refusal of %q", test.options, test.config, err, test.refused)
 		}
 	}

@@ -51,10 +51,10 @@ func checkStore(settings *server.Options) error {
 // checkDecrypted fails if the started server has the wrong key. NATS then only
 // warns, and skips every stream.
 func checkDecrypted(settings *server.Options, started *server.Server) error {
-	if !isEncrypted(settings) || started.JetStreamIsClustered() {
+	if !isEncrypted(settings) {
 		return nil
 	}
-	if info, err := started.Jsz(nil); err == nil && info.Streams == 0 {
+	if info, err := started.Jsz(nil); err == nil && !info.Disabled && info.Streams == 0 {
 		return fmt.Errorf("the store in %s cannot be read with this encryption key; to change keys, give the old one as prev_key", settings.StoreDir)
 	}
 	return nil
