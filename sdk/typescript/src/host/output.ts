@@ -1,0 +1,48 @@
+import { byteLength } from "../wire/bytes.js";
+import { MAX_RESULT_BYTES, type Answer, type Image } from "../wire/messages.js";
+import { Output, type Call, type OutputImage } from "./tool.js";
+
+export const HOST_CALL_FAILED = "Fabric host call failed";
+
+export function failure(error: string): Answer {
+  return { fate: "done", error };
+}
+
+/** A failure whose message may be of any size. */
+export function boundedFailure(call: Call, message: string): Answer {
+  const size = byteLength(message);
+  return size > MAX_RESULT_BYTES ? tooLarge(call, "error", size) : failure(message);
+}
+
+/** Turns what a tool returned into what the program is given. It throws if that is no JSON. */
+export function answerOf(call: Call, structured: boolean, returned: unknown): Answer {
+  const output = returned instanceof Output ? returned : new Output(returned, []);
+  const json = typeof output.value === "string" ? undefined : (JSON.stringify(output.value) as string | undefined);
+  let text = typeof output.value === "string" ? output.value : (json ?? "");
+
+  const size = output.images.reduce((sum, image) => sum + imageBytes(image), byteLength(text));
+  if (size > MAX_RESULT_BYTES) return tooLarge(call, "result", size);
+
+  const images = output.images.map(({ mimeType, data, placeholder }, index): Image => {
+    if (!placeholder) text += `${text && "\n"}${call.placeholder(index)}`;
+    return { placeholder: placeholder || call.placeholder(index), mimeType, data };
+  });
+  const asValue = (structured || call.action) && typeof output.value !== "string" && (json !== undefined || text === "");
+  return { fate: "done", value: asValue ? json : JSON.stringify(text), images: images.length > 0 ? images : undefined };
+}
+
+/** A node could not read an answer that held a malformed image, and the call would never end. */
+function imageBytes({ mimeType, data, placeholder = "" }: OutputImage): number {
+  if (typeof mimeType !== "string" || typeof data !== "string" || typeof placeholder !== "string") {
+    throw new Error("an image's mimeType, data and placeholder must be strings");
+  }
+  const padding = data.endsWith("==") ? 2 : data.endsWith("=") ? 1 : 0;
+  if (data.length % 4 !== 0 || /[^A-Za-z0-9+/]/.test(data.slice(0, data.length - padding))) {
+    throw new Error("an image's data must be base64, with padding and without line breaks");
+  }
+  return (data.length / 4) * 3 - padding;
+}
+
+function tooLarge(call: Call, what: string, size: number): Answer {
+  return failure(`${call.name} ran, but its ${what} has ${size} bytes, and the limit is ${MAX_RESULT_BYTES} (16 MiB)`);
+}

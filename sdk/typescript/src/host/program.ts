@@ -1,0 +1,105 @@
+import { isObject } from "../section/value.js";
+import { byteLength, isText, quote } from "../wire/bytes.js";
+import { checkId } from "../wire/subjects.js";
+import type { Result } from "./result.js";
+import type { Call } from "./tool.js";
+import type { Toolset } from "./toolset.js";
+
+const MAX_CODE_BYTES = 1 << 20;
+const MAX_PAYLOAD_BYTES = 8 << 20;
+
+/** The tool's input: the part of a submission that the model writes. */
+export interface Input {
+  /** The body of an async TypeScript function. */
+  readonly code: string;
+  /** The program reads these as `π.<key>`. */
+  readonly payloads?: Readonly<Record<string, string>> | undefined;
+}
+
+/** A submission. */
+export interface Program extends Input {
+  /** Names the run. Submitting it again never starts a second run. The default is random, and a restarted host could not find that again. */
+  readonly id?: string | undefined;
+  /** The conversation and the scope are passed to hooks and tools with every call. */
+  readonly conversation?: string | undefined;
+  readonly scope?: Readonly<Record<string, string>> | undefined;
+}
+
+/** Changes how `run`, `submit` or `attach` serves a run. */
+export interface RunOptions {
+  /** Cancels the run. */
+  readonly signal?: AbortSignal | undefined;
+  /** Makes the signal stop only the wait. Unless a pool serves it, the run then parks at its next call until a host submits or attaches. */
+  readonly leaveRunning?: boolean | undefined;
+  /** Serves the run with these tools instead of the host's. */
+  readonly tools?: Toolset | undefined;
+  /** Stops the wait, with the status `waiting`, once the run can only wait for approval. `attach` serves the rest of it. */
+  readonly returnWhenWaiting?: boolean | undefined;
+  /**
+   * Is told when calls that it has not yet been told of await approval. It is called one call at a time and delays
+   * nothing, so it may ask a person and decide. Its signal aborts when the wait ends.
+   */
+  readonly onWaiting?: ((result: Result, signal: AbortSignal) => unknown) | undefined;
+  /** Is told as this host starts and finishes the run's calls. */
+  readonly onProgress?: ((progress: Progress) => unknown) | undefined;
+}
+
+export interface SubmitOptions extends RunOptions {
+  /** Says that a node has acknowledged this ID before. The submission then waits through any outage, and is refused if the run is gone. */
+  readonly resume?: boolean | undefined;
+  /** The W3C trace context that the run continues. */
+  readonly trace?: { readonly traceparent?: string; readonly tracestate?: string } | undefined;
+}
+
+/** Reports that a call started or finished. */
+export interface Progress {
+  readonly call: Call;
+  /** The call finished, and `failed` says whether it did so without a result. */
+  readonly done: boolean;
+  readonly failed: boolean;
+  /** These count the run's calls on this host during this wait. */
+  readonly started: number;
+  readonly finished: number;
+}
+
+/**
+ * Reads a model's arguments for the tool, as an object or as JSON. It keeps `code` and `payloads` and nothing else, so
+ * a model cannot name a run or a scope. Its error is fit for the model to read.
+ */
+export function parseInput(input: unknown): Input {
+  const expected = 'the input must be an object with "code", a string, and optionally "payloads", an object of strings';
+  let fields = input;
+  try {
+    if (typeof input === "string") fields = JSON.parse(input);
+  } catch (cause) {
+    throw new Error(expected, { cause });
+  }
+  if (!isObject(fields) || typeof fields.code !== "string") throw new Error(expected);
+  const { code, payloads } = fields;
+  if (payloads === undefined || payloads === null) return { code };
+  if (!isObject(payloads) || !Object.values(payloads).every((value) => typeof value === "string")) throw new Error(expected);
+  return { code, payloads: payloads as Record<string, string> };
+}
+
+export function checkProgram({ id, code, payloads, conversation, scope }: Program): void {
+  checkId("run ID", id);
+  if (conversation !== undefined && conversation !== "") checkId("conversation ID", conversation);
+  if (!isText(code)) throw new Error("the code must be a string of valid Unicode");
+  const codeBytes = byteLength(code);
+  if (codeBytes > MAX_CODE_BYTES) {
+    throw new Error(`the code has ${codeBytes} bytes, and the limit is ${MAX_CODE_BYTES} (1 MiB); pass large text in payloads`);
+  }
+  const payloadBytes = textValues("payloads", payloads).reduce((sum, value) => sum + byteLength(value), 0);
+  if (payloadBytes > MAX_PAYLOAD_BYTES) throw new Error(`the payloads have ${payloadBytes} bytes, and the limit is ${MAX_PAYLOAD_BYTES} (8 MiB)`);
+  textValues("scope", scope);
+}
+
+function textValues(what: string, record: unknown): string[] {
+  if (record === undefined || record === null) return [];
+  // A Map would pass for an empty object, and a run would lose its scope.
+  if (Object.prototype.toString.call(record) !== "[object Object]") throw new Error(`the ${what} must be a plain object of strings`);
+  return Object.entries(record).map(([key, value]) => {
+    if (!isText(key) || !isText(value)) throw new Error(`${quote(key)} in the ${what} must be a string of valid Unicode`);
+    return value;
+  });
+}

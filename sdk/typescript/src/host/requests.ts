@@ -1,0 +1,81 @@
+import { asError, sleep, Stop, Timeout } from "../stop.js";
+import { quote } from "../wire/bytes.js";
+import { Forbidden } from "../wire/connection.js";
+import { Malformed, type State } from "../wire/messages.js";
+import { apiSubject, checkId, type Operation } from "../wire/subjects.js";
+import { NotFoundError, UnavailableError } from "./errors.js";
+import type { Instance } from "./instance.js";
+
+/** Bounds a request with its retries. */
+export const ACKNOWLEDGE_MS = 15_000;
+/** Bounds the first try, which is short since a node may have died holding the request. */
+export const TRY_MS = 2000;
+const FIRST_BACKOFF_MS = 10;
+const LAST_BACKOFF_MS = 1000;
+
+/** A node's refusal of a request. */
+class NodeError extends Error {
+  readonly code: string;
+
+  constructor({ code, message }: NonNullable<State["error"]>) {
+    super(message);
+    this.code = code;
+  }
+}
+
+export function codeOf(error: unknown): string | undefined {
+  return error instanceof NodeError ? error.code : undefined;
+}
+
+export async function tryOnce(instance: Instance, operation: Operation, json: string, timeoutMs: number, stop: Stop): Promise<State> {
+  const subject = apiSubject(instance.setup.tenant, operation);
+  const state = await Stop.within(timeoutMs, stop).during((limit) => instance.courier.request<State>(subject, json, limit));
+  if (state.error) throw new NodeError(state.error);
+  if (!state.status) throw new Malformed("a node's reply has no status");
+  return state;
+}
+
+export type Exchange = (timeoutMs: number, stop: Stop) => Promise<State>;
+
+/** Repeats an exchange until it succeeds, fails for good, or `patienceMs` has passed. */
+export function retry(instance: Instance, caller: Stop, patienceMs: number, exchange: Exchange): Promise<State> {
+  return Stop.within(patienceMs, caller, instance.open).during(async (stop) => {
+    let last: Error | undefined;
+    let timeoutMs = TRY_MS;
+    for (let backoff = FIRST_BACKOFF_MS; !stop.ended; backoff = Math.min(2 * backoff, LAST_BACKOFF_MS)) {
+      try {
+        return await exchange(timeoutMs, stop);
+      } catch (thrown) {
+        if (!retriable(thrown)) throw thrown;
+        if (!last || !stop.ended) last = asError(thrown);
+        if (thrown instanceof Timeout) timeoutMs = Math.min(timeoutMs + TRY_MS / 2, ACKNOWLEDGE_MS); // The fleet may only be slow.
+      }
+      await sleep((backoff * (1 + Math.random())) / 2, stop);
+    }
+    throw caller.cause ?? instance.open.cause ?? new UnavailableError(`no node took the request in ${patienceMs / 1000} s: ${last?.message}`, { cause: last });
+  });
+}
+
+function retriable(error: unknown): boolean {
+  const code = codeOf(error);
+  return code === undefined ? !(error instanceof Malformed || error instanceof Forbidden) : code === "busy" || code === "unavailable";
+}
+
+/** Asks the fleet about one run. The fields are made anew for each try, since they may hold the clock. */
+export async function request(
+  instance: Instance,
+  operation: Operation,
+  id: string,
+  fields: () => object,
+  caller: Stop,
+  patienceMs = ACKNOWLEDGE_MS,
+): Promise<State> {
+  checkId("run ID", id);
+  try {
+    return await retry(instance, caller, patienceMs, (timeoutMs, stop) => tryOnce(instance, operation, JSON.stringify({ id, ...fields() }), timeoutMs, stop));
+  } catch (thrown) {
+    if (codeOf(thrown) === "not-found") throw new NotFoundError(`no such run: ${quote(id)}`);
+    if (codeOf(thrown) === "purged") throw new NotFoundError(`no such run: ${quote(id)} was purged`);
+    throw thrown;
+  }
+}

@@ -1,0 +1,50 @@
+import { hasEnded, type Image, type Pending, type RecordedDecision, type State, type Status } from "../wire/messages.js";
+
+const MAX_LISTED_CALLS = 20;
+const MAX_LISTED_ARGUMENT_CHARS = 200;
+
+/** Says where a run stands. Once `ended`, it is the run's outcome. */
+export interface Result {
+  readonly id: string;
+  readonly status: Status;
+  readonly ended: boolean;
+  /** What the model reads. */
+  readonly text: string;
+  /** Whether the model should get `text` as the tool's error. */
+  readonly isError: boolean;
+  readonly images: readonly Image[];
+  /** That of the journal's last commit. It is absent until the run has ended, and for a result that no journal holds. */
+  readonly hash: string | undefined;
+  /** The calls that await a decision. */
+  readonly pending: readonly Pending[];
+  /** After `approve` or `deny`, what stands for each call. */
+  readonly decisions: readonly RecordedDecision[];
+}
+
+/** Turns a node's State into a Result that always has a text. */
+export function resultOf(toolName: string, id: string, state: State): Result {
+  const { status = "running", images = [], hash, pending = [], decisions = [] } = state;
+  const ended = hasEnded(status);
+  let text = state.text ?? "";
+  if (status === "waiting") text = waitingText(toolName, id, pending);
+  else if (!ended) text = `${toolName} has not finished. The run's ID is ${JSON.stringify(id)}.`;
+  return { id, status, ended, text, isError: status !== "ok", images, hash, pending, decisions };
+}
+
+export function internalText(toolName: string): string {
+  return `${toolName} failed with an internal error. The program may not have run.`;
+}
+
+function waitingText(toolName: string, id: string, pending: readonly Pending[]): string {
+  const lines = pending.slice(0, MAX_LISTED_CALLS).map(({ name, args }) => {
+    const json = JSON.stringify(args);
+    const start = Array.from(json.slice(0, 2 * MAX_LISTED_ARGUMENT_CHARS)).slice(0, MAX_LISTED_ARGUMENT_CHARS).join("");
+    return `  ${name}(${start}${start.length < json.length ? "…" : ""})`;
+  });
+  if (pending.length > lines.length) lines.push(`  and ${pending.length - lines.length} more`);
+  return [
+    `${toolName} is waiting for approval. These calls have not started:`,
+    ...lines,
+    `The run ${JSON.stringify(id)} goes on once someone decides. Do not send the program again.`,
+  ].join("\n");
+}

@@ -1,0 +1,87 @@
+import { asError, type Stop } from "../stop.js";
+import { NoResponders } from "../wire/courier.js";
+import { withField, type State } from "../wire/messages.js";
+import { NotFoundError } from "./errors.js";
+import type { Instance } from "./instance.js";
+import { checkProgram, type Program, type SubmitOptions } from "./program.js";
+import { ACKNOWLEDGE_MS, codeOf, request, retry, tryOnce, TRY_MS, type Exchange } from "./requests.js";
+import { internalText, resultOf, type Result } from "./result.js";
+import { Waiter } from "./waiter.js";
+
+/** Submits a program. It gives a Waiter if a node acknowledged it, and otherwise what the model is to read. */
+export async function submit(instance: Instance, given: Program, options: SubmitOptions, caller: Stop): Promise<Waiter | Result> {
+  const { toolName } = instance.setup;
+  const id = given?.id ?? crypto.randomUUID();
+  const refused = (cause: unknown): Result =>
+    resultOf(toolName, id, { status: "refused", text: `${toolName} did not run the program: ${asError(cause).message}` });
+  try {
+    checkProgram({ ...given, id });
+  } catch (thrown) {
+    return refused(thrown);
+  }
+  const program = { id, code: given.code, payloads: { ...given.payloads }, conversation: given.conversation || undefined, scope: { ...given.scope } };
+
+  const offer = new Offer(instance, program, options);
+  let waiter: Waiter | undefined;
+  try {
+    waiter = new Waiter(instance, id, { conversation: program.conversation, scope: program.scope }, options);
+    const state = await offer.make(caller);
+    // A refusal without a hash says nothing of the run that has the ID.
+    if (state.status === "refused" && !state.hash) return waiter.result(state);
+    waiter.acknowledge(state);
+    return waiter;
+  } catch (thrown) {
+    if (["invalid", "full", "purged"].includes(codeOf(thrown) ?? "")) return refused(thrown);
+    if (thrown instanceof NotFoundError) {
+      const text = `${toolName} could not resume after an interruption: the fleet no longer has its journal.\nCalls that it had started may have run.`;
+      return resultOf(toolName, id, { status: "refused", text });
+    }
+    if (waiter && caller.ended) return await waiter.withdraw(offer.inDoubt);
+    instance.runs.abandon(id);
+    instance.report(asError(thrown), { conversation: program.conversation, run: id });
+    return resultOf(toolName, id, { status: "internal", text: internalText(toolName) });
+  } finally {
+    if (waiter?.claim !== "acknowledged") waiter?.leave();
+  }
+}
+
+/** Sends a submission until a node answers it. */
+class Offer {
+  /** Whether the run may be stored although no node has said so. */
+  inDoubt: boolean;
+  readonly #instance: Instance;
+  readonly #program: Program & { readonly id: string };
+  readonly #options: SubmitOptions;
+
+  constructor(instance: Instance, program: Program & { readonly id: string }, options: SubmitOptions) {
+    this.inDoubt = options.resume === true;
+    this.#instance = instance;
+    this.#program = program;
+    this.#options = options;
+  }
+
+  async make(caller: Stop): Promise<State> {
+    const instance = this.#instance;
+    const { id, conversation, scope = {} } = this.#program;
+    const { tools, trace, resume } = this.#options;
+    const { catalog } = await instance.toolsFor(tools, conversation, scope);
+    const content = JSON.stringify({ ...this.#program, settings: instance.setup.settings, catalogDigest: await catalog.digest(), trace });
+    // Submitting an ID that the fleet has forgotten would start the program over.
+    if (resume) await request(instance, "status", id, () => ({}), caller, Infinity);
+
+    let withCatalog = false;
+    const send: Exchange = async (timeoutMs, stop) => {
+      const json = withField(withField(content, "host", JSON.stringify(instance.identity())), "catalog", withCatalog ? catalog.text() : undefined);
+      try {
+        return await tryOnce(instance, "submit", json, timeoutMs + ((json.length >> 20) * TRY_MS) / 2, stop);
+      } catch (thrown) {
+        const code = codeOf(thrown);
+        this.inDoubt ||= code === "unavailable" || (code === undefined && !(thrown instanceof NoResponders));
+        if (code !== "need-catalog" || withCatalog) throw thrown;
+        withCatalog = true;
+        return send(timeoutMs, stop);
+      }
+    };
+    return retry(instance, caller, resume ? Infinity : ACKNOWLEDGE_MS, send);
+  }
+}

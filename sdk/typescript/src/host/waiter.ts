@@ -1,0 +1,221 @@
+import type { Msg, Subscription } from "@nats-io/nats-core";
+import { asError, callBack, Stop } from "../stop.js";
+import { hasEnded, type CallMessage, type State } from "../wire/messages.js";
+import { runSubject } from "../wire/subjects.js";
+import { ClosedError, NotFoundError } from "./errors.js";
+import type { Instance } from "./instance.js";
+import type { Program, RunOptions } from "./program.js";
+import { codeOf, request, tryOnce, TRY_MS } from "./requests.js";
+import { internalText, resultOf, type Result } from "./result.js";
+import type { Call } from "./tool.js";
+import type { Toolset } from "./toolset.js";
+
+/** An announcement that does not fit is made up for by attaching again. */
+const MAX_EARLY_ANNOUNCEMENTS = 32;
+/** Bounds the wait for the outcome of a run that was cancelled. */
+const CANCEL_MS = 10_000;
+const FIRST_ATTACH_MS = 1000;
+const LAST_ATTACH_MS = 30_000;
+
+type Origin = Pick<Program, "conversation" | "scope">;
+
+/** One caller's interest in a run. Until it leaves, the instance serves the run. */
+export class Waiter {
+  readonly id: string;
+  readonly tools: Toolset | undefined;
+  /** How far the right to the run's calls goes. An offer awaits a node's reply, which the first call can overtake. */
+  claim: "offered" | "acknowledged" | "withdrawn" = "offered";
+  state: State = {};
+
+  readonly #instance: Instance;
+  readonly #options: RunOptions;
+  /** Absent for an attach. */
+  readonly #origin: Origin | undefined;
+  readonly #subscription: Subscription;
+  #announced: ((msg: Msg) => void) | undefined;
+  readonly #early: Msg[] = [];
+  readonly #told = new Set<number>();
+  #telling = false;
+  #started = 0;
+  #finished = 0;
+
+  /** Subscribes before anything is sent, so that no announcement is missed. */
+  constructor(instance: Instance, id: string, origin: Origin | undefined, options: RunOptions) {
+    this.id = id;
+    this.tools = options.tools;
+    this.#instance = instance;
+    this.#options = options;
+    this.#origin = origin;
+    this.#subscription = instance.nats.subscribe(runSubject(instance.setup.tenant, id), {
+      callback: (error, msg) => {
+        if (error) this.report(error);
+        else if (this.#announced) this.#announced(msg);
+        else if (this.#early.length < MAX_EARLY_ANNOUNCEMENTS) this.#early.push(msg);
+      },
+    });
+    instance.runs.add(this);
+  }
+
+  /** A submission that is about to be refused must not lend its tools to another's run. */
+  couldBeSourceOf(call: CallMessage): boolean {
+    if (!this.#origin) return true;
+    const ours = Object.entries(this.#origin.scope ?? {});
+    const sameScope = ours.length === Object.keys(call.scope ?? {}).length && ours.every(([key, value]) => call.scope?.[key] === value);
+    return sameScope && (this.#origin.conversation ?? "") === (call.conversation ?? "");
+  }
+
+  acknowledge(state: State): void {
+    this.state = state;
+    this.claim = "acknowledged";
+    this.#instance.runs.reclaim(this.id);
+  }
+
+  leave(): void {
+    if (this.state.status === "running") this.#instance.lastLeft = this.#instance.clock();
+    this.#instance.runs.remove(this);
+    this.#subscription.unsubscribe();
+  }
+
+  report(error: Error): void {
+    this.#instance.report(error, { conversation: this.#origin?.conversation, run: this.id });
+  }
+
+  result(state = this.state): Result {
+    return resultOf(this.#instance.setup.toolName, this.id, state);
+  }
+
+  progress(call: Call, event: "started" | "finished" | "failed"): void {
+    const { onProgress } = this.#options;
+    if (!onProgress) return;
+    if (event === "started") this.#started++;
+    else this.#finished++;
+    const progress = { call, done: event !== "started", failed: event === "failed", started: this.#started, finished: this.#finished };
+    void callBack(() => onProgress(progress), (error) => this.report(error));
+  }
+
+  /** Returns the outcome, or the last state if the caller stops waiting, and leaves. */
+  async wait(caller: Stop): Promise<Result> {
+    try {
+      await this.#follow(caller, this.#options.returnWhenWaiting === true);
+      const cancel = caller.ended && !hasEnded(this.state.status) && !this.#options.leaveRunning;
+      return cancel ? await this.withdraw(true) : this.#conclude();
+    } finally {
+      this.leave();
+    }
+  }
+
+  /** Deals with a caller who has given up on a run that exists, or may. */
+  async withdraw(mayExist: boolean): Promise<Result> {
+    const instance = this.#instance;
+    const cancelled = (how: string): Result => this.result({ status: "cancelled", text: `${instance.setup.toolName} was cancelled${how}` });
+    const unacknowledged = " before a node acknowledged it.";
+    if (!mayExist) return cancelled(unacknowledged);
+    if (this.#options.leaveRunning) return this.result({ status: "running" });
+
+    this.claim = "withdrawn";
+    const failure = await Stop.within(CANCEL_MS)
+      .during(async (stop) => {
+        this.#take(await request(instance, "cancel", this.id, () => ({ reason: "the caller gave up" }), stop));
+        await this.#follow(stop, false);
+      })
+      .catch(asError);
+    if (hasEnded(this.state.status)) return this.#conclude();
+
+    instance.runs.abandon(this.id);
+    instance.memory.records.end(instance.memory.records.ofRun(this.id), false);
+    if (failure instanceof NotFoundError && !this.state.status) return cancelled(unacknowledged);
+    if (failure) this.report(new Error(`cancelling the run: ${failure.message}`, { cause: failure }));
+    return cancelled(", and its outcome is not known yet. Calls that it had started may have run.");
+  }
+
+  #conclude(): Result {
+    const { memory, open } = this.#instance;
+    if (hasEnded(this.state.status)) {
+      memory.records.end(memory.records.ofRun(this.id), !!this.state.hash);
+      if (this.state.status === "internal") this.report(new Error(this.state.fault ?? "the node gave no cause"));
+    } else if (open.cause && !(open.cause instanceof ClosedError)) {
+      this.report(open.cause);
+    }
+    return this.result();
+  }
+
+  /** Keeps the later of two states. */
+  #take(state: State): void {
+    if (hasEnded(this.state.status) || !state.status) return;
+    if (hasEnded(state.status) || (state.commit ?? 0) >= (this.state.commit ?? 0)) this.state = state;
+  }
+
+  /** Keeps the state current until the run ends, the caller stops or the host closes. */
+  async #follow(caller: Stop, untilWaiting: boolean): Promise<void> {
+    const { open, connection, courier } = this.#instance;
+    const stop = Stop.within(Infinity, caller, open);
+    const notices = new AbortController();
+    let interval = FIRST_ATTACH_MS;
+    let timer = setTimeout(attachAgain, interval);
+
+    const take = (state: State): void => {
+      if (stop.ended) return;
+      this.#take(state);
+      if (hasEnded(this.state.status) || (untilWaiting && this.state.status === "waiting")) stop.end();
+      else void this.#tell(notices.signal);
+    };
+    const ask = (): Promise<State> => this.#attachAgain(interval + TRY_MS, stop);
+    function attachAgain(): void {
+      if (stop.ended) return;
+      clearTimeout(timer);
+      interval = Math.min(2 * interval, LAST_ATTACH_MS);
+      timer = setTimeout(attachAgain, interval * (1 - Math.random() / 4));
+      if (connection.connected) void ask().then(take);
+    }
+    const reconnected = (): void => {
+      interval = FIRST_ATTACH_MS / 2;
+      attachAgain();
+    };
+
+    // Unpacking fails if another listener has taken the parcel.
+    this.#announced = (msg) => {
+      courier.unpack<State>(msg, stop).then((state) => {
+        take(state);
+        if (state.status === "parked") attachAgain();
+      }, attachAgain);
+    };
+    connection.onReconnect.add(reconnected);
+    take(this.state);
+    for (const msg of this.#early.splice(0)) this.#announced(msg);
+
+    await stop.wait();
+    clearTimeout(timer);
+    connection.onReconnect.delete(reconnected);
+    this.#announced = undefined;
+    if (this.#telling) notices.abort();
+  }
+
+  /** Wakes a run that parked just after the last attach, and fetches an outcome whose announcement was lost. */
+  async #attachAgain(timeoutMs: number, stop: Stop): Promise<State> {
+    const instance = this.#instance;
+    const { toolName } = instance.setup;
+    try {
+      return await tryOnce(instance, "attach", JSON.stringify({ id: this.id, host: instance.identity(), again: true }), timeoutMs, stop);
+    } catch (thrown) {
+      if (codeOf(thrown) === "purged") {
+        return { status: "cancelled", text: `${toolName} was cancelled and its record was purged. Calls that it had started may have run.` };
+      }
+      if (codeOf(thrown) === "not-found") {
+        return { status: "internal", text: internalText(toolName), fault: "the fleet no longer has the run that it acknowledged" };
+      }
+      return {};
+    }
+  }
+
+  /** Tells onWaiting of the state for as long as it lists a call that is news. */
+  async #tell(signal: AbortSignal): Promise<void> {
+    const { onWaiting } = this.#options;
+    if (!onWaiting || this.#telling) return;
+    this.#telling = true;
+    while (!signal.aborted && this.claim !== "withdrawn" && this.state.pending?.some(({ call }) => !this.#told.has(call))) {
+      for (const { call } of this.state.pending) this.#told.add(call);
+      await callBack(() => onWaiting(this.result(), signal), (error) => signal.aborted || this.report(error));
+    }
+    this.#telling = false;
+  }
+}

@@ -1,0 +1,97 @@
+// The messages of docs/protocol.md. A field that is empty, zero or false is left out.
+
+export const MAX_RESULT_BYTES = 16 << 20;
+
+export type Status =
+  | "running" | "waiting" | "parked"
+  | "ok" | "error" | "interrupted" | "refused" | "cancelled" | "internal";
+
+export function hasEnded(status: Status | undefined): boolean {
+  return status !== undefined && status !== "running" && status !== "waiting" && status !== "parked";
+}
+
+/** A picture in a call's output or a run's result. */
+export interface Image {
+  /** The text that stands for it. */
+  readonly placeholder: string;
+  readonly mimeType: string;
+  /** Base64. */
+  readonly data: string;
+}
+
+/** A call that awaits a decision. */
+export interface Pending {
+  /** The call's number. */
+  readonly call: number;
+  readonly name: string;
+  readonly action?: boolean;
+  readonly args: Readonly<Record<string, unknown>>;
+  readonly reason?: string;
+  /** When it will be denied, in Unix milliseconds. */
+  readonly expires: number;
+}
+
+/** The decision that stands for a call. */
+export interface RecordedDecision {
+  readonly call: number;
+  readonly approved: boolean;
+  readonly by: string;
+  readonly reason?: string;
+}
+
+export interface Identity {
+  readonly instance: string;
+  readonly clock: number;
+  readonly pool?: string | undefined;
+}
+
+export interface State {
+  readonly status?: Status;
+  readonly text?: string;
+  readonly images?: readonly Image[];
+  readonly fault?: string;
+  readonly hash?: string;
+  readonly commit?: number;
+  readonly pending?: readonly Pending[];
+  readonly decisions?: readonly RecordedDecision[];
+  readonly error?: { readonly code: string; readonly message: string };
+}
+
+export interface CallMessage {
+  readonly key: string;
+  readonly run: string;
+  readonly call: number;
+  readonly name: string;
+  readonly action?: boolean;
+  readonly args: unknown;
+  readonly effect?: boolean;
+  readonly attempt: number;
+  readonly startBy?: number;
+  readonly mode?: "revoke" | "recover";
+  readonly approved?: RecordedDecision;
+  readonly conversation?: string;
+  readonly scope?: Readonly<Record<string, string>>;
+  readonly pool?: string;
+  readonly trace?: Readonly<Record<string, string>>;
+}
+
+export interface Answer {
+  readonly fate: "done" | "running" | "not-started" | "needs-approval" | "unserved" | "unknown";
+  /** JSON, so that the tool cannot change it while it is remembered. */
+  readonly value?: string | undefined;
+  readonly images?: readonly Image[] | undefined;
+  readonly error?: string;
+  readonly reason?: string | undefined;
+}
+
+export function encodeAnswer(key: string, attempt: number, { value, ...rest }: Answer): string {
+  return withField(JSON.stringify({ key, attempt, ...rest }), "value", value);
+}
+
+/** Adds a field that is JSON already to the JSON of an object that has others. */
+export function withField(object: string, name: string, json: string | undefined): string {
+  return json === undefined ? object : `${object.slice(0, -1)},"${name}":${json}}`;
+}
+
+/** A message that no retry would mend. */
+export class Malformed extends Error {}
