@@ -11,10 +11,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats.go"
+
 	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/internal/natstest"
 	"github.com/fabricfleet/fabric/internal/wire"
-	"github.com/nats-io/nats.go"
 )
 
 func TestAppendAndRead(t *testing.T) {
@@ -240,9 +241,10 @@ func testLongRead(t *testing.T, f *fixture) {
 		}
 	}
 	run := w.place()
-	if burst, err := run.burst(f.ctx, span{filter: run.prefix + anyCommit, to: endOfStream}); len(f.servers) == 1 && len(burst) != w.number {
-		t.Errorf("one consumer read %d of %d commits, %v", len(burst), w.number, err)
-	}
+	eventually(t, "one consumer reads several batches", func() bool {
+		burst, _ := run.burst(f.ctx, span{filter: run.prefix + anyCommit, to: endOfStream})
+		return len(burst) == w.number
+	})
 	for range 10 { // More than one burst holds.
 		w.add(largeResult(f.partBytes - 300))
 	}

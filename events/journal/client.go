@@ -10,9 +10,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/fabricfleet/fabric/internal/plainjson"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/fabricfleet/fabric/internal/plainjson"
 )
 
 const (

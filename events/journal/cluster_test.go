@@ -4,8 +4,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/fabricfleet/fabric/events"
 	"github.com/nats-io/nats-server/v2/server"
+
+	"github.com/fabricfleet/fabric/events"
 )
 
 func TestThreeReplicas(t *testing.T) {

@@ -9,10 +9,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/fabricfleet/fabric/events"
-	"github.com/fabricfleet/fabric/internal/natstest"
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
+
+	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/internal/natstest"
 )
 
 const patience = time.Minute

@@ -14,8 +14,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/fabricfleet/fabric/internal/wire"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/fabricfleet/fabric/internal/wire"
 )
 
 // The errors that callers act on. Test for them with errors.Is.

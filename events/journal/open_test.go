@@ -6,8 +6,9 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/fabricfleet/fabric/internal/natstest"
 	"github.com/nats-io/nats-server/v2/server"
+
+	"github.com/fabricfleet/fabric/internal/natstest"
 )
 
 func TestRacingOpensAgree(t *testing.T) {

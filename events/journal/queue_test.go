@@ -75,7 +75,7 @@ func TestPausedQueueLeavesRunsToOthers(t *testing.T) {
 	queue.Pause()
 	others, other := f.queue(patience)
 	// More than JetStream's default allows to be unacknowledged on a shard.
-	for i := 0; i < 1100; i++ {
+	for i := range 1100 {
 		f.run(fmt.Sprint(i), header("")).wantDelivery(others, false)
 	}
 	other.Close()

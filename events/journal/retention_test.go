@@ -15,13 +15,13 @@ import (
 
 const forever = 1000 * time.Hour
 
-// onDisk reports whether a stream's files hold the text.
-func (f *fixture) onDisk(text string) (found bool) {
+// secretOnDisk reports whether a stream's files hold the text "s3cret".
+func (f *fixture) secretOnDisk() (found bool) {
 	for _, srv := range f.servers {
 		// Files come and go as the server rewrites them.
 		_ = filepath.WalkDir(filepath.Join(srv.StoreDir(), "$G"), func(path string, _ fs.DirEntry, _ error) error {
 			data, _ := os.ReadFile(path)
-			found = found || bytes.Contains(data, []byte(text))
+			found = found || bytes.Contains(data, []byte("s3cret"))
 			return nil
 		})
 	}
@@ -48,10 +48,10 @@ func testPurge(t *testing.T, f *fixture) {
 	neighbour := f.run("doomed2", header(""))
 	w := f.run("doomed", header("s3cret"), result("s3cret"), result(strings.Repeat("s3cret", 2000)))
 	neighbour.add(result("kept"))
-	eventually(t, "the run is on disk", func() bool { return f.onDisk("s3cret") })
+	eventually(t, "the run is on disk", func() bool { return f.secretOnDisk() })
 	check(t, f.Purge(f.ctx, w.key))
 	check(t, f.Purge(f.ctx, w.key))
-	eventually(t, "no replica holds the run", func() bool { return !f.onDisk("s3cret") })
+	eventually(t, "no replica holds the run", func() bool { return !f.secretOnDisk() })
 	neighbour.verify()
 
 	wantError(t, w.readError(), ErrPurged)
@@ -79,7 +79,7 @@ func TestSweepFinishesAPurge(t *testing.T) {
 	wantError(t, err, ErrPurged)
 
 	f.sweep(forever, forever, 0)
-	if f.onDisk("s3cret") {
+	if f.secretOnDisk() {
 		t.Error("the run is still on disk")
 	}
 	wantError(t, w.readError(), ErrPurged)
@@ -183,7 +183,7 @@ func TestCatalogs(t *testing.T) {
 	check(t, f.PurgeCatalogs(f.ctx, "acme"))
 	f.wantCatalog("acme", large, ErrNotFound)
 	f.wantCatalog("beta", []byte("kept"), nil)
-	if f.onDisk("s3cret") {
+	if f.secretOnDisk() {
 		t.Error("the catalog is still on disk")
 	}
 }

@@ -7,9 +7,10 @@ import (
 	"iter"
 	"time"
 
-	"github.com/fabricfleet/fabric/internal/plainjson"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/fabricfleet/fabric/internal/plainjson"
 )
 
 const (
