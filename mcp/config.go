@@ -81,6 +81,9 @@ func parseConfig(data []byte, vars variables) (*Config, error) {
 	if strings.TrimSpace(string(data)) == "" {
 		return nil, errors.New(`it is empty; expected {"mcpServers": {…}}`)
 	}
+	if bytes.HasPrefix(bytes.TrimSpace(data), []byte("```")) {
+		return nil, errors.New("it is inside a Markdown fence; remove the ``` lines")
+	}
 	if bytes.Count(data, []byte("{"))+bytes.Count(data, []byte("[")) > maxBrackets {
 		return nil, fmt.Errorf("it has more than the limit of %d objects and lists, nested or not", maxBrackets)
 	}

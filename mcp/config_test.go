@@ -87,6 +87,7 @@ func TestBadConfigsNameTheCause(t *testing.T) {
 		" \n":                                     "it is empty",
 		"{\n\"servers\": {\n'a'":                  "line 3, column 1",
 		"{\"servers\": \"\xe9\"}":                 "not UTF-8",
+		"```json\n{}\n```":                        "Markdown fence",
 		`[]`:                                      `no "mcpServers" or "servers"`,
 		`{"servers": []}`:                         `"servers" must be an object`,
 		strings.Repeat("[", 1<<20):                "nested",

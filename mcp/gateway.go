@@ -69,7 +69,6 @@ type Gateway struct {
 	toolset     *host.Toolset
 	stale       <-chan struct{}
 	description string
-	collects    bool
 	followed    map[string]context.Context
 }
 
@@ -93,6 +92,13 @@ func NewGateway(h *host.Host, servers *Servers, options GatewayOptions) (*Gatewa
 		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{ListChanged: true}},
 	})
 	g.mcp.AddReceivingMiddleware(g.listWhenReady)
+	if options.HooksRequireApproval || slices.ContainsFunc(servers.servers, func(s *server) bool { return len(s.policy.approval) > 0 }) {
+		g.mcp.AddTool(&sdk.Tool{
+			Name:        resultToolName,
+			Description: fmt.Sprintf("Get the result of a %s run that was waiting for a person's approval. It cannot approve anything.", h.Definition().Name),
+			InputSchema: json.RawMessage(`{"type":"object","properties":{"id":{"type":"string","description":"The run's ID."}},"required":["id"]}`),
+		}, g.handler((*visit).collect))
+	}
 	if g.toolset, err = h.Toolset(); err != nil {
 		return nil, err
 	}
@@ -145,14 +151,6 @@ func (g *Gateway) refresh() (*host.Toolset, <-chan struct{}) {
 	if description := definition.Description + "\n\n" + g.toolset.Section(); description != g.description {
 		g.description = description
 		g.mcp.AddTool(&sdk.Tool{Name: definition.Name, Description: description, InputSchema: definition.InputSchema}, g.handler((*visit).execute))
-	}
-	if !g.collects && (g.options.HooksRequireApproval || slices.ContainsFunc(tools, func(t host.Tool) bool { return t.NeedsApproval })) {
-		g.collects = true
-		g.mcp.AddTool(&sdk.Tool{
-			Name:        resultToolName,
-			Description: fmt.Sprintf("Get the result of a %s run that was waiting for a person's approval. It cannot approve anything.", definition.Name),
-			InputSchema: json.RawMessage(`{"type":"object","properties":{"id":{"type":"string","description":"The run's ID."}},"required":["id"]}`),
-		}, g.handler((*visit).collect))
 	}
 	return g.toolset, stale
 }

@@ -36,7 +36,7 @@ func Listen(address, token string) (net.Listener, error) {
 		return nil, fmt.Errorf("the address must be HOST:PORT or a port: %w", err)
 	}
 	if name = cmp.Or(name, "127.0.0.1"); token == "" && !isLoopback(name) {
-		return nil, fmt.Errorf("%s is not loopback, and whoever reaches it can call the tools, so it needs a token (--http-token)", name)
+		return nil, fmt.Errorf("%s is not loopback, and whoever reaches it can call the tools, so it needs a token", name)
 	}
 	return net.Listen("tcp", net.JoinHostPort(name, port))
 }

@@ -58,18 +58,7 @@ func (p *policy) hides(names ...string) bool {
 	return p.hidden.has(names...) || p.disabled.has(names...) || p.excluded.has(names...) || p.included != nil && !p.included.has(names...)
 }
 
-// unmatched returns the patterns under "fabric" that select none of these tools.
-func (p *policy) unmatched(names []string) []string {
-	var patterns []string
-	for _, pattern := range slices.Concat(p.repeatable, p.effect, p.deferred, p.hidden, p.approval) {
-		if pattern.text != "*" && !slices.ContainsFunc(names, pattern.MatchString) {
-			patterns = append(patterns, pattern.text)
-		}
-	}
-	return patterns
-}
-
-// selection picks tools by name. A "*" stands for any text.
+// selection picks tools by name, in any letter case. A "*" stands for any text.
 type selection []pattern
 
 type pattern struct {
@@ -79,6 +68,17 @@ type pattern struct {
 
 func (s selection) has(names ...string) bool {
 	return slices.ContainsFunc(s, func(p pattern) bool { return slices.ContainsFunc(names, p.MatchString) })
+}
+
+// unmatched returns the plain names that none of these tools has.
+func (s selection) unmatched(names []string) []string {
+	var missing []string
+	for _, pattern := range s {
+		if !strings.Contains(pattern.text, "*") && !slices.ContainsFunc(names, pattern.MatchString) {
+			missing = append(missing, pattern.text)
+		}
+	}
+	return missing
 }
 
 func (s *selection) UnmarshalJSON(data []byte) error {
@@ -98,7 +98,7 @@ func (s *selection) UnmarshalJSON(data []byte) error {
 	*s = selection{}
 	for _, text := range texts {
 		text = strings.TrimSpace(text)
-		compiled, err := regexp.Compile("(?s)^" + strings.ReplaceAll(regexp.QuoteMeta(text), `\*`, ".*") + "$")
+		compiled, err := regexp.Compile("(?is)^" + strings.ReplaceAll(regexp.QuoteMeta(text), `\*`, ".*") + "$")
 		if err != nil {
 			return err
 		}

@@ -147,6 +147,10 @@ func (v *visit) adopt(id string) (refusal *sdk.CallToolResult) {
 	if !strings.HasPrefix(id, v.tickets.prefix) {
 		return unknownRun(id)
 	}
+	// The run may call any tool, and one that is not listed yet would be refused.
+	if v.servers.Wait(v.ctx, "") != nil {
+		return failed("The request ended while the MCP servers were starting. Ask for the result again.")
+	}
 	ticket, err := v.tickets.claimID(id)
 	if err != nil {
 		return v.internal(err)

@@ -161,7 +161,7 @@ func TestTheConfigMarksTools(t *testing.T) {
 		"disabledTools": []string{"env"},
 		"fabric": object{
 			"repeatable": []string{"grow"}, "effect": []string{"t_read"}, "deferred": "e*",
-			"hidden": []string{"raw", "dump"}, "requireApproval": []string{"pay", "refnud"},
+			"hidden": []string{"raw", "dump", "refnud"}, "requireApproval": []string{"Pay", "delete*"},
 		},
 	}))
 	equal(t, r.names(nil), "t_echo t_read t_pay t_grow")
@@ -169,6 +169,12 @@ func TestTheConfigMarksTools(t *testing.T) {
 	equal(t, r.names(func(tool host.Tool) bool { return tool.Deferred }), "t_echo")
 	equal(t, r.names(func(tool host.Tool) bool { return tool.NeedsApproval }), "t_pay")
 	contains(t, r.log(), "does not have", "refnud")
+}
+
+func TestAMisspeltApprovalHoldsEveryEffect_A1(t *testing.T) {
+	r := readyRig(t, newFake(t).Entry(mcptest.Plain, object{"fabric": object{"requireApproval": []string{"pya"}}}))
+	equal(t, r.names(func(tool host.Tool) bool { return tool.NeedsApproval }), "t_pay t_grow")
+	contains(t, r.log(), "all its effects need approval", "pya")
 }
 
 func TestAServerInheritsTheEnvironmentButNotFabricsOwn_A4(t *testing.T) {

@@ -70,8 +70,21 @@ func (s *server) adopt(state *serverState, listing []json.RawMessage) {
 		tool.Run = s.handler(tool, send)
 		state.tools, state.byName[name] = append(state.tools, tool), tool
 	}
-	for _, pattern := range s.policy.unmatched(names) {
-		s.log.Warn("the MCP config names a tool that the server does not have", "tool", pattern)
+	s.checkNames(state, names)
+}
+
+// checkNames warns of names in the config that no tool has. A misspelt name
+// must not let its tool run unapproved, so it holds every effect of the server.
+func (s *server) checkNames(state *serverState, names []string) {
+	p := &s.policy
+	for _, name := range slices.Concat(p.repeatable, p.effect, p.deferred, p.hidden).unmatched(names) {
+		s.log.Warn("the MCP config names a tool that the server does not have", "tool", name)
+	}
+	if missing := p.approval.unmatched(names); missing != nil {
+		s.log.Warn("requireApproval names a tool that the server does not have, so all its effects need approval", "tool", missing[0])
+		for i, tool := range state.tools {
+			state.tools[i].NeedsApproval = tool.NeedsApproval || !tool.Repeatable
+		}
 	}
 }
 

@@ -64,7 +64,7 @@ func (c *mcpCommand) run(cmd *cobra.Command) error {
 	var listener net.Listener
 	if c.address != "" {
 		if listener, err = mcp.Listen(c.address, c.token); err != nil {
-			return fmt.Errorf("--http: %w", err)
+			return fmt.Errorf("--http: %w; see --http and --http-token in \"%s --help\"", err, cmd.CommandPath())
 		}
 		defer listener.Close()
 	}

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -47,7 +48,7 @@ func TestALostGatewaysRunWaitsForItsProgramAndRepeatsNoEffect_D2_D10(t *testing.
 			w.fake.Touch(t, "go")
 
 			second := w.startGateway()
-			mcptest.Eventually(t, "the orphan is parked", func() bool { return w.statuses() == "parked" })
+			w.awaitParked()
 			w.equal(w.payments(), "pay a")
 			w.equal(second.run(payReadPay), "done")
 			w.equal(w.payments(), "pay a, pay c")
@@ -70,12 +71,19 @@ func TestAGatewayKilledDuringAnEffectSaysThatItMayHaveRun_D5(t *testing.T) {
 
 func TestAWaitingRunOutlastsItsGateway_A2(t *testing.T) {
 	w := newWorkspace(t)
-	first := w.startGateway("--require-approval", "t_pay")
+	w.configure(object{"t": w.fake.Entry(mcptest.Gated, object{"fabric": object{"requireApproval": "pay"}})})
+	w.fake.Touch(t, "start")
+	first := w.startGateway()
 	id := regexp.MustCompile(`mcp-[\w-]+`).FindString(first.run(`return (await tools.t_pay({ id: "a" })).paid`))
 	first.kill()
 	w.output(w.fabric("approve", id))
 	w.equal(w.payments(), "")
-	w.equal(w.startGateway("--require-approval", "t_pay").call("fabric_result", object{"id": id}), "a")
+
+	// The result is asked for while the server is still starting.
+	w.check(os.Remove(filepath.Join(w.fake.Dir, "start")))
+	second := w.startGateway()
+	time.AfterFunc(300*time.Millisecond, func() { w.fake.Touch(t, "start") })
+	w.equal(second.call("fabric_result", object{"id": id}), "a")
 	w.equal(w.payments(), "pay a")
 }
 

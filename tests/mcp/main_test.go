@@ -1,8 +1,8 @@
 package mcp_test
 
 import (
-	"encoding/json"
 	"fmt"
+	"log/slog"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,7 +12,10 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/host"
 	"github.com/fabricfleet/fabric/internal/cli"
+	"github.com/fabricfleet/fabric/internal/datadir"
 	"github.com/fabricfleet/fabric/internal/mcptest"
 )
 
@@ -80,15 +83,26 @@ func (w *workspace) output(cmd *exec.Cmd) string {
 	return strings.TrimSpace(string(stdout))
 }
 
-// statuses returns the status of every run.
-func (w *workspace) statuses() string {
-	var statuses []string
-	for decoder := json.NewDecoder(strings.NewReader(w.output(w.fabric("runs", "--json")))); decoder.More(); {
-		var run struct{ Status string }
-		w.check(decoder.Decode(&run))
-		statuses = append(statuses, run.Status)
+// awaitParked waits until the one run that a gateway has left behind is parked.
+func (w *workspace) awaitParked() {
+	data := filepath.Join(w.fake.Dir, "data")
+	tickets, err := filepath.Glob(filepath.Join(data, "mcp", "*", "*"))
+	if len(tickets) != 1 {
+		w.Fatalf("the undelivered runs are %q, %v", tickets, err)
 	}
-	return strings.Join(statuses, " ")
+	dir, err := datadir.Open(w.Context(), data, slog.New(slog.DiscardHandler))
+	w.check(err)
+	defer dir.Close()
+	h, err := host.New(dir.Conn, host.Config{})
+	w.check(err)
+	defer h.Close()
+	mcptest.Eventually(w, "the orphan is parked", func() bool {
+		result, err := h.Status(w.Context(), filepath.Ext(tickets[0])[1:])
+		if err != nil || result.Status.Ended() {
+			w.Fatalf("the orphan has the status %q, %v", result.Status, err)
+		}
+		return result.Status == events.StatusParked
+	})
 }
 
 // gateway is "fabric mcp" with a client on its stdio.
