@@ -15,8 +15,8 @@ const (
 	stopGrace = 500 * time.Millisecond
 	// confirmGrace is the wait for the journal to take results that were sent.
 	confirmGrace = 4 * time.Second
-	// quietBeforeGoodbye lets a call that is on its way be told "unserved". After
-	// the goodbye, its fate would be unknown.
+	// quietBeforeGoodbye lets the last answers out, and a call that is on its way
+	// be told "unserved". After the goodbye, its fate would be unknown.
 	quietBeforeGoodbye = 200 * time.Millisecond
 	flushGrace         = time.Second
 	closePoll          = 5 * time.Millisecond
@@ -44,10 +44,8 @@ func (h *Host) leave(ctx context.Context) error {
 	if h.pool != nil {
 		_ = h.pool.Unsubscribe() // It fails only on a closed connection.
 	}
-	if h.pool != nil || h.runs.count() > 0 {
-		h.lastLeft.Store(h.memory.clock())
-	}
 	h.memory.close()
+	busy := h.pool != nil || h.runs.count() > 0 || h.Stats().RunningCalls > 0
 	h.stopOpen(ErrClosed)
 	h.memory.stopAll(false)
 
@@ -55,6 +53,9 @@ func (h *Host) leave(ctx context.Context) error {
 	if !poll(ctx, math.MaxInt64, idle) {
 		h.memory.stopAll(true)
 		poll(context.Background(), stopGrace, idle)
+	}
+	if busy {
+		h.lastLeft.Store(h.memory.clock())
 	}
 	settled := func() bool { _, owed := h.memory.stats(); return owed == 0 || !h.conn.IsConnected() }
 	poll(ctx, confirmGrace, settled)

@@ -138,18 +138,35 @@ func (m *memory) recordsOf(id string) []*record {
 	return nil
 }
 
-// end stops the calls of a run that is over. If its outcome was not seen, they
-// are forgotten in the way that claims nothing.
-func (m *memory) end(records []*record, outcomeSeen bool) {
+// stop signals the calls of a run that nobody waits for. Their results are kept.
+func (m *memory) stop(records []*record) {
+	m.each(records, func(r *record) { r.stop(errRunEnded) })
+}
+
+// end is stop for a run whose outcome is stored, which confirms every call.
+func (m *memory) end(records []*record) {
+	m.each(records, func(r *record) {
+		r.stop(errRunEnded)
+		m.release(r)
+	})
+}
+
+// disown is stop for a run that the fleet does not know. Its calls are
+// forgotten in the way that claims nothing of them.
+func (m *memory) disown(records []*record) {
+	m.each(records, func(r *record) {
+		if r.stop(errRunEnded); !r.busy() && r.startBy <= m.clock() {
+			m.evict(r)
+		}
+	})
+}
+
+func (m *memory) each(records []*record, do func(*record)) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	now := m.clock()
 	for _, r := range records {
-		r.stop(errRunEnded)
-		if outcomeSeen && m.holds(r) {
-			m.release(r)
-		} else if !outcomeSeen && !r.busy() && r.startBy <= now {
-			m.evict(r)
+		if m.holds(r) {
+			do(r)
 		}
 	}
 }

@@ -61,13 +61,23 @@ type Host struct {
 	// lastCall is the clock when a call last arrived, and lastLeft when this host
 	// last stopped serving a run that may still make calls.
 	lastCall, lastLeft atomic.Int64
-	// reconnected is closed and replaced at each reconnection.
-	reconnected atomic.Pointer[chan struct{}]
+	link               atomic.Pointer[link]
 
 	// open ends when Shutdown begins or the connection closes, and alive when Shutdown ends.
 	open, alive      context.Context
 	stopOpen, perish context.CancelCauseFunc
 	shutdown         sync.Once
+}
+
+// link lasts until the connection's next reconnection.
+type link struct {
+	context.Context
+	end context.CancelFunc
+}
+
+func newLink() *link {
+	ctx, end := context.WithCancel(context.Background())
+	return &link{ctx, end}
 }
 
 // New checks the configuration and starts serving on conn, which stays the
@@ -94,7 +104,7 @@ func start(conn *nats.Conn, config Config, timing timing, clock func() int64) (*
 	box := wire.HostBox(resolved.Tenant, h.instance)
 	h.courier = wire.NewCourier(conn, func(string) string { return box })
 	h.tools.Store(tools)
-	h.reconnected.Store(new(make(chan struct{})))
+	h.link.Store(newLink())
 	h.alive, h.perish = context.WithCancelCause(context.Background())
 	h.open, h.stopOpen = context.WithCancelCause(h.alive)
 
@@ -160,7 +170,7 @@ func (h *Host) followConnection(changes chan nats.Status) {
 	for !h.conn.IsClosed() {
 		select {
 		case <-changes:
-			close(*h.reconnected.Swap(new(make(chan struct{}))))
+			h.link.Swap(newLink()).end()
 		case <-h.alive.Done():
 			return
 		}
@@ -198,9 +208,9 @@ func (h *Host) askAboutQuietRuns() {
 		state, err := h.try(h.alive, h.timing.try, wire.OpStatus, wire.Status{ID: id})
 		switch code := codeOf(err); {
 		case code == wire.CodeNotFound:
-			h.memory.end(records, false)
+			h.memory.disown(records)
 		case code == wire.CodePurged, state.Status.Ended():
-			h.memory.end(records, true)
+			h.memory.end(records)
 		}
 	}
 }

@@ -234,7 +234,7 @@ func (s *schedule) hear(replies []reply) {
 
 // drain ends the run, after which the memory must be empty.
 func (s *schedule) drain() {
-	s.end(s.recordsOf("r"), true)
+	s.end(s.recordsOf("r"))
 	for _, a := range s.preparing {
 		s.prepare(a)
 	}

@@ -41,6 +41,7 @@ func codeOf(err error) wire.Code {
 func (h *Host) try(ctx context.Context, timeout time.Duration, op string, request any) (wire.State, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
+	defer context.AfterFunc(h.link.Load(), cancel)() // The request or its reply was probably lost.
 	var state wire.State
 	subject, before := wire.API(h.config.Tenant, op), h.conn.LastError()
 	if err := h.courier.Request(ctx, h.config.Tenant, subject, request, &state); err != nil {

@@ -168,11 +168,14 @@ func TestD7CancelWithoutANodeStopsCallsHere(t *testing.T) {
 	f := newFleet(t, Config{Tools: []Tool{tool}}, func(timing *timing) { timing.cancel = 50 * time.Millisecond })
 	ctx, cancel := context.WithCancel(f.ctx)
 	result := f.started(ctx)
+	same(t, f.call("missing", "{}"), "error: missing is not granted")
+	f.host.memory.each(f.host.memory.recordsOf("r"), func(r *record) { r.startBy = 0 })
 	f.send(f.effect("slow", "{}"))
 	receive(f, started)
 	cancel()
 	same(t, receive(f, result).Status, events.StatusCancelled)
 	same(t, f.answer(), "unknown")
+	same(t, f.host.Stats().RememberedCalls, 2) // The journal may yet want them.
 	same(t, strings.HasPrefix(receive(f, f.errors).err.Error(), "cancelling the run"), true)
 }
 
@@ -231,6 +234,15 @@ func TestReconnectionAttachesAgainAndShowsInThePong(t *testing.T) {
 	var pong wire.Pong
 	must(t, f.courier.Request(f.ctx, DefaultTenant, wire.HostBox(DefaultTenant, f.host.instance)+".ping", wire.Ping{}, &pong))
 	same(t, pong.Reconnects, 1)
+}
+
+func TestReconnectionRetriesARequestAtOnce(t *testing.T) {
+	f := newFleet(t, Config{})
+	result := f.run(f.ctx, Program{ID: "r"})
+	next[wire.Submit](f, wire.OpSubmit)
+	must(t, f.host.conn.ForceReconnect())
+	f.reply(wire.OpSubmit, done)
+	same(t, receive(f, result).Text, "42")
 }
 
 func TestRunThatVanishesEndsTheWait(t *testing.T) {

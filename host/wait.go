@@ -101,7 +101,11 @@ func (w *waiter) conclude() Result {
 	}
 	switch cause := context.Cause(h.open); {
 	case w.state.Status.Ended():
-		h.memory.end(h.memory.recordsOf(w.id), w.state.Hash != "")
+		if records := h.memory.recordsOf(w.id); w.state.Hash != "" {
+			h.memory.end(records)
+		} else {
+			h.memory.stop(records)
+		}
 		if w.state.Status == events.StatusInternal {
 			h.report(errors.New(cmp.Or(w.state.Fault, "the node gave no cause")), w.info())
 		}
@@ -135,7 +139,7 @@ func (w *waiter) withdraw(ctx context.Context, mayExist bool) Result {
 	}
 
 	h.runs.abandon(w.id)
-	h.memory.end(h.memory.recordsOf(w.id), false)
+	h.memory.stop(h.memory.recordsOf(w.id))
 	if errors.Is(err, ErrNotFound) && w.state.Status == "" {
 		return cancelled
 	}
@@ -155,7 +159,7 @@ func (w *waiter) follow(ctx context.Context, untilWaiting bool) {
 	interval := h.timing.firstAttach
 	again := time.NewTimer(interval)
 	defer again.Stop()
-	reconnected := *h.reconnected.Load()
+	reconnected := h.link.Load().Done()
 
 	for !w.state.Status.Ended() {
 		if untilWaiting && w.state.Status == events.StatusWaiting {
@@ -178,7 +182,7 @@ func (w *waiter) follow(ctx context.Context, untilWaiting bool) {
 		case progress := <-w.progress:
 			w.tell(progress)
 		case <-reconnected:
-			reconnected = *h.reconnected.Load()
+			reconnected = h.link.Load().Done()
 			interval = h.timing.firstAttach / 2
 			again.Reset(0)
 		case <-again.C:
