@@ -1,0 +1,195 @@
+//go:build unix
+
+package chaos
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/prometheus/common/expfmt"
+	"github.com/prometheus/common/model"
+
+	"github.com/fabricfleet/fabric/actors"
+	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/events/journal"
+	"github.com/fabricfleet/fabric/host"
+	"github.com/fabricfleet/fabric/kernel"
+	"github.com/fabricfleet/fabric/kernel/quickjs"
+	"github.com/fabricfleet/fabric/section"
+)
+
+var stock = sync.OnceValues(func() (*quickjs.Runtime, error) {
+	return quickjs.New(quickjs.Config{CacheDir: filepath.Join(os.TempDir(), "fabric-test-cache")})
+})
+
+// audit is what the ledger and the journals show once the load has ended.
+type audit struct {
+	problems []string
+	effects  int
+	statuses map[events.Status]int
+	// resumes has the time of each change of owner, by the node that lost the run.
+	resumes map[string][]time.Time
+}
+
+func (a *audit) problem(format string, args ...any) {
+	a.problems = append(a.problems, fmt.Sprintf(format, args...))
+}
+
+func (w *world) effectCounts() map[string]int {
+	data, _ := os.ReadFile(w.ledger)
+	counts := map[string]int{}
+	for id := range strings.FieldsSeq(string(data)) {
+		counts[id]++
+	}
+	return counts
+}
+
+func (w *world) audit(hostsDied bool) *audit {
+	a := &audit{statuses: map[events.Status]int{}, resumes: map[string][]time.Time{}}
+	counts := w.effectCounts()
+	for id, count := range counts {
+		if a.effects++; count > 1 {
+			a.problem("the effect %s ran %d times", id, count)
+		}
+	}
+	w.load.mu.Lock()
+	defer w.load.mu.Unlock()
+	catalogs := actors.NewCatalogs(w.store)
+	for _, r := range w.load.runs {
+		history, err := actors.ReadHistory(w.t.Context(), w.store, journal.Key{Tenant: host.DefaultTenant, Run: r.ID})
+		switch {
+		case err != nil:
+			a.problem("%s (acknowledged: %v) has no journal: %v", r.ID, r.acknowledged, err)
+		case history.Damage != nil:
+			a.problem("%s: %v", r.ID, history.Damage)
+		case r.result == nil || r.result.Hash != history.Tail.Hash:
+			tail, _ := json.Marshal(history.Tail)
+			a.problem("%s: its host has %+v, and its journal ends in %s", r.ID, r.result, tail)
+		default:
+			a.statuses[r.result.Status]++
+			a.checkOutcome(r, history, counts, hostsDied)
+			a.noteResumes(history)
+			catalog, err := catalogs.Load(w.t.Context(), host.DefaultTenant, history.Ledger.Header.Catalog)
+			w.must(err)
+			if err := replay(history, catalog); err != nil {
+				a.problem("%s: %v", r.ID, err)
+			}
+		}
+	}
+	return a
+}
+
+func (a *audit) checkOutcome(r *run, history *actors.History, counts map[string]int, hostsDied bool) {
+	result := r.result
+	switch {
+	case result.Status == events.StatusOK && result.Text == fmt.Sprint(r.cents):
+	case result.Status == events.StatusCancelled && r.cancelled:
+	case result.Status == events.StatusInterrupted && hostsDied:
+	default:
+		a.problem("%s should give %d, but ended as %s: %s", r.ID, r.cents, result.Status, result.Text)
+	}
+
+	entries := map[string]*kernel.Entry{}
+	for _, entry := range history.Ledger.Calls() {
+		var args struct{ ID string }
+		_ = json.Unmarshal(entry.Intent.Args, &args)
+		entries[args.ID] = entry
+	}
+	for _, step := range []string{"/a", "/b", "/c", "/refund"} {
+		id := r.ID + step
+		entry, ran := entries[id], counts[id] > 0
+		recorded := entry != nil && entry.State == kernel.CallOK
+		reported := entry != nil && entry.Uncertain() && strings.Contains(result.Text, `"`+id+`"`)
+		switch {
+		case recorded && !ran:
+			a.problem("the effect %s is recorded, but never ran", id)
+		case ran && !recorded && !reported:
+			a.problem("the effect %s ran, and is neither recorded nor reported: %s", id, result.Text)
+		case ran && step == "/refund" && (entry.Decision == nil || !entry.Decision.Approved):
+			a.problem("the effect %s ran without approval", id)
+		case !ran && step != "/refund" && result.Status == events.StatusOK:
+			a.problem("the effect %s never ran", id)
+		}
+	}
+}
+
+func (a *audit) noteResumes(history *actors.History) {
+	for i, commit := range history.Commits {
+		if first := commit.Events[0]; first.Resume != nil {
+			lost, _, _ := strings.Cut(history.Commits[i-1].Writer, "-")
+			a.resumes[lost] = append(a.resumes[lost], time.UnixMilli(first.At))
+		}
+	}
+}
+
+func replay(history *actors.History, catalog *section.Catalog) error {
+	runtime, err := stock()
+	if err != nil {
+		return err
+	}
+	run, err := kernel.Load(runtime, history.Ledger.Header, catalog, func(int64) error { return nil })
+	if err != nil {
+		return err
+	}
+	defer run.Close()
+	for _, commit := range history.Commits {
+		if err := run.Apply(commit); err != nil {
+			return err
+		}
+	}
+	outcome := history.Tail.Last.Outcome
+	if outcome.Cut == "" && (run.Stop() == nil || history.Ledger.Outcome(run.Stop()).Text != outcome.Text) {
+		return fmt.Errorf("the replay stops at %+v, but the outcome is %+v", run.Stop(), outcome)
+	}
+	return nil
+}
+
+// size is what a process holds.
+type size struct{ runs, goroutines, heapMiB, residentMiB float64 }
+
+func (w *world) nodeSizes() (sizes []size) {
+	for _, url := range w.metrics {
+		response, err := http.Get(url)
+		w.must(err)
+		parser := expfmt.NewTextParser(model.UTF8Validation)
+		families, err := parser.TextToMetricFamilies(response.Body)
+		_ = response.Body.Close()
+		w.must(err)
+		read := func(name string) float64 { return families[name].GetMetric()[0].GetGauge().GetValue() }
+		sizes = append(sizes, size{
+			read("fabric_runs_live") + read("fabric_guest_memory_bytes"), read("go_goroutines"),
+			float64(int(read("go_memstats_heap_alloc_bytes")) >> 20), float64(int(read("process_resident_memory_bytes")) >> 20),
+		})
+	}
+	return sizes
+}
+
+func (w *world) hostSizes() (sizes []idleHost) {
+	for _, p := range w.hosts {
+		p.write([]byte("{}"))
+		sizes = append(sizes, <-w.load.idle)
+	}
+	return sizes
+}
+
+// awaitIdle waits until nodes and hosts hold no more than they did before the load.
+func (w *world) awaitIdle(nodes []size, hosts []idleHost) {
+	const slack = 8 // Goroutines that come and go, such as those of the HTTP server.
+	for ; ; w.pause(200 * time.Millisecond) {
+		nodesNow, hostsNow := w.nodeSizes(), w.hostSizes()
+		busy := slices.ContainsFunc(nodesNow, func(s size) bool { return s.runs != 0 || s.goroutines > nodes[0].goroutines+slack }) ||
+			slices.ContainsFunc(hostsNow, func(h idleHost) bool { return h.Stats != host.Stats{} || h.Goroutines > hosts[0].Goroutines+slack })
+		if !busy || w.ctx.Err() != nil {
+			w.t.Logf("nodes before %+v, after %+v; hosts before %+v, after %+v", nodes, nodesNow, hosts, hostsNow)
+			w.must(w.ctx.Err())
+			return
+		}
+	}
+}
