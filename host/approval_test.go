@@ -73,10 +73,16 @@ func TestA1RefusalOutranksApproval(t *testing.T) {
 func TestWatchWaiting(t *testing.T) {
 	f := newFleet(t, Config{})
 	seen, ended := make(chan Result), make(chan error, 1)
-	before := f.host.conn.NumSubscriptions()
 	go func() { ended <- f.host.WatchWaiting(f.ctx, func(result Result) { seen <- result }) }()
-	f.until(func() bool { return f.host.conn.NumSubscriptions() > before })
-	must(t, f.host.conn.Flush())
+	page := func(reply string) { must(t, receive(f, f.requests).Respond([]byte(reply))) }
+	page(`{"runs":[{"run":"purged"}],"next":"more"}`)
+	f.reply(wire.OpStatus, refusal(wire.CodePurged, ""))
+	page(`{"runs":[{"run":"earlier"}]}`)
+	f.reply(wire.OpStatus, waiting(3, 9))
+	same(t, receive(f, seen).ID, "earlier")
+
+	must(t, f.host.conn.ForceReconnect())
+	page(`{"runs":[]}`)
 
 	f.announce(done)
 	f.announce(waiting(3, 1))

@@ -37,19 +37,28 @@ func codeOf(err error) wire.Code {
 	return ""
 }
 
-// try sends a request once. A node's refusal is a *wire.Error.
-func (h *Host) try(ctx context.Context, timeout time.Duration, op string, request any) (wire.State, error) {
+// exchange sends a request once, and decodes the reply.
+func (h *Host) exchange(ctx context.Context, timeout time.Duration, op string, request, reply any) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	defer context.AfterFunc(h.link.Load(), cancel)() // The request or its reply was probably lost.
-	var state wire.State
 	subject, before := wire.API(h.config.Tenant, op), h.conn.LastError()
-	if err := h.courier.Request(ctx, h.config.Tenant, subject, request, &state); err != nil {
-		// NATS reports a forbidden publish only on the connection, and the request times out.
-		denial := h.conn.LastError()
-		if errors.Is(denial, nats.ErrPermissionViolation) && !errors.Is(denial, before) && strings.Contains(denial.Error(), strconv.Quote(subject)) {
-			return wire.State{}, fmt.Errorf("these NATS credentials may not %s: %w", op, denial)
-		}
+	err := h.courier.Request(ctx, h.config.Tenant, subject, request, reply)
+	if err == nil {
+		return nil
+	}
+	// NATS reports a forbidden publish only on the connection, and the request times out.
+	denial := h.conn.LastError()
+	if errors.Is(denial, nats.ErrPermissionViolation) && !errors.Is(denial, before) && strings.Contains(denial.Error(), strconv.Quote(subject)) {
+		return fmt.Errorf("these NATS credentials may not use %s: %w", op, denial)
+	}
+	return err
+}
+
+// try is exchange for a reply that is a State. A node's refusal is a *wire.Error.
+func (h *Host) try(ctx context.Context, timeout time.Duration, op string, request any) (wire.State, error) {
+	var state wire.State
+	if err := h.exchange(ctx, timeout, op, request, &state); err != nil {
 		return wire.State{}, err
 	}
 	if state.Error != nil {

@@ -6,18 +6,24 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/internal/wire"
 )
 
 // WatchWaiting calls notify, one call at a time, whenever calls of one of the
-// tenant's runs start to await approval, whichever host submitted it. A run may
-// be reported more than once, and is missed while this host is disconnected.
+// tenant's runs start to await approval, whichever host submitted it. At its
+// start and after each reconnection it also reports the runs that are already
+// waiting, so a run may be reported more than once.
 //
 // It blocks until ctx ends or the host is closed, and returns that cause.
 func (h *Host) WatchWaiting(ctx context.Context, notify func(Result)) error {
+	var catchingUp sync.WaitGroup
+	defer catchingUp.Wait()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer context.AfterFunc(h.open, func() { cancel(context.Cause(h.open)) })()
@@ -27,6 +33,16 @@ func (h *Host) WatchWaiting(ctx context.Context, notify func(Result)) error {
 		return err
 	}
 	defer subscription.Unsubscribe() //nolint:errcheck // It fails only on a closed connection.
+
+	var turn sync.Mutex
+	tell := func(result Result) {
+		turn.Lock()
+		defer turn.Unlock()
+		if len(result.Pending) > 0 {
+			notify(result)
+		}
+	}
+	catchingUp.Go(func() { h.catchUp(ctx, tell) })
 	for {
 		msg, err := subscription.NextMsgWithContext(ctx)
 		if ctx.Err() != nil {
@@ -39,8 +55,55 @@ func (h *Host) WatchWaiting(ctx context.Context, notify func(Result)) error {
 		if err != nil {
 			return err
 		}
-		if result, ok := h.announced(ctx, msg); ok && len(result.Pending) > 0 {
-			notify(result)
+		if result, ok := h.announced(ctx, msg); ok {
+			tell(result)
+		}
+	}
+}
+
+// catchUp makes up for the announcements that were sent while nobody listened.
+func (h *Host) catchUp(ctx context.Context, tell func(Result)) {
+	for ctx.Err() == nil {
+		link := h.link.Load()
+		err := h.eachWaiting(ctx, tell)
+		if err != nil && ctx.Err() == nil {
+			h.report(fmt.Errorf("listing the runs that wait for approval: %w", err), ErrorInfo{})
+		}
+		if errors.Is(err, ErrUnavailable) {
+			continue // Its retries have paced it.
+		}
+		select {
+		case <-link.Done():
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (h *Host) eachWaiting(ctx context.Context, tell func(Result)) error {
+	type summary struct {
+		ID string `json:"run"`
+	}
+	for request := (wire.Runs{Status: events.StatusWaiting}); ; {
+		var page wire.RunsPage[summary]
+		if _, err := h.retry(ctx, func(ctx context.Context, timeout time.Duration) (wire.State, error) {
+			page = wire.RunsPage[summary]{}
+			err := h.exchange(ctx, timeout, wire.OpRuns, request, &page)
+			if page.Error != nil {
+				err = page.Error
+			}
+			return wire.State{}, err
+		}); err != nil {
+			return err
+		}
+		for _, run := range page.Runs {
+			if result, err := h.Status(ctx, run.ID); err == nil {
+				tell(result)
+			} else if !errors.Is(err, ErrNotFound) {
+				return err
+			}
+		}
+		if request.Cursor = page.Next; request.Cursor == "" {
+			return nil
 		}
 	}
 }

@@ -245,6 +245,9 @@ func (r *Run) Steps() int { return r.steps }
 // Logs returns the log lines so far, cut to the run's limit.
 func (r *Run) Logs() string { return r.world.logs.text() }
 
+// OnLog has each later log line reported whole, as the program writes it.
+func (r *Run) OnLog(report func(line string)) { r.world.onLog = report }
+
 // Lingering reports whether the program has returned, and waits only for
 // repeatable calls.
 func (r *Run) Lingering() bool { return r.returned && r.world.openEffects == 0 }

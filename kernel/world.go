@@ -35,6 +35,7 @@ type world struct {
 	catalog  *section.Catalog
 	settings events.Settings
 	poll     func(memoryBytes int64) error
+	onLog    func(line string)
 
 	now       int64
 	logs      logBook
@@ -151,7 +152,12 @@ func (w *world) ClearTimer(id int) {
 	w.timers = slices.DeleteFunc(w.timers, func(timer Timer) bool { return timer.ID == id })
 }
 
-func (w *world) Log(line string) { w.logs.add(line) }
+func (w *world) Log(line string) {
+	w.logs.add(line)
+	if w.onLog != nil {
+		w.onLog(line)
+	}
+}
 
 func (w *world) Poll(memoryBytes int64) error {
 	return w.poll(memoryBytes + int64(w.openBytes+w.logs.bytes()))

@@ -205,7 +205,7 @@ func (g *Gateway) Close() {
 			}
 		}
 		for session := range g.mcp.Sessions() {
-			go session.Close() //nolint:errcheck // It waits for a client that may not be reading.
+			go session.Close() // It waits for a client that may not be reading.
 		}
 	})
 }

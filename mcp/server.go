@@ -33,7 +33,7 @@ func identity(version string) *sdk.Implementation {
 
 var (
 	errItself  = errors.New("it is Fabric itself")
-	errStopped = errors.New("Fabric is shutting down") //nolint:revive,staticcheck // A proper noun.
+	errStopped = errors.New("Fabric is shutting down") //nolint:staticcheck // A proper noun.
 )
 
 // server supervises one entry. Only supervise changes its state.

@@ -23,6 +23,9 @@ const (
 	resumeWindow = time.Hour
 	// approvalWindow is the same for a run that waits for a decision.
 	approvalWindow = 8 * 24 * time.Hour
+	// handoverTime is how long a held ticket is waited for. A client that gives up
+	// and sends again at once can overtake the end of its own first request.
+	handoverTime = 250 * time.Millisecond
 	// sweepAge keeps a sweep from taking a ticket that is just being made.
 	sweepAge = time.Minute
 )
@@ -62,8 +65,18 @@ func openTickets(dir string) (*tickets, error) {
 // claim returns an orphan's ticket for the program, or else a new one.
 func (ts *tickets) claim(program host.Program) (*ticket, error) {
 	digest := events.Hash(plainjson.MustMarshal(program))
-	if t, err := ts.find(func(d, _ string) bool { return d == digest }); t != nil || err != nil {
-		return t, err
+	for deadline := time.Now().Add(handoverTime); ; time.Sleep(handoverTime / 50) {
+		held := false
+		t, err := ts.find(func(d, _ string) bool {
+			held = held || d == digest
+			return d == digest
+		})
+		if t != nil || err != nil {
+			return t, err
+		}
+		if !held || time.Now().After(deadline) {
+			break
+		}
 	}
 	t := &ticket{id: ts.prefix + strings.ToLower(rand.Text()[:14])}
 	t.lock = flock.New(filepath.Join(ts.dir, digest+"."+t.id))

@@ -29,10 +29,10 @@ func TestOnlyAnOrphansTicketIsClaimedAgain(t *testing.T) {
 	equal(t, concurrent.resumed, false)
 	concurrent.redeem()
 
-	first.release()
 	other := claim(host.Program{Code: "1", Payloads: map[string]string{"a": "c"}})
 	equal(t, other.resumed, false)
 	other.redeem()
+	go first.release() // The repeat may overtake it.
 	again := claim(program)
 	equal(t, again.id, first.id)
 

@@ -15,32 +15,18 @@ const followInterval = 200 * time.Millisecond
 // filter's Limit and Cursor play no part. Follow returns ctx's error once ctx
 // ends, and calls report only from the caller's goroutine.
 func (s *Store) Follow(ctx context.Context, f Filter, report func(Summary)) error {
-	if err := f.check(); err != nil {
-		return err
-	}
 	// Polling holds nothing on the server, so there is nothing to lose in an outage.
 	ticker := time.NewTicker(followInterval)
 	defer ticker.Stop()
-	var seen []uint64
-	for {
-		ends := make([]uint64, len(s.shards))
-		changes := make([][]Summary, len(s.shards))
-		err := inParallel(len(s.shards), func(i int) error {
-			info, err := s.shards[i].info(ctx)
-			if ends[i] = info.State.LastSeq; err == nil && seen != nil {
-				changes[i], ends[i], err = s.changes(ctx, f, s.shards[i], seen[i], ends[i])
-			}
-			return err
-		})
+	for f.Cursor = ""; ; {
+		page, err := s.Changes(ctx, f)
 		if ctx.Err() != nil {
 			return ctx.Err()
 		} else if err != nil {
 			return err
 		}
-		seen = ends
-		changed := slices.Concat(changes...)
-		slices.SortFunc(changed, func(a, b Summary) int { return a.Started.Compare(b.Started) })
-		for _, summary := range changed {
+		f.Cursor = page.Next
+		for _, summary := range page.Runs {
 			report(summary)
 		}
 		select {
@@ -49,6 +35,34 @@ func (s *Store) Follow(ctx context.Context, f Filter, report func(Summary)) erro
 			return ctx.Err()
 		}
 	}
+}
+
+// Changes is one turn of Follow. It returns the runs that have changed since the
+// call whose Next is the filter's Cursor, oldest first. Without a Cursor it
+// returns no runs, and a Next that stands for now.
+func (s *Store) Changes(ctx context.Context, f Filter) (Page, error) {
+	if err := f.Check(); err != nil {
+		return Page{}, err
+	}
+	seen, err := decodeCursor(f.Cursor, len(s.shards))
+	if err != nil {
+		return Page{}, err
+	}
+	ends := make([]uint64, len(s.shards))
+	changes := make([][]Summary, len(s.shards))
+	err = inParallel(len(s.shards), func(i int) error {
+		info, err := s.shards[i].info(ctx)
+		if ends[i] = info.State.LastSeq; err == nil && f.Cursor != "" {
+			changes[i], ends[i], err = s.changes(ctx, f, s.shards[i], seen[i], ends[i])
+		}
+		return err
+	})
+	if err != nil {
+		return Page{}, err
+	}
+	page := Page{Runs: append([]Summary{}, slices.Concat(changes...)...), Next: encodeCursor(ends)}
+	slices.SortFunc(page.Runs, func(a, b Summary) int { return a.Started.Compare(b.Started) })
+	return page, nil
 }
 
 // changes summarizes up to MaxPageRuns runs that have a commit between two

@@ -39,7 +39,7 @@ type Page struct {
 // status, and deals them into pages in that order. So a run that took long can
 // come a page before one that started after it.
 func (s *Store) List(ctx context.Context, f Filter) (Page, error) {
-	if err := f.check(); err != nil {
+	if err := f.Check(); err != nil {
 		return Page{}, err
 	}
 	deadline := s.now().Add(pageTime)
@@ -57,7 +57,11 @@ func (s *Store) List(ctx context.Context, f Filter) (Page, error) {
 			break
 		}
 		if len(page.Runs) == limit || misses >= minPageMisses && s.now().After(deadline) {
-			page.Next = encodeCursor(walkers)
+			positions := make([]uint64, len(walkers))
+			for i, w := range walkers {
+				positions[i] = w.position()
+			}
+			page.Next = encodeCursor(positions)
 			break
 		}
 		mark := newest.take()
@@ -142,15 +146,16 @@ func (s *Store) examine(ctx context.Context, f Filter, m mark) (Summary, error) 
 }
 
 // A cursor holds, for each shard, the last sequence that is still to be listed.
-func encodeCursor(walkers []*walker) string {
+func encodeCursor(positions []uint64) string {
 	var data []byte
-	for _, w := range walkers {
-		data = binary.AppendUvarint(data, w.position())
+	for _, position := range positions {
+		data = binary.AppendUvarint(data, position)
 	}
 	return base64.RawURLEncoding.EncodeToString(data)
 }
 
-var errBadCursor = errors.New("the cursor is not one that this store gave out")
+// ErrBadCursor reports a Filter whose Cursor is malformed.
+var ErrBadCursor = errors.New("the cursor is not one that this store gave out")
 
 func decodeCursor(cursor string, shards int) ([]uint64, error) {
 	if cursor == "" {
@@ -158,18 +163,18 @@ func decodeCursor(cursor string, shards int) ([]uint64, error) {
 	}
 	data, err := base64.RawURLEncoding.DecodeString(cursor)
 	if err != nil {
-		return nil, errBadCursor
+		return nil, ErrBadCursor
 	}
 	positions := make([]uint64, shards)
 	for i := range positions {
 		var size int
 		if positions[i], size = binary.Uvarint(data); size <= 0 {
-			return nil, errBadCursor
+			return nil, ErrBadCursor
 		}
 		data = data[size:]
 	}
 	if len(data) > 0 {
-		return nil, errBadCursor
+		return nil, ErrBadCursor
 	}
 	return positions, nil
 }

@@ -52,7 +52,8 @@ var statuses = []events.Status{
 	events.StatusRefused, events.StatusCancelled, events.StatusInternal,
 }
 
-func (f Filter) check() error {
+// Check returns an error that says what is wrong with the filter, if anything.
+func (f Filter) Check() error {
 	if f.Status != "" && !slices.Contains(statuses, f.Status) {
 		return fmt.Errorf("the status %.40q must be one of %v", f.Status, statuses)
 	}

@@ -202,8 +202,7 @@ func (s *Session) Done() <-chan struct{} { return s.use.Done() }
 
 // Spent reports whether, after this error, the session is of no further use.
 func (s *Session) Spent(err *LostError) bool {
-	var status *statusError
-	if errors.As(err, &status) {
+	if status, ok := errors.AsType[*statusError](err); ok {
 		return status.staleSession
 	}
 	return s.process != nil || s.use.Err() != nil || errors.Is(err, sdk.ErrConnectionClosed) || errors.Is(err, sdk.ErrSessionMissing)

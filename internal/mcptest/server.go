@@ -157,7 +157,6 @@ func (s *Server) call(msg Message, send func(string)) string {
 		return text("grown")
 	case "read", "pay":
 		ctx, cancel := context.WithCancel(context.Background())
-		defer cancel()
 		s.cancels.Store(string(msg.ID), cancel)
 		line := name + " " + args.ID
 		s.Note(line)

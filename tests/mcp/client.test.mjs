@@ -67,7 +67,6 @@ for (const kind of ["stdio", "http"]) {
       const abort = new AbortController();
       const onprogress = ({ message }) => message.includes("long-running") && abort.abort();
       await assert.rejects(call(code, { signal: abort.signal, onprogress }), /abort/i);
-      await run(`return 1`);
       const again = await call(code);
       assert.ok(again.isError);
       assert.match(again.content[0].text, /cancel/);

@@ -1,0 +1,257 @@
+// Package timeline lays a journal out for a person to read. It needs no engine,
+// and makes what it can of a live or damaged run. Its texts are as untrusted as
+// the journal's.
+package timeline
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/forensics"
+)
+
+// Timeline is a run. Its times are in Unix milliseconds.
+type Timeline struct {
+	Tenant string        `json:"tenant"`
+	Run    string        `json:"id"`
+	Status events.Status `json:"status"`
+	// Header is empty if the journal is too damaged to have one.
+	Header  events.Header `json:"header"`
+	Started int64         `json:"started"`
+	// Last is the time of the last event.
+	Last      int64           `json:"last"`
+	ChargedMS int64           `json:"chargedMs"`
+	Commits   int             `json:"commits"`
+	Hash      string          `json:"hash"`
+	Takeovers int             `json:"takeovers"`
+	Outcome   *events.Outcome `json:"outcome,omitempty"`
+	Damage    *Damage         `json:"damage,omitempty"`
+	Events    []Event         `json:"events"`
+	// Calls are in the order of their numbers.
+	Calls []*Call `json:"calls"`
+}
+
+// Damage is the first fault. From Event on, the timeline proves nothing.
+type Damage struct {
+	Commit  int    `json:"commit"`
+	Event   int    `json:"event"`
+	Problem string `json:"problem"`
+}
+
+// Event is one line of the story. Number counts from 1.
+type Event struct {
+	Number int    `json:"event"`
+	Commit int    `json:"commit"`
+	At     int64  `json:"at"`
+	Type   string `json:"type"`
+	Node   string `json:"node"`
+	// Call is the number of the call that the event concerns, if any.
+	Call int `json:"call,omitempty"`
+	// Takeover marks a resume after an owner fell silent.
+	Takeover bool `json:"takeover,omitempty"`
+	// Text is a short account, with long values cut.
+	Text string `json:"text"`
+	// Detail is the event as the journal has it.
+	Detail events.Event `json:"-"`
+}
+
+// State is where a call stands.
+type State string
+
+// The states of a call.
+const (
+	Running    State = "running"
+	Awaiting   State = "awaiting" // It needs a decision.
+	NotStarted State = "not started"
+	OK         State = "ok"
+	Failed     State = "failed"
+	Denied     State = "denied"
+	Unfinished State = "unfinished" // A repeatable call that the run did not wait for.
+	MayHaveRun State = "may have run"
+)
+
+// Call is all that the journal says of one call.
+type Call struct {
+	events.Call
+	State State `json:"state"`
+	// Source is the line of the program that made the call, trimmed and cut.
+	Source string `json:"source,omitempty"`
+	// Event is its first intent, and ResultEvent its result or zero.
+	Event       int `json:"event"`
+	ResultEvent int `json:"resultEvent,omitempty"`
+	// Started is the time of the first intent, and Ended that of the result or zero.
+	Started int64 `json:"started"`
+	Ended   int64 `json:"ended,omitempty"`
+	// DurationMS runs to the result from the last attempt, so it leaves out the
+	// wait for a decision.
+	DurationMS int64 `json:"durationMs"`
+	// Node recorded the result, and Host gave it. Until then they are the last attempt's.
+	Node     string          `json:"node"`
+	Host     string          `json:"host"`
+	Attempts []Attempt       `json:"attempts"`
+	Value    json.RawMessage `json:"value,omitempty"`
+	Error    *string         `json:"error,omitempty"`
+	Images   []events.Image  `json:"images,omitempty"`
+	Approval *Approval       `json:"approval,omitempty"`
+	Decision *Decision       `json:"decision,omitempty"`
+}
+
+// Attempt is one intent. Void is set if it is known never to have started.
+type Attempt struct {
+	Event int    `json:"event"`
+	At    int64  `json:"at"`
+	Node  string `json:"node"`
+	Host  string `json:"host"`
+	Void  bool   `json:"void,omitempty"`
+}
+
+// Approval is a request for a decision, with its place.
+type Approval struct {
+	Event int   `json:"event"`
+	At    int64 `json:"at"`
+	events.Approval
+}
+
+// Decision is its answer.
+type Decision struct {
+	Event int   `json:"event"`
+	At    int64 `json:"at"`
+	events.Decision
+}
+
+// Call returns the call with a number, or nil.
+func (t *Timeline) Call(number int) *Call {
+	index, found := slices.BinarySearchFunc(t.Calls, number, func(c *Call, number int) int { return c.Number - number })
+	if !found {
+		return nil
+	}
+	return t.Calls[index]
+}
+
+type builder struct {
+	*Timeline
+	lines  []string
+	calls  map[int]*Call
+	writer string
+}
+
+// Build takes time in proportion to the journal.
+func Build(j *forensics.Journal) *Timeline {
+	t := &Timeline{
+		Tenant: j.Record.Tenant, Run: j.Record.Run, Status: j.Status(), Outcome: j.Outcome(),
+		Commits: len(j.Commits), Hash: j.Hash, Events: []Event{},
+	}
+	if j.Header != nil {
+		t.Header = *j.Header
+	}
+	if j.Damage != nil {
+		t.Damage = &Damage{Commit: j.Damage.Commit, Problem: j.Damage.Problem, Event: 1}
+	}
+	b := builder{Timeline: t, lines: SourceLines(t.Header.Code), calls: map[int]*Call{}}
+	for i, commit := range j.Commits {
+		for _, event := range commit.Events {
+			b.add(Event{Number: len(t.Events) + 1, Commit: i + 1, At: event.At, Type: event.Type(), Node: commit.Writer, Detail: event})
+		}
+		if t.Damage != nil && i+1 < t.Damage.Commit {
+			t.Damage.Event = len(t.Events) + 1
+		}
+		b.writer, t.ChargedMS = commit.Writer, max(t.ChargedMS, commit.ChargedMS)
+	}
+	t.Calls = slices.AppendSeq([]*Call{}, maps.Values(b.calls))
+	slices.SortFunc(t.Calls, func(a, b *Call) int { return a.Number - b.Number })
+	if t.Outcome != nil {
+		for _, call := range t.Calls {
+			call.abandon()
+		}
+	}
+	return t
+}
+
+func (b *builder) add(e Event) {
+	if e.Number == 1 {
+		b.Started = e.At
+	}
+	b.Last = max(b.Last, e.At)
+	if resume := e.Detail.Resume; resume != nil && resume.Cause == events.ResumeTakeover {
+		e.Takeover = true
+		b.Takeovers++
+	}
+	e.Call = callOf(e.Detail)
+	if intent := e.Detail.Intent; intent != nil && b.calls[e.Call] == nil {
+		b.calls[e.Call] = &Call{Call: intent.Call, Source: b.source(intent.Line), Event: e.Number, Started: e.At}
+	}
+	call := b.calls[e.Call]
+	if call != nil {
+		call.apply(e)
+	}
+	e.Text = b.describe(e, call)
+	b.Events = append(b.Events, e)
+}
+
+func callOf(event events.Event) int {
+	switch {
+	case event.Intent != nil:
+		return event.Intent.Number
+	case event.Void != nil:
+		return event.Void.Call
+	case event.Result != nil:
+		return event.Result.Call
+	case event.Approval != nil:
+		return event.Approval.Call
+	case event.Decision != nil:
+		return event.Decision.Call
+	}
+	return 0
+}
+
+func (c *Call) apply(e Event) {
+	switch event := e.Detail; {
+	case event.Intent != nil:
+		c.State, c.Node, c.Host = Running, e.Node, event.Intent.Host
+		c.Attempts = append(c.Attempts, Attempt{Event: e.Number, At: e.At, Node: e.Node, Host: c.Host})
+	case event.Void != nil:
+		c.State, c.lastAttempt().Void = NotStarted, true
+	case event.Approval != nil:
+		c.State, c.lastAttempt().Void = Awaiting, true
+		c.Approval = &Approval{e.Number, e.At, *event.Approval}
+	case event.Decision != nil:
+		c.State, c.Decision = NotStarted, &Decision{e.Number, e.At, *event.Decision}
+	case event.Result != nil:
+		c.settle(e, event.Result)
+	}
+}
+
+func (c *Call) lastAttempt() *Attempt { return &c.Attempts[len(c.Attempts)-1] }
+
+func (c *Call) settle(e Event, result *events.Result) {
+	c.ResultEvent, c.Ended, c.Node, c.Host = e.Number, e.At, e.Node, cmp.Or(result.Host, c.Host)
+	c.Value, c.Error, c.Images = result.Value, result.Error, result.Images
+	if last := c.lastAttempt(); !last.Void {
+		c.DurationMS = e.At - last.At
+	}
+	switch {
+	case result.Unknown:
+		c.State = MayHaveRun
+	case c.Decision != nil && !c.Decision.Approved:
+		c.State = Denied
+	case result.Error != nil:
+		c.State = Failed
+	default:
+		c.State = OK
+	}
+}
+
+// abandon says what became of a call that its run has outlived.
+func (c *Call) abandon() {
+	switch {
+	case c.State == Awaiting:
+		c.State = NotStarted
+	case c.State == Running && c.Effect:
+		c.State = MayHaveRun
+	case c.State == Running:
+		c.State = Unfinished
+	}
+}

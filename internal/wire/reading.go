@@ -1,0 +1,89 @@
+package wire
+
+import (
+	"time"
+
+	"github.com/fabricfleet/fabric/events"
+)
+
+// Runs asks for a page of the tenant's runs, newest first. A field that is left
+// empty selects all. The reply is a RunsPage.
+type Runs struct {
+	Status       events.Status `json:"status,omitempty"`
+	Conversation string        `json:"conversation,omitempty"`
+	Tool         string        `json:"tool,omitempty"`
+	Since        time.Time     `json:"since,omitzero"`
+	Until        time.Time     `json:"until,omitzero"`
+	Limit        int           `json:"limit,omitempty"`
+	Cursor       string        `json:"cursor,omitempty"`
+	// Changes asks instead for the runs that have changed since the reply whose
+	// Next is the Cursor. Without a Cursor, the reply has only a Next.
+	Changes bool `json:"changes,omitempty"`
+}
+
+// Refusal is how a reply other than a State says that its request failed.
+type Refusal struct {
+	Error *Error `json:"error,omitempty"`
+}
+
+// Refused returns the node's error, or nil.
+func (r Refusal) Refused() *Error { return r.Error }
+
+// RunsPage is a journal.Page, which this package cannot import.
+type RunsPage[Summary any] struct {
+	Runs []Summary `json:"runs"`
+	Next string    `json:"next,omitempty"`
+	Refusal
+}
+
+// Journal asks for a run's commits. The reply is a JournalPage.
+type Journal struct {
+	ID string `json:"id"`
+	// From is the Next of the page before.
+	From Bookmark `json:"from,omitzero"`
+}
+
+// Bookmark is a place in a journal: Offset bytes into the commit that follows
+// the sequence After.
+type Bookmark struct {
+	After  uint64 `json:"after"`
+	Offset int    `json:"offset,omitempty"`
+}
+
+// JournalPage holds commits exactly as they are stored. If Next has an Offset,
+// the last of them goes on in the first of the next page.
+type JournalPage struct {
+	Commits [][]byte `json:"commits"`
+	// Next is nil on the last page.
+	Next *Bookmark `json:"next,omitempty"`
+	// Damage says why the commit after these cannot be read.
+	Damage string `json:"damage,omitempty"`
+	Refusal
+}
+
+// Catalog asks for one of the tenant's catalogs. The reply is a CatalogBytes.
+type Catalog struct {
+	Digest string `json:"digest"`
+}
+
+// CatalogBytes holds the bytes that have the digest.
+type CatalogBytes struct {
+	Bytes []byte `json:"bytes"`
+	Refusal
+}
+
+// Purge erases one run, which is cancelled first if it has not ended. With
+// Catalogs in place of an ID it erases the catalogs of a tenant that has no runs
+// left. It may be repeated. The reply is a Purged.
+type Purge struct {
+	ID       string `json:"id,omitempty"`
+	Catalogs bool   `json:"catalogs,omitempty"`
+}
+
+// Purged says that the bytes are gone.
+type Purged struct {
+	ID string `json:"id,omitempty"`
+	// Cancelled is set if this request had to stop the run.
+	Cancelled bool `json:"cancelled,omitempty"`
+	Refusal
+}

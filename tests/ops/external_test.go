@@ -1,0 +1,162 @@
+//go:build unix && external
+
+package ops_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+
+	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/internal/tenants"
+)
+
+const natsModule = "github.com/nats-io/natscli/nats@v0.5.1"
+
+// userEnv is read before the tests replace HOME, under which Go keeps its caches.
+var userEnv = os.Environ()
+
+// natsToolDir finds the nats tool on PATH, or builds it into the user's cache.
+var natsToolDir = func() func() (string, error) {
+	cache, _ := os.UserCacheDir()
+	return sync.OnceValues(func() (string, error) {
+		if path, err := exec.LookPath("nats"); err == nil {
+			return filepath.Dir(path), nil
+		}
+		dir := filepath.Join(cache, "fabric-test-tools")
+		install := exec.Command("go", "install", natsModule)
+		install.Env = append(userEnv, "GOBIN="+dir)
+		if output, err := install.CombinedOutput(); err != nil {
+			return "", fmt.Errorf("go install %s: %w\n%s", natsModule, err, output)
+		}
+		return dir, nil
+	})
+}()
+
+// followManual runs the sh blocks that stand under a heading of a page, in one
+// shell. Together they must print what its text blocks show, if it has any.
+func followManual(t *testing.T, page, heading, dir string, env ...string) {
+	t.Helper()
+	content, err := os.ReadFile(filepath.Join("../../docs", page))
+	must(t, err)
+	_, section, _ := strings.Cut(string(content), heading+"\n")
+	level, _, _ := strings.Cut(heading, " ")
+	section = regexp.MustCompile(fmt.Sprintf(`(?m)^#{1,%d} `, len(level))).Split(section, 2)[0]
+	blocks := map[string]string{}
+	for _, block := range regexp.MustCompile("(?ms)^```(\\w+)\n(.*?)^```").FindAllStringSubmatch(section, -1) {
+		blocks[block[1]] += block[2]
+	}
+	if blocks["sh"] == "" {
+		t.Fatalf("%s has no commands under %q", page, heading)
+	}
+	tools, err := natsToolDir()
+	must(t, err)
+
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	var stdout, stderr strings.Builder
+	shell := exec.CommandContext(ctx, "bash", "-ec", blocks["sh"])
+	shell.Dir, shell.Stdout, shell.Stderr = dir, &stdout, &stderr
+	shell.Env = append(append(os.Environ(), env...), "PATH="+tools+":"+os.Getenv("PATH"))
+	// The shell leads a group of its own, so that its background jobs end with it.
+	shell.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	shell.Cancel = func() error { return syscall.Kill(-shell.Process.Pid, syscall.SIGKILL) }
+	if err = shell.Run(); err != nil && shell.Process != nil {
+		_ = shell.Cancel()
+	}
+	want := "^" + strings.ReplaceAll(regexp.QuoteMeta(blocks["text"]), "…", ".*") + "$"
+	if err != nil || blocks["text"] != "" && !regexp.MustCompile(want).MatchString(stdout.String()) {
+		t.Fatalf("%s, %q: %v\nstdout:\n%s\nstderr:\n%s", page, heading, err, &stdout, &stderr)
+	}
+}
+
+func TestProtocolWalkThrough(t *testing.T) {
+	t.Parallel()
+	n := startNode(t, t.TempDir(), "--shards", "2")
+	followManual(t, "protocol-walkthrough.md", "# The protocol by hand", t.TempDir(), "NATS_URL="+n.URL)
+	expect(t, 0, "", "replay", "order-17", "--server", n.URL)
+}
+
+func TestLiveBackupMovesRunsToAFleetWithTenants(t *testing.T) {
+	t.Parallel()
+	work, data := t.TempDir(), t.TempDir()
+	n := startNode(t, t.TempDir(), "--shards", "2")
+	leaveRuns(t, n.URL)
+	followManual(t, "operations.md", "### Back up a running fleet", work, "NATS_URL="+n.URL)
+	n.stop(syscall.SIGKILL)
+
+	dir := tenants.Directory(t.TempDir())
+	addTenant(t, dir, "default")
+	empty := startFleet(t, data, "--tenants", dir.ConfigFile(), "--nats-only")
+	followManual(t, "operations.md", "### Restore", work, "NATS_URL="+empty.Server, "NATS_NKEY="+dir.NodeKey())
+	empty.stop(syscall.SIGTERM)
+
+	checkRestored(t, startFleet(t, data, "--tenants", dir.ConfigFile()).Server, dir.Key("default", tenants.Admin))
+}
+
+// smallDisk starts a node whose data is on a tmpfs that only it has mounted. It
+// also returns the path by which others reach that disk.
+func smallDisk(t *testing.T, size string, args ...string) (*node, string) {
+	data := t.TempDir()
+	mount := []string{"unshare", "--map-root-user", "--mount", "sh", "-ec", `mount -t tmpfs -o size=$1 small "$0"; shift; exec "$@"`, data, size}
+	if output, err := exec.Command(mount[0], append(mount[1:], "true")...).CombinedOutput(); runtime.GOOS != "linux" || err != nil {
+		t.Skipf("cannot mount a tmpfs: %v %s", err, output)
+	}
+	n := &node{process: spawn(t, nil, append(mount, nodeCommand(append(args, "--data", data, "--listen", anyPort)...)...)...)}
+	return n, fmt.Sprintf("/proc/%d/root%s", n.cmd.Process.Pid, data)
+}
+
+func TestFullDiskRefusesNewRunsAndDamagesNone(t *testing.T) {
+	t.Parallel()
+	t.Run("one node", func(t *testing.T) {
+		n, _ := smallDisk(t, "24m")
+		checkFullStore(t, n.is("ready").URL)
+	})
+	t.Run("three nodes", func(t *testing.T) {
+		routes := freeAddresses(t, 3)
+		var nodes []*node
+		for i, route := range routes {
+			n, _ := smallDisk(t, "64m", "--name", fmt.Sprint("n", i), "--cluster", route, "--routes", strings.Join(routes, ","))
+			nodes = append(nodes, n)
+		}
+		var urls []string
+		for _, n := range nodes {
+			urls = append(urls, n.is("ready").URL)
+		}
+		checkFullStore(t, strings.Join(urls, ","))
+		awaitThreeCopies(t, urls[0])
+	})
+}
+
+func TestDiskFilledByAnotherProgram(t *testing.T) {
+	t.Parallel()
+	n, disk := smallDisk(t, "24m")
+	p := anonymousPayer(t, n.is("ready").URL)
+	finish := p.startPayment("pay")
+
+	hog := filepath.Join(disk, "hog")
+	if err := os.WriteFile(hog, make([]byte, 24<<20), 0o600); !errors.Is(err, syscall.ENOSPC) {
+		t.Fatalf("filling the disk: %v", err)
+	}
+	awaitStatus(t, n.HTTP+"/readyz", http.StatusServiceUnavailable)
+	wantResult(t, p.run(bulky("late")), events.StatusRefused, "full")
+	p.release() // Its result cannot be stored yet.
+	wantResult(t, p.run(bulky("later")), events.StatusRefused, "full")
+
+	must(t, os.Remove(hog))
+	finish()
+	p.wantEffects(1)
+	expect(t, 0, "", "replay", "pay", "--server", n.URL)
+	awaitStatus(t, n.HTTP+"/readyz", http.StatusOK)
+	wantResult(t, p.run(bulky("late")), events.StatusOK, "200000")
+}

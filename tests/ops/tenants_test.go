@@ -1,0 +1,79 @@
+//go:build unix
+
+package ops_test
+
+import (
+	"errors"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/host"
+	"github.com/fabricfleet/fabric/internal/broker"
+	"github.com/fabricfleet/fabric/internal/tenants"
+)
+
+func addTenant(t *testing.T, dir tenants.Directory, name string) {
+	t.Helper()
+	expect(t, 0, dir.Key(name, tenants.Approver), "tenant", "add", name, "--tenants-dir", string(dir))
+}
+
+func TestS2TenantsOnAFleet(t *testing.T) {
+	t.Parallel()
+	dir := tenants.Directory(t.TempDir())
+	addTenant(t, dir, "acme")
+	f := startFleet(t, t.TempDir(), "--tenants", dir.ConfigFile())
+	as := func(tenant, keyOf string, role tenants.Role, args ...string) []string {
+		return append(args, "--server", f.Server, "--tenant", tenant, "--nkey", dir.Key(keyOf, role))
+	}
+	admitted := func(key string, want bool) {
+		for _, n := range f.Nodes {
+			eventually(t, n.Name+" to load the tenants", func() bool {
+				conn, err := broker.Dial(n.URL, broker.DialOptions{Credentials: broker.Credentials{File: key}})
+				conn.Close()
+				return want && err == nil || !want && errors.Is(err, nats.ErrAuthorization)
+			})
+		}
+	}
+	acme := newPayer(t, f.Server, "acme", broker.Credentials{File: dir.Key("acme", tenants.Host)})
+	finish := acme.startPayment("pay")
+	acme.requestRefund()
+
+	addTenant(t, dir, "bolt")
+	expect(t, 0, "acme\nbolt", "tenant", "list", "--tenants-dir", string(dir))
+	admitted(dir.Key("bolt", tenants.Admin), true)
+
+	// In its own name bolt finds none of acme's runs, and in acme's it is turned away.
+	for _, command := range [][]string{{"cancel", "pay"}, {"approve", "refund"}, {"show", "pay"}, {"export", "pay"}} {
+		expect(t, 1, "run", as("bolt", "bolt", tenants.Admin, command...)...)
+	}
+	for _, command := range [][]string{{"cancel", "pay"}, {"approve", "refund"}, {"show", "pay"}, {"purge", "pay"}, {"runs"}, {"run", "-"}} {
+		if output, code := fabric(t, "1", as("acme", "bolt", tenants.Admin, command...)...); code == 0 || !strings.Contains(strings.ToLower(output), "permission") {
+			t.Errorf("%v in acme's name: exit code %d: %s", command, code, output)
+		}
+	}
+	expect(t, 0, "42", as("bolt", "bolt", tenants.Host, "run", "-", "--id", "pay")...)
+
+	// A4
+	if _, err := acme.Approve(t.Context(), "refund", host.Decision{Calls: []int{1}, By: "the model"}); !errors.Is(err, nats.ErrPermissionViolation) {
+		t.Errorf("a host's approval: %v", err)
+	}
+	expect(t, 0, "refund", as("acme", "acme", tenants.Approver, "runs")...)
+	expect(t, 0, "tools.refund", as("acme", "acme", tenants.Approver, "show", "refund")...)
+	expect(t, 0, "", as("acme", "acme", tenants.Approver, "approve", "refund")...)
+	acme.finishRefund()
+
+	seed, err := os.ReadFile(dir.Key("bolt", tenants.Host))
+	must(t, err)
+	expect(t, 0, "Removed bolt", "tenant", "revoke", "bolt", "--tenants-dir", string(dir))
+	admitted(writeFile(t, string(seed)), false)
+
+	finish()
+	acme.wantEffects(2)
+	large := host.Program{Code: "return π.text.length", Payloads: map[string]string{"text": strings.Repeat("x", 2<<20)}}
+	wantResult(t, acme.run(large), events.StatusOK, "2097152")
+	expect(t, 0, "", as("acme", "acme", tenants.Admin, "purge", "pay")...)
+}

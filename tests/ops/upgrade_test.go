@@ -1,0 +1,103 @@
+//go:build unix
+
+package ops_test
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/host"
+	"github.com/fabricfleet/fabric/internal/broker"
+)
+
+func awaitThreeCopies(t *testing.T, url string) {
+	t.Helper()
+	conn, err := broker.Dial(url, broker.DialOptions{})
+	must(t, err)
+	defer conn.Close()
+	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(time.Second))
+	must(t, err)
+	for _, name := range []string{"FABRIC_CATALOGS", "FABRIC_JOURNAL_0"} {
+		eventually(t, "three current copies of "+name, func() bool {
+			stream, err := js.Stream(context.Background(), name)
+			if err != nil {
+				return false
+			}
+			followers := stream.CachedInfo().Cluster.Replicas
+			return len(followers) == 2 && followers[0].Current && followers[1].Current
+		})
+	}
+}
+
+func TestRollingRestartWithALostDisk(t *testing.T) {
+	t.Parallel()
+	data := t.TempDir()
+	f := startFleet(t, data)
+	p := anonymousPayer(t, f.Server)
+	p.requestRefund()
+	finish := p.startPayment("pay")
+
+	for i, n := range f.Nodes {
+		awaitThreeCopies(t, f.Server)
+		must(t, syscall.Kill(n.PID, syscall.SIGTERM))
+		f.await(n.Name + " has ended (exit status 0)")
+		wantResult(t, p.run(host.Program{Code: fmt.Sprint("return ", i)}), events.StatusOK, fmt.Sprint(i))
+		if i == 0 {
+			must(t, os.RemoveAll(filepath.Join(data, n.Name, "nats")))
+		}
+		spawn(t, nil, append(n.Command, "--stop-with-stdin")...)
+		awaitStatus(t, n.HTTP+"/readyz", http.StatusOK)
+	}
+	finish()
+	expect(t, 0, "", "approve", "refund", "--server", f.Server)
+	p.finishRefund()
+	p.wantEffects(2)
+}
+
+func TestD8RunWaitsForANodeWithItsEngine(t *testing.T) {
+	t.Parallel()
+	wasm, err := os.ReadFile("../../kernel/quickjs/wasm/quickjs.wasm")
+	must(t, err)
+	const customSection = "\x00\x04\x03old" // It changes the engine's identity and nothing else.
+	url := startNode(t, t.TempDir(), "--nats-only").URL
+	oldArgs := []string{"--server", url, "--shards", "1", "--wasm", writeFile(t, string(wasm)+customSection)}
+	old := spawnNode(t, nil, oldArgs...).is("ready")
+	p := anonymousPayer(t, url)
+	finish := p.startPayment("pay")
+
+	spawnNode(t, nil, "--server", url).is("ready")
+	old.stop(syscall.SIGTERM)
+	expect(t, 0, "42", "run", "-", "--server", url)
+	eventually(t, "the run to park", func() bool {
+		result, err := p.Status(t.Context(), "pay")
+		return err == nil && result.Status == events.StatusParked
+	})
+	spawnNode(t, nil, oldArgs...).is("ready")
+	finish()
+	p.wantEffects(1)
+}
+
+func TestServerWithAnotherSecretCannotJoin(t *testing.T) {
+	t.Parallel()
+	routes := freeAddresses(t, 2)
+	var nodes []*node
+	for i, secret := range []string{"first-secret", "second-secret"} {
+		nodes = append(nodes, spawnNode(t, []string{"FABRIC_CLUSTER_SECRET=" + secret}, "--data", t.TempDir(), "--listen", anyPort, "--log-level", "debug",
+			"--name", fmt.Sprint("n", i), "--cluster", routes[i], "--routes", strings.Join(routes, ",")))
+	}
+	for _, n := range nodes {
+		if n.await("authentication error"); strings.Contains(n.text(), "-secret") {
+			t.Error("the log holds a secret")
+		}
+	}
+}
