@@ -1,21 +1,18 @@
 package mcp
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
-	"crypto/subtle"
 	"fmt"
 	"net"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"slices"
-	"strings"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/fabricfleet/fabric/internal/httpguard"
 )
 
 const (
@@ -28,22 +25,7 @@ const (
 // Listen listens on HOST:PORT, or on loopback if only a port is given. Without
 // a token it refuses any address that other machines can reach.
 func Listen(address, token string) (net.Listener, error) {
-	if !strings.Contains(address, ":") {
-		address = ":" + address
-	}
-	name, port, err := net.SplitHostPort(address)
-	if err != nil {
-		return nil, fmt.Errorf("the address must be HOST:PORT or a port: %w", err)
-	}
-	if name = cmp.Or(name, "127.0.0.1"); token == "" && !isLoopback(name) {
-		return nil, fmt.Errorf("%s is not loopback, and whoever reaches it can call the tools, so it needs a token", name)
-	}
-	return net.Listen("tcp", net.JoinHostPort(name, port))
-}
-
-func isLoopback(name string) bool {
-	address, err := netip.ParseAddr(name)
-	return strings.EqualFold(name, "localhost") || err == nil && address.IsLoopback()
+	return httpguard.Listen(address, token)
 }
 
 // Handler serves the gateway over streamable HTTP, on any path. With a token,
@@ -79,25 +61,16 @@ func (g *Gateway) Handler(token string) http.Handler {
 }
 
 func admit(w http.ResponseWriter, r *http.Request, token string) bool {
-	origin, err := url.Parse(r.Header.Get("Origin"))
-	switch {
-	case token == "" && !isLoopback((&url.URL{Host: r.Host}).Hostname()):
-		http.Error(w, "Without a token, Fabric answers only requests to localhost.", http.StatusForbidden)
-	case r.Header.Get("Origin") != "" && (err != nil || origin.Host != r.Host && !isLoopback(origin.Hostname())):
-		http.Error(w, "Fabric answers no request from another site's page.", http.StatusForbidden)
-	case token != "" && !bears(r, token):
-		w.Header().Set("WWW-Authenticate", "Bearer")
-		http.Error(w, `Send the gateway's token as "Authorization: Bearer TOKEN".`, http.StatusUnauthorized)
-	default:
-		return true
-	}
-	return false
+	return httpguard.AdmitHost(w, r, token) && admitOrigin(w, r) && httpguard.AdmitBearer(w, r, token)
 }
 
-func bears(r *http.Request, token string) bool {
-	scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	a, b := sha256.Sum256([]byte(strings.TrimSpace(given))), sha256.Sum256([]byte(token))
-	return subtle.ConstantTimeCompare(a[:], b[:]) == 1 && strings.EqualFold(scheme, "Bearer")
+func admitOrigin(w http.ResponseWriter, r *http.Request) bool {
+	origin, err := url.Parse(r.Header.Get("Origin"))
+	if r.Header.Get("Origin") != "" && (err != nil || origin.Host != r.Host && !httpguard.IsLoopback(origin.Hostname())) {
+		http.Error(w, "Fabric answers no request from another site's page.", http.StatusForbidden)
+		return false
+	}
+	return true
 }
 
 // postOf returns a context that ends if the HTTP request that would carry the
