@@ -45,6 +45,11 @@ var operations = map[string]operation{
 	wire.OpStatus: (*Node).status,
 	wire.OpCancel: (*Node).cancelRun,
 	wire.OpDecide: (*Node).decide,
+
+	wire.OpRuns:    (*Node).listRuns,
+	wire.OpJournal: costly((*Node).readJournal),
+	wire.OpCatalog: costly((*Node).readCatalog),
+	wire.OpPurge:   (*Node).purge,
 }
 
 func (n *Node) accept(msg *nats.Msg) {
