@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/events/journal"
 	"github.com/fabricfleet/fabric/forensics"
 	"github.com/fabricfleet/fabric/internal/runsource"
 )
@@ -49,18 +51,42 @@ func namesExport(name string) bool {
 	return extension == ".jsonl" || extension == ".ndjson"
 }
 
-func (t *target) readStored(cmd *cobra.Command, id string) (*forensics.Journal, error) {
+func (t *target) withSource(cmd *cobra.Command, use func(*runsource.Source) error) error {
 	l, err := t.connect(cmd)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer l.close()
 	source, err := l.source(cmd, t)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	j, err := source.Read(cmd.Context(), t.tenant, id)
+	return use(source)
+}
+
+func (t *target) readStored(cmd *cobra.Command, id string) (j *forensics.Journal, err error) {
+	err = t.withSource(cmd, func(source *runsource.Source) error {
+		j, err = source.Read(cmd.Context(), t.tenant, id)
+		return err
+	})
 	return j, readingError(err)
+}
+
+// findRuns returns the ID of each run that a filter selects.
+func findRuns(ctx context.Context, source *runsource.Source, filter journal.Filter, bar *progress) (ids []string, _ error) {
+	for run, err := range source.All(ctx, filter) {
+		if err != nil {
+			return nil, err
+		}
+		ids = append(ids, run.Run)
+		bar.found(len(ids))
+	}
+	return ids, nil
+}
+
+func isLaterFormat(err error) bool {
+	_, later := errors.AsType[*events.FormatError](err)
+	return later
 }
 
 // readingError gives the exit code 1 to what is wrong with a run, not a command.
