@@ -30,6 +30,9 @@ type Config struct {
 	// with its compiled code cached in CacheDir if that is set.
 	Runtime  kernel.Runtime
 	CacheDir string
+	// FinishOnly leaves hosts' requests to other nodes, so that no new run starts
+	// on this node's engine. The node finishes the runs that already have.
+	FinishOnly bool
 
 	// Replicas, Shards and MaxStoreBytes shape the journal's streams when this
 	// node is the first to create them. Zero leaves the last two to the store.

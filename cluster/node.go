@@ -138,7 +138,9 @@ func (n *Node) serve(ctx context.Context) error {
 		return err
 	}
 	listen(&n.intake, engineSubject(n.config.Runtime.Engine()), nodeGroup, n.takeEngineOffer)
-	listen(&n.intake, wire.API("*", "*"), nodeGroup, n.accept)
+	if !n.config.FinishOnly {
+		listen(&n.intake, wire.API("*", "*"), nodeGroup, n.accept)
+	}
 	if failed != nil {
 		return failed
 	}

@@ -63,7 +63,7 @@ func (f *nodeFlags) addFlags(cmd *cobra.Command) {
 	flags.StringVar(&f.credentials.Cert, "tls-cert", "", "PEM `file` of a client certificate for --server")
 	flags.StringVar(&f.credentials.Key, "tls-key", "", "PEM `file` of that certificate's key")
 
-	flags.IntVar(&f.node.Replicas, "replicas", 0, "copies of each journal, for a new store (default: 3 in a cluster, else 1)")
+	flags.IntVar(&f.node.Replicas, "replicas", 0, "copies of each journal; a later start can raise it (default: 3 in a cluster, else 1)")
 	flags.IntVar(&f.node.Shards, "shards", 0, "streams to spread journals over, for a new store (default: chosen by the store)")
 	flags.Var((*nodeSize)(&f.node.MaxStoreBytes), "max-store", "refuse new runs as the store nears this size, such as 200GiB")
 	for _, wait := range []struct {
@@ -94,6 +94,7 @@ func (f *nodeFlags) addFlags(cmd *cobra.Command) {
 	flags.Var((*nodeSize)(&f.node.MaxMemoryBytes), "max-memory", "memory for programs, past which the node is busy (default: half of the machine's or container's)")
 
 	flags.StringVar(&f.wasm, "wasm", "", "run programs on this build of the QuickJS wasm `file`")
+	flags.BoolVar(&f.node.FinishOnly, "finish-only", false, "start no new runs, and finish those of this node's engine: for the last old node of an upgrade")
 	flags.TextVar(&f.logLevel, "log-level", slog.LevelInfo, "the least `level` to log: debug, info, warn or error")
 	flags.StringVar(&f.logFormat, "log-format", "text", "the `format` of logs: text or json")
 	flags.BoolVar(&f.stopWithStdin, "stop-with-stdin", false, "drain and exit when stdin closes, as under a parent that may be killed")
@@ -102,6 +103,7 @@ func (f *nodeFlags) addFlags(cmd *cobra.Command) {
 		exclusive(cmd, "server", name)
 	}
 	exclusive(cmd, "creds", "nkey")
+	exclusive(cmd, "nats-only", "finish-only")
 	_ = cmd.MarkFlagDirname("data")
 	for _, name := range []string{"config", "tenants", "nats-config", "creds", "nkey", "tls-ca", "tls-cert", "tls-key", "wasm"} {
 		_ = cmd.MarkFlagFilename(name)
