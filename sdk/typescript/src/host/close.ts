@@ -7,7 +7,7 @@ import type { Instance } from "./instance.js";
 const STOP_GRACE_MS = 500;
 /** The wait for the journal to take results that were sent. */
 const CONFIRM_GRACE_MS = 4000;
-/** Lets a call that is on its way be told "unserved". After the goodbye, its fate would be unknown. */
+/** Lets the last answers out, and a call that is on its way be told "unserved". After the goodbye, its fate would be unknown. */
 const QUIET_BEFORE_GOODBYE_MS = 200;
 const FLUSH_GRACE_MS = 1000;
 const POLL_MS = 5;
@@ -21,7 +21,7 @@ export async function close(instance: Instance, graceMs: number): Promise<void> 
     return condition();
   };
 
-  if (setup.pool !== undefined || instance.runs.size > 0) instance.lastLeft = clock();
+  const busy = setup.pool !== undefined || instance.runs.size > 0 || memory.working > 0;
   instance.open.end(closed);
   for (const record of memory.records.all()) if (!record.effect) record.stop(closed);
 
@@ -30,6 +30,7 @@ export async function close(instance: Instance, graceMs: number): Promise<void> 
     for (const record of memory.records.all()) record.stop(closed);
     await until(STOP_GRACE_MS, idle);
   }
+  if (busy) instance.lastLeft = clock();
   await until(Math.min(graceMs, CONFIRM_GRACE_MS), () => !connection.connected || !memory.records.all().some(({ owed }) => owed));
   await until(STOP_GRACE_MS, () => instance.lastLeft === 0 || clock() - Math.max(instance.lastLeft, instance.lastCall) >= QUIET_BEFORE_GOODBYE_MS);
 

@@ -4,8 +4,8 @@ export class Refusal extends Error {
 }
 
 /** What an effect throws if it cannot tell whether it took effect. The run ends, and the model is told to check. */
-export class Interrupted extends Error {
-  override name = "Interrupted";
+export class InterruptedError extends Error {
+  override name = "InterruptedError";
 
   constructor(message = "the call was interrupted and may have run", options?: ErrorOptions) {
     super(message, options);

@@ -6,14 +6,14 @@ import { close } from "./close.js";
 import { labelled, Setup, type Config } from "./config.js";
 import { Inbox } from "./inbox.js";
 import { Instance } from "./instance.js";
-import type { Program, RunOptions, SubmitOptions } from "./program.js";
+import type { Program, WaitOptions, RunOptions } from "./program.js";
 import { request } from "./requests.js";
 import { resultOf, type Result } from "./result.js";
 import { submit } from "./submit.js";
 import type { Tool } from "./tool.js";
 import type { Toolset } from "./toolset.js";
 import { Waiter } from "./waiter.js";
-import { watchWaiting } from "./watch.js";
+import { Watch } from "./watch.js";
 
 const CLOSE_GRACE_MS = 5000;
 
@@ -33,7 +33,7 @@ export interface Decision {
   readonly reason?: string | undefined;
 }
 
-export interface RequestOptions {
+interface RequestOptions {
   /** Stops the wait for a node's reply. The request may take effect all the same. */
   readonly signal?: AbortSignal | undefined;
 }
@@ -106,7 +106,7 @@ export class Host {
    * Once a node has acknowledged the submission, it waits through any outage and any approval. If the signal aborts,
    * it cancels the run and waits up to ten seconds for the outcome. If the host is closed, it gives the run's last status.
    */
-  run(program: Program, options: SubmitOptions = {}): Promise<Result> {
+  run(program: Program, options: RunOptions = {}): Promise<Result> {
     return Stop.from(options.signal).during(async (caller) => {
       const waiter = await submit(this.#instance, program, options, caller);
       return waiter instanceof Waiter ? waiter.wait(caller) : waiter;
@@ -117,7 +117,7 @@ export class Host {
    * Is like `run`, but resolves as soon as a node has acknowledged the submission, and the signal covers only that. The
    * host goes on serving the run until it ends. `attach` and `status` give its outcome.
    */
-  async submit(program: Program, options: SubmitOptions = {}): Promise<Result> {
+  async submit(program: Program, options: RunOptions = {}): Promise<Result> {
     const waiter = await Stop.from(options.signal).during((caller) => submit(this.#instance, program, options, caller));
     if (!(waiter instanceof Waiter)) return waiter;
     const acknowledged = waiter.result();
@@ -126,7 +126,7 @@ export class Host {
   }
 
   /** Makes this host serve a run that exists, and then waits as `run` does. It rejects as `status` does, and only before the wait begins. */
-  attach(id: string, options: RunOptions = {}): Promise<Result> {
+  attach(id: string, options: WaitOptions = {}): Promise<Result> {
     const instance = this.#instance;
     return Stop.from(options.signal).during(async (caller) => {
       checkId("run ID", id);
@@ -164,11 +164,11 @@ export class Host {
 
   /**
    * Calls `notify`, one call at a time, whenever calls of one of the tenant's runs start to await approval, whichever
-   * host submitted it. A run may be reported more than once, and is missed while this host is disconnected. It resolves
-   * when the signal aborts, and rejects when the host closes.
+   * host submitted it. At its start and after each reconnection it also reports the runs that are already waiting, so
+   * a run may be reported more than once. It resolves when the signal aborts, and rejects when the host closes.
    */
   watchWaiting(notify: (result: Result) => unknown, options: RequestOptions = {}): Promise<void> {
-    return Stop.from(options.signal).during((caller) => watchWaiting(this.#instance, notify, caller));
+    return Stop.from(options.signal).during((caller) => new Watch(this.#instance, notify, caller).run());
   }
 
   stats(): Stats {

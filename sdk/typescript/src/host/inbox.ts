@@ -130,10 +130,11 @@ export class Inbox {
       const records = memory.records.ofRun(id);
       try {
         const { status } = await tryOnce(this.#instance, "status", JSON.stringify({ id }), TRY_MS, alive);
-        if (hasEnded(status)) memory.records.end(records, true);
+        if (hasEnded(status)) memory.records.end(records);
       } catch (thrown) {
         const code = codeOf(asError(thrown));
-        if (code === "purged" || code === "not-found") memory.records.end(records, code === "purged");
+        if (code === "purged") memory.records.end(records);
+        if (code === "not-found") memory.records.disown(records);
       }
     }
     this.#asking = false;

@@ -8,16 +8,12 @@ import type { Toolset } from "./toolset.js";
 const MAX_CODE_BYTES = 1 << 20;
 const MAX_PAYLOAD_BYTES = 8 << 20;
 
-/** The tool's input: the part of a submission that the model writes. */
-export interface Input {
+/** A submission. The model writes only its code and its payloads. */
+export interface Program {
   /** The body of an async TypeScript function. */
   readonly code: string;
   /** The program reads these as `π.<key>`. */
   readonly payloads?: Readonly<Record<string, string>> | undefined;
-}
-
-/** A submission. */
-export interface Program extends Input {
   /** Names the run. Submitting it again never starts a second run. The default is random, and a restarted host could not find that again. */
   readonly id?: string | undefined;
   /** The conversation and the scope are passed to hooks and tools with every call. */
@@ -25,8 +21,7 @@ export interface Program extends Input {
   readonly scope?: Readonly<Record<string, string>> | undefined;
 }
 
-/** Changes how `run`, `submit` or `attach` serves a run. */
-export interface RunOptions {
+export interface WaitOptions {
   /** Cancels the run. */
   readonly signal?: AbortSignal | undefined;
   /** Makes the signal stop only the wait. Unless a pool serves it, the run then parks at its next call until a host submits or attaches. */
@@ -44,7 +39,8 @@ export interface RunOptions {
   readonly onProgress?: ((progress: Progress) => unknown) | undefined;
 }
 
-export interface SubmitOptions extends RunOptions {
+/** Changes how `run` or `submit` starts and serves a run. `attach` takes all but `resume` and `trace`. */
+export interface RunOptions extends WaitOptions {
   /** Says that a node has acknowledged this ID before. The submission then waits through any outage, and is refused if the run is gone. */
   readonly resume?: boolean | undefined;
   /** The W3C trace context that the run continues. */
@@ -66,7 +62,7 @@ export interface Progress {
  * Reads a model's arguments for the tool, as an object or as JSON. It keeps `code` and `payloads` and nothing else, so
  * a model cannot name a run or a scope. Its error is fit for the model to read.
  */
-export function parseInput(input: unknown): Input {
+export function parseInput(input: unknown): Program {
   const expected = 'the input must be an object with "code", a string, and optionally "payloads", an object of strings';
   let fields = input;
   try {

@@ -90,13 +90,21 @@ export class Records {
     if (record.bytes > MAX_CONFIRMED_BYTES) this.setResult(record, { fate: "unknown" });
   }
 
-  /** Stops the calls of a run that is over. If its outcome was not seen, they are forgotten in the way that claims nothing. */
-  end(records: readonly CallRecord[], outcomeSeen: boolean): void {
-    for (const record of records) {
-      if (record.busy) record.stop(new Error("the run has ended"));
-      if (outcomeSeen) this.confirm(record);
-      else if (!record.busy && record.startBy <= this.#clock()) this.#evict(record);
-    }
+  /** Signals the calls of a run that nobody waits for. Their results are kept, since the journal may yet want them. */
+  stop(records: readonly CallRecord[]): void {
+    for (const record of records) if (record.busy) record.stop(new Error("the run has ended"));
+  }
+
+  /** Stops the calls of a run whose outcome is stored, which confirms them all. */
+  end(records: readonly CallRecord[]): void {
+    this.stop(records);
+    for (const record of records) this.confirm(record);
+  }
+
+  /** Stops the calls of a run that the fleet does not know, and forgets them in the way that claims nothing. */
+  disown(records: readonly CallRecord[]): void {
+    this.stop(records);
+    for (const record of records) if (this.#holds(record) && !record.busy && record.startBy <= this.#clock()) this.#evict(record);
   }
 
   /** Forgets what may be forgotten, and then what must be. */

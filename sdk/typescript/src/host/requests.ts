@@ -27,24 +27,32 @@ export function codeOf(error: unknown): string | undefined {
   return error instanceof NodeError ? error.code : undefined;
 }
 
+/** Sends a request once. A reconnection ends the try, since the request or its reply was probably lost. */
+export async function exchange<T>(instance: Instance, operation: Operation, json: string, timeoutMs: number, stop: Stop): Promise<T> {
+  const { courier, connection, setup } = instance;
+  const subject = apiSubject(setup.tenant, operation);
+  const reply = await Stop.within(timeoutMs, stop, connection.link).during((limit) => courier.request<T & Pick<State, "error">>(subject, json, limit));
+  if (reply.error) throw new NodeError(reply.error);
+  return reply;
+}
+
+/** An exchange whose reply is a State. */
 export async function tryOnce(instance: Instance, operation: Operation, json: string, timeoutMs: number, stop: Stop): Promise<State> {
-  const subject = apiSubject(instance.setup.tenant, operation);
-  const state = await Stop.within(timeoutMs, stop).during((limit) => instance.courier.request<State>(subject, json, limit));
-  if (state.error) throw new NodeError(state.error);
+  const state = await exchange<State>(instance, operation, json, timeoutMs, stop);
   if (!state.status) throw new Malformed("a node's reply has no status");
   return state;
 }
 
-export type Exchange = (timeoutMs: number, stop: Stop) => Promise<State>;
+export type Try<T> = (timeoutMs: number, stop: Stop) => Promise<T>;
 
-/** Repeats an exchange until it succeeds, fails for good, or `patienceMs` has passed. */
-export function retry(instance: Instance, caller: Stop, patienceMs: number, exchange: Exchange): Promise<State> {
+/** Repeats a try until it succeeds, fails for good, or `patienceMs` has passed. */
+export function retry<T>(instance: Instance, caller: Stop, patienceMs: number, once: Try<T>): Promise<T> {
   return Stop.within(patienceMs, caller, instance.open).during(async (stop) => {
     let last: Error | undefined;
     let timeoutMs = TRY_MS;
     for (let backoff = FIRST_BACKOFF_MS; !stop.ended; backoff = Math.min(2 * backoff, LAST_BACKOFF_MS)) {
       try {
-        return await exchange(timeoutMs, stop);
+        return await once(timeoutMs, stop);
       } catch (thrown) {
         if (!retriable(thrown)) throw thrown;
         if (!last || !stop.ended) last = asError(thrown);

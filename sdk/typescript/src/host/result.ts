@@ -17,6 +17,8 @@ export interface Result {
   readonly hash: string | undefined;
   /** The calls that await a decision. */
   readonly pending: readonly Pending[];
+  /** Their numbers, for a `Decision`. */
+  readonly pendingCalls: readonly number[];
   /** After `approve` or `deny`, what stands for each call. */
   readonly decisions: readonly RecordedDecision[];
 }
@@ -28,7 +30,7 @@ export function resultOf(toolName: string, id: string, state: State): Result {
   let text = state.text ?? "";
   if (status === "waiting") text = waitingText(toolName, id, pending);
   else if (!ended) text = `${toolName} has not finished. The run's ID is ${JSON.stringify(id)}.`;
-  return { id, status, ended, text, isError: status !== "ok", images, hash, pending, decisions };
+  return { id, status, ended, text, isError: status !== "ok", images, hash, pending, pendingCalls: pending.map(({ call }) => call), decisions };
 }
 
 export function internalText(toolName: string): string {

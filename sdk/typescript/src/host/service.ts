@@ -1,6 +1,6 @@
 import { asError } from "../stop.js";
 import type { Answer, CallMessage } from "../wire/messages.js";
-import { ApprovalRequest, ClosedError, HostFault, Interrupted, Refusal, requireApproval } from "./errors.js";
+import { ApprovalRequest, ClosedError, HostFault, InterruptedError, Refusal, requireApproval } from "./errors.js";
 import type { Instance } from "./instance.js";
 import { Revoked } from "./memory.js";
 import { answerOf, boundedFailure, failure, HOST_CALL_FAILED } from "./output.js";
@@ -114,7 +114,7 @@ export class Service {
     const call = this.#call;
     if (error instanceof HostFault) return this.#hidden(error.cause, HOST_CALL_FAILED);
     const stopped = call.signal.aborted && !(error instanceof Refusal);
-    if (call.effect && (stopped || error instanceof Interrupted)) {
+    if (call.effect && (stopped || error instanceof InterruptedError)) {
       return grant.tool.recover && this.#instance.memory.closing ? LEFT_TO_RECOVERY : UNKNOWN;
     }
     if (stopped) return call.signal.reason instanceof Revoked ? failure(call.signal.reason.message) : UNSERVED;
@@ -135,7 +135,7 @@ export class Service {
       return answerOf(call, grant.structured, await grant.tool.recover(call.args, call));
     } catch (thrown) {
       if (thrown instanceof Refusal) return boundedFailure(call, thrown.message);
-      if (!(thrown instanceof Interrupted) && !call.signal.aborted) this.#report(thrown instanceof HostFault ? thrown.cause : thrown);
+      if (!(thrown instanceof InterruptedError) && !call.signal.aborted) this.#report(thrown instanceof HostFault ? thrown.cause : thrown);
       return unknown();
     }
   }

@@ -3,13 +3,13 @@ import { NoResponders } from "../wire/courier.js";
 import { withField, type State } from "../wire/messages.js";
 import { NotFoundError } from "./errors.js";
 import type { Instance } from "./instance.js";
-import { checkProgram, type Program, type SubmitOptions } from "./program.js";
-import { ACKNOWLEDGE_MS, codeOf, request, retry, tryOnce, TRY_MS, type Exchange } from "./requests.js";
+import { checkProgram, type Program, type RunOptions } from "./program.js";
+import { ACKNOWLEDGE_MS, codeOf, request, retry, tryOnce, TRY_MS, type Try } from "./requests.js";
 import { internalText, resultOf, type Result } from "./result.js";
 import { Waiter } from "./waiter.js";
 
 /** Submits a program. It gives a Waiter if a node acknowledged it, and otherwise what the model is to read. */
-export async function submit(instance: Instance, given: Program, options: SubmitOptions, caller: Stop): Promise<Waiter | Result> {
+export async function submit(instance: Instance, given: Program, options: RunOptions, caller: Stop): Promise<Waiter | Result> {
   const { toolName } = instance.setup;
   const id = given?.id ?? crypto.randomUUID();
   const refused = (cause: unknown): Result =>
@@ -51,9 +51,9 @@ class Offer {
   inDoubt: boolean;
   readonly #instance: Instance;
   readonly #program: Program & { readonly id: string };
-  readonly #options: SubmitOptions;
+  readonly #options: RunOptions;
 
-  constructor(instance: Instance, program: Program & { readonly id: string }, options: SubmitOptions) {
+  constructor(instance: Instance, program: Program & { readonly id: string }, options: RunOptions) {
     this.inDoubt = options.resume === true;
     this.#instance = instance;
     this.#program = program;
@@ -70,7 +70,7 @@ class Offer {
     if (resume) await request(instance, "status", id, () => ({}), caller, Infinity);
 
     let withCatalog = false;
-    const send: Exchange = async (timeoutMs, stop) => {
+    const send: Try<State> = async (timeoutMs, stop) => {
       const json = withField(withField(content, "host", JSON.stringify(instance.identity())), "catalog", withCatalog ? catalog.text() : undefined);
       try {
         return await tryOnce(instance, "submit", json, timeoutMs + ((json.length >> 20) * TRY_MS) / 2, stop);

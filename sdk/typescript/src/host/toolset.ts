@@ -17,6 +17,9 @@ export class Grant {
   constructor(tool: Tool, declared: ToolSpec) {
     if (typeof tool.run !== "function") throw new Error(`${quote(tool.name)} has no function to run`);
     if (tool.recover !== undefined && typeof tool.recover !== "function") throw new Error(`the recover of ${quote(tool.name)} must be a function`);
+    for (const flag of ["repeatable", "deferred", "needsApproval", "checksArguments"] as const) {
+      if (typeof (tool[flag] ?? false) !== "boolean") throw new Error(`the ${flag} of ${quote(tool.name)} must be true or false`);
+    }
     this.tool = tool;
     this.repeatable = declared.repeatable === true;
     this.structured = declared.outputSchema !== undefined && declared.outputSchema !== null;

@@ -4,7 +4,7 @@ import { hasEnded, type CallMessage, type State } from "../wire/messages.js";
 import { runSubject } from "../wire/subjects.js";
 import { ClosedError, NotFoundError } from "./errors.js";
 import type { Instance } from "./instance.js";
-import type { Program, RunOptions } from "./program.js";
+import type { Program, WaitOptions } from "./program.js";
 import { codeOf, request, tryOnce, TRY_MS } from "./requests.js";
 import { internalText, resultOf, type Result } from "./result.js";
 import type { Call } from "./tool.js";
@@ -28,7 +28,7 @@ export class Waiter {
   state: State = {};
 
   readonly #instance: Instance;
-  readonly #options: RunOptions;
+  readonly #options: WaitOptions;
   /** Absent for an attach. */
   readonly #origin: Origin | undefined;
   readonly #subscription: Subscription;
@@ -40,7 +40,7 @@ export class Waiter {
   #finished = 0;
 
   /** Subscribes before anything is sent, so that no announcement is missed. */
-  constructor(instance: Instance, id: string, origin: Origin | undefined, options: RunOptions) {
+  constructor(instance: Instance, id: string, origin: Origin | undefined, options: WaitOptions) {
     this.id = id;
     this.tools = options.tools;
     this.#instance = instance;
@@ -122,7 +122,7 @@ export class Waiter {
     if (hasEnded(this.state.status)) return this.#conclude();
 
     instance.runs.abandon(this.id);
-    instance.memory.records.end(instance.memory.records.ofRun(this.id), false);
+    instance.memory.records.stop(instance.memory.records.ofRun(this.id));
     if (failure instanceof NotFoundError && !this.state.status) return cancelled(unacknowledged);
     if (failure) this.report(new Error(`cancelling the run: ${failure.message}`, { cause: failure }));
     return cancelled(", and its outcome is not known yet. Calls that it had started may have run.");
@@ -131,7 +131,9 @@ export class Waiter {
   #conclude(): Result {
     const { memory, open } = this.#instance;
     if (hasEnded(this.state.status)) {
-      memory.records.end(memory.records.ofRun(this.id), !!this.state.hash);
+      const records = memory.records.ofRun(this.id);
+      if (this.state.hash) memory.records.end(records);
+      else memory.records.stop(records);
       if (this.state.status === "internal") this.report(new Error(this.state.fault ?? "the node gave no cause"));
     } else if (open.cause && !(open.cause instanceof ClosedError)) {
       this.report(open.cause);
@@ -168,9 +170,11 @@ export class Waiter {
       if (connection.connected) void ask().then(take);
     }
     const reconnected = (): void => {
+      unlink = connection.link.on(reconnected);
       interval = FIRST_ATTACH_MS / 2;
       attachAgain();
     };
+    let unlink = connection.link.on(reconnected);
 
     // Unpacking fails if another listener has taken the parcel.
     this.#announced = (msg) => {
@@ -179,13 +183,12 @@ export class Waiter {
         if (state.status === "parked") attachAgain();
       }, attachAgain);
     };
-    connection.onReconnect.add(reconnected);
     take(this.state);
     for (const msg of this.#early.splice(0)) this.#announced(msg);
 
     await stop.wait();
     clearTimeout(timer);
-    connection.onReconnect.delete(reconnected);
+    unlink();
     this.#announced = undefined;
     if (this.#telling) notices.abort();
   }

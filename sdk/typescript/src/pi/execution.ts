@@ -2,9 +2,9 @@ import { withAbortSignal, withoutAbortSignal, type Context } from "@earendil-wor
 import type { JsonObject, ToolExecutionApi } from "@earendil-works/pi-durable";
 import type { NatsConnection } from "@nats-io/nats-core";
 import type { Setup } from "../host/config.js";
-import { HostFault, Interrupted, Refusal } from "../host/errors.js";
+import { HostFault, InterruptedError, Refusal } from "../host/errors.js";
 import { Host } from "../host/host.js";
-import type { Input } from "../host/program.js";
+import type { Program } from "../host/program.js";
 import type { Result } from "../host/result.js";
 import type { Call } from "../host/tool.js";
 import type { Toolset } from "../host/toolset.js";
@@ -47,7 +47,7 @@ export class Execution {
   }
 
   /** Runs the program, or goes on with it. */
-  async run(setup: Setup, id: string, input: Input, tools: Toolset): Promise<Result> {
+  async run(setup: Setup, id: string, input: Program, tools: Toolset): Promise<Result> {
     const { scope: scopeOf, onWaiting } = this.#options;
     const { conversationId } = this.info;
     const resume = (await this.#api.memo(CALLED_MEMO, this.#context)) !== undefined;
@@ -125,7 +125,7 @@ export class Execution {
       if (unstarted && this.#ending === "closed") return undefined; // A closing host starts nothing, and says so firmly.
       // The cancel must reach the journal first, or the run would end as interrupted.
       if (this.#ending === "cancelled") await Stop.from(call.signal).wait();
-      throw new Interrupted(undefined, { cause: thrown });
+      throw new InterruptedError(undefined, { cause: thrown });
     }
   }
 

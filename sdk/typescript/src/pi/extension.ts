@@ -1,7 +1,7 @@
 import type { Context } from "@earendil-works/chord/context";
 import type { Extension, ToolExecutionApi, ToolExecutionResult, ToolRegistration } from "@earendil-works/pi-durable";
 import { DEFAULT_LIMITS, DEFAULT_NAME, labelled, Setup, type Limits } from "../host/config.js";
-import { HostFault } from "../host/errors.js";
+import { ClosedError, HostFault } from "../host/errors.js";
 import { parseInput } from "../host/program.js";
 import { internalText, type Result } from "../host/result.js";
 import type { Call, Provider, Tool } from "../host/tool.js";
@@ -47,7 +47,8 @@ class Fabric {
       name, toolName, tenant, allowlist, limits,
       providers: this.#providers(),
       hooks: Array.isArray(hooks) ? [...hooks, (call) => this.#executionOf(call).beforeCall(call)] : hooks,
-      onError: (error, { run = "" }) => this.#executions.get(run)?.report(error),
+      // A submission that a closing harness cut off is made again after the restart.
+      onError: (error, { run = "" }) => error instanceof ClosedError || this.#executions.get(run)?.report(error),
     });
   }
 

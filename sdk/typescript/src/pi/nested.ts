@@ -1,5 +1,5 @@
 import type { NestedToolExecutionResult } from "@earendil-works/pi-durable";
-import { HostFault, Interrupted, Refusal } from "../host/errors.js";
+import { HostFault, InterruptedError, Refusal } from "../host/errors.js";
 import { Output, type Call, type OutputImage } from "../host/tool.js";
 import { isObject } from "../section/value.js";
 
@@ -25,7 +25,7 @@ export function outputOf(result: NestedToolExecutionResult, structured: boolean,
 
 function failureOf({ diagnostics, structuredOutput }: NestedToolExecutionResult, structured: boolean, call: Call): Error {
   const cutOff = diagnostics.find(({ code = "" }) => MAY_HAVE_RUN.has(code));
-  if (cutOff && call.effect) return new Interrupted(cutOff.message);
+  if (cutOff && call.effect) return new InterruptedError(cutOff.message);
   if (cutOff && INTERNAL.has(cutOff.code ?? "")) return new HostFault(new Error(cutOff.message));
 
   const errors = diagnostics.filter(({ severity }) => severity === "error").map(({ message }) => message);

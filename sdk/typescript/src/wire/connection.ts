@@ -11,7 +11,8 @@ export class ConnectionWatch {
   connected = true;
   reconnects = 0;
   readonly closed = new Stop();
-  readonly onReconnect = new Set<() => void>();
+  /** Ends at the next reconnection, and is then replaced. */
+  link = new Stop();
   /** NATS reports a forbidden publish only on the connection, and the request gets no reply. */
   readonly onForbidden = new Set<(subject: string) => void>();
 
@@ -36,7 +37,9 @@ export class ConnectionWatch {
       if (status.type === "reconnect") {
         this.connected = true;
         this.reconnects++;
-        for (const listener of this.onReconnect) listener();
+        const lost = this.link;
+        this.link = new Stop();
+        lost.end(new Error("the NATS connection was lost and made again"));
       }
       if (status.type === "error") {
         const { operation, subject } = status.error as { operation?: string; subject?: string };

@@ -57,6 +57,12 @@ export interface State {
   readonly error?: { readonly code: string; readonly message: string };
 }
 
+export interface RunsPage {
+  readonly runs?: readonly { readonly run: string }[];
+  /** The following page's cursor. */
+  readonly next?: string;
+}
+
 export interface CallMessage {
   readonly key: string;
   readonly run: string;

@@ -1,12 +1,13 @@
 import { spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { createServer, type AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { connect, type ConnectionOptions, type NatsConnection } from "@nats-io/transport-node";
-import { FABRIC, NATS_SERVER } from "./binaries.js";
+import { FABRIC } from "./binaries.js";
 
 const scratch = mkdtempSync(join(tmpdir(), "fabric-ts-"));
 const children = new Set<ChildProcess>();
@@ -68,11 +69,18 @@ export async function startNode({ data = tempDir(), listen = "127.0.0.1:0", flag
 }
 
 /** NATS with no node. */
-export async function startNats(config = ""): Promise<Server> {
-  const process = new Process(NATS_SERVER, ["-a", "127.0.0.1", "-p", "-1", "-c", tempFile("nats.conf", `server_name: test\n${config}`)]);
-  const address = await process.says(/Listening for client connections on (\S+)/);
-  await process.says(/Server is ready/);
-  return { url: `nats://${address}`, process };
+export function startNats(): Promise<Server> {
+  return startNode({ flags: ["--nats-only"] });
+}
+
+/** A node that also listens for WebSocket clients. */
+export async function startWebSocketNode(): Promise<Server & { readonly webSocketUrl: string }> {
+  const probe = createServer().listen(0, "127.0.0.1");
+  await once(probe, "listening");
+  const address = `127.0.0.1:${(probe.address() as AddressInfo).port}`;
+  await probe[Symbol.asyncDispose]();
+  const node = await startNode({ flags: ["--nats-config", tempFile("nats.conf", `websocket { listen: "${address}", no_tls: true }`)] });
+  return { ...node, webSocketUrl: `ws://${address}` };
 }
 
 export function dial(url: string, options: ConnectionOptions = {}): Promise<NatsConnection> {

@@ -1,5 +1,5 @@
 // The standard host of tests/protocol/README.md.
-import { Interrupted, Output, Refusal, requireApproval, type Call, type Config, type Tool } from "../../src/index.js";
+import { InterruptedError, Output, Refusal, requireApproval, type Call, type Config, type Tool } from "../../src/index.js";
 import { aborted } from "./servers.js";
 
 export class Standard {
@@ -30,7 +30,7 @@ export class Standard {
       { name: "big", run: ({ bytes }) => "x".repeat(bytes) },
       { name: "picture", repeatable: true, run: () => new Output("a dot", [{ mimeType: "image/png", data: "AQID" }]) },
       { name: "decline", run: fails(new Error("card declined")) },
-      { name: "lost", run: fails(new Interrupted()) },
+      { name: "lost", run: fails(new InterruptedError()) },
       { name: "refund", needsApproval: true, run: () => "refunded" },
       {
         name: "pay",
