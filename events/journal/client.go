@@ -132,6 +132,9 @@ type request struct {
 	// probe accepts that the stream may not exist. Otherwise its absence is
 	// taken for a server that is still starting.
 	probe bool
+	// places marks the creation of a consumer. A cluster that cannot place one yet,
+	// as when its servers have just started, answers as if it were full.
+	places bool
 }
 
 func apiRequest(operation string, body any, try time.Duration) request {
@@ -167,7 +170,8 @@ func (c *client) call(ctx context.Context, r request, into answer) error {
 			select {
 			case reply := <-w.replies:
 				err := decodeReply(reply, into)
-				if err == nil || !willPass(err, r.probe) {
+				unplaced := r.places && errors.Is(err, ErrFull) && into.base().Error.ErrorCode == codeServerFull
+				if err == nil || !unplaced && !willPass(err, r.probe) {
 					return err
 				}
 				fault = err

@@ -129,7 +129,9 @@ func (st *stream) burst(ctx context.Context, sp span) ([]message, error) {
 
 func (st *stream) putConsumer(ctx context.Context, config jetstream.ConsumerConfig) error {
 	body := map[string]any{"stream_name": st.name, "config": config}
-	return st.client.call(ctx, apiRequest("CONSUMER.CREATE."+st.name+"."+config.Name, body, slowTry), &response{})
+	r := apiRequest("CONSUMER.CREATE."+st.name+"."+config.Name, body, slowTry)
+	r.places = true
+	return st.client.call(ctx, r, &response{})
 }
 
 // puller collects what a temporary consumer delivers.
