@@ -21,6 +21,7 @@ var hostFunctions = map[string]func(*guest, hostArgs) value{
 	"setTimer":    (*guest).setTimer,
 	"clearTimer":  (*guest).clearTimer,
 	"log":         (*guest).log,
+	"warn":        (*guest).warn,
 	"returned":    (*guest).returned,
 	"fail":        (*guest).fail,
 	"hasTool":     (*guest).hasTool,
@@ -68,6 +69,9 @@ func (g *guest) setTimer(args hostArgs) value {
 		return g.refuse(err)
 	}
 	g.timers[id] = true
+	if g.state.Returned && g.firstLateTimer == 0 {
+		g.firstLateTimer = id
+	}
 	return integer(id)
 }
 
@@ -83,6 +87,11 @@ func (g *guest) log(args hostArgs) value {
 	return undefined
 }
 
+func (g *guest) warn(args hostArgs) value {
+	g.world.Log("Warning: " + g.m.text(args[0]) + g.quote(g.m.text(args[1]), 1))
+	return undefined
+}
+
 func (g *guest) returned(args hostArgs) value {
 	g.state.Returned = true
 	if args[0] != undefined {
@@ -92,7 +101,11 @@ func (g *guest) returned(args hostArgs) value {
 }
 
 func (g *guest) fail(args hostArgs) value {
-	g.reported = g.failureAt(kernel.Reason(g.m.text(args[0])), withAdvice(g.m.text(args[1])), g.m.text(args[2]))
+	message, stack := g.m.text(args[1]), g.m.text(args[2])
+	if message == notAFunction {
+		message, stack = g.nameCallee(stack)
+	}
+	g.reported = g.failureAt(kernel.Reason(g.m.text(args[0])), g.withAdvice(message), stack)
 	return undefined
 }
 

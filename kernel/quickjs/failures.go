@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,9 +17,6 @@ const (
 	programName = "<program>"
 	// maxQuotedLines bounds the source lines under an error.
 	maxQuotedLines = 4
-
-	busyWaitAdvice = "The program read the clock a million times without waiting. Date.now() and performance.now() " +
-		"stand still until it awaits a call or a timer. To pause, write: await new Promise((resolve) => setTimeout(resolve, ms))"
 )
 
 // frame is a place in the script, as the engine counts, and the function that is known to be called there.
@@ -42,17 +38,22 @@ func (g *guest) frames(stack string) iter.Seq2[string, source.Place] {
 			if !ok {
 				continue
 			}
-			at := frame{callee: callee}
-			callee = ""
-			line, column, _ := strings.Cut(strings.TrimRight(position, ")\n"), ":")
-			at.line, _ = strconv.Atoi(line)
-			at.column, _ = strconv.Atoi(column)
+			at := frameAt(position)
+			at.callee, callee = callee, ""
 			name = strings.TrimSuffix(strings.TrimPrefix(name, "    at "), " (")
 			if place := g.locate(at); place.Line > 0 && !yield(name, place) {
 				return
 			}
 		}
 	}
+}
+
+// frameAt reads the "line:column)" that ends a line of a trace.
+func frameAt(position string) (at frame) {
+	line, column, _ := strings.Cut(strings.TrimRight(position, ")\n"), ":")
+	at.line, _ = strconv.Atoi(line)
+	at.column, _ = strconv.Atoi(column)
+	return at
 }
 
 func (g *guest) locate(at frame) source.Place {
@@ -81,15 +82,20 @@ func (g *guest) trace(stack string) string {
 }
 
 func (g *guest) failureAt(reason kernel.Reason, message, stack string) *kernel.Failure {
+	return &kernel.Failure{Reason: reason, Message: message + g.quote(stack, maxQuotedLines)}
+}
+
+// quote gives the first source lines of a trace, each after a line break.
+func (g *guest) quote(stack string, limit int) (text string) {
 	var quoted []int
 	lead := "at"
 	for _, place := range g.frames(stack) {
-		if len(quoted) < maxQuotedLines && !slices.Contains(quoted, place.Line) {
-			message += "\n  " + lead + " " + g.script.Quote(place)
+		if len(quoted) < limit && !slices.Contains(quoted, place.Line) {
+			text += "\n  " + lead + " " + g.script.Quote(place)
 			quoted, lead = append(quoted, place.Line), "called from"
 		}
 	}
-	return &kernel.Failure{Reason: reason, Message: message}
+	return text
 }
 
 // here returns the engine's trace from within an import.
@@ -156,25 +162,4 @@ func (g *guest) explainTrap(trap error) (*kernel.Failure, error) {
 // overranStack reports whether the C stack, which grows down, has passed address zero.
 func (m *machine) overranStack() bool {
 	return uint32(m.instance.ExportedGlobal("__stack_pointer").Get()) > cStackBytes
-}
-
-var undefinedName = regexp.MustCompile(`^ReferenceError: (\S+) is not defined$`)
-
-// withAdvice says what to use in place of a global that other runtimes have.
-func withAdvice(message string) string {
-	found := undefinedName.FindStringSubmatch(message)
-	if found == nil {
-		return message
-	}
-	switch found[1] {
-	case "require", "module", "exports":
-		return message + ". " + source.ImportAdvice
-	case "fetch", "XMLHttpRequest", "WebSocket", "process", "Deno", "Bun", "fs", "path", "window", "document", "__dirname":
-		return message + ". A program reaches files, processes and the network only through tools.<name>(args); searchTools(query) finds a tool."
-	case "sleep", "delay":
-		return message + ". To pause, write: await new Promise((resolve) => setTimeout(resolve, ms))"
-	case "payloads", "payload":
-		return message + ". Read a payload as π.<key>."
-	}
-	return message
 }

@@ -5,7 +5,9 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"time"
 	"unicode/utf8"
@@ -51,6 +53,8 @@ type guest struct {
 	largestInput   int
 	startedAt, now int64
 	calls, timers  map[int]bool
+	// firstLateTimer is the first that was set after the program returned.
+	firstLateTimer int
 	rejections     rejections
 	state          kernel.State
 	// reported is what the prelude last gave to fail.
@@ -155,7 +159,15 @@ func (g *guest) step(input kernel.Input) {
 	if g.reported == nil && (g.state.Returned || len(g.calls)+len(g.timers) == 0) {
 		g.state.Unhandled = g.earliestUnhandled()
 	}
+	if g.reported == nil && len(g.calls) == 0 && g.hasLateTimer() {
+		g.world.Log(lateTimerWarning)
+	}
 	g.poll()
+}
+
+// hasLateTimer reports whether code that went on after the return waits for a timer.
+func (g *guest) hasLateTimer() bool {
+	return g.firstLateTimer != 0 && slices.ContainsFunc(slices.Collect(maps.Keys(g.timers)), func(id int) bool { return id >= g.firstLateTimer })
 }
 
 func (g *guest) start() {

@@ -15,10 +15,13 @@ interface Pending {
 
 const pending = table<Pending>();
 
+const isGranted = (send: Send, name: string): boolean => (send === host.callTool ? host.hasTool : host.hasAction)(name);
+
 function call(send: Send, name: string, args: unknown, stack: string): Promise<unknown> {
   return new Promise((resolve, reject) => {
     const waiting: Pending = { resolve, reject, stack };
-    const number = send(name, argumentsJSON(name, args, stack), stack);
+    // A wrong name is the first thing to mend, so the host is left to refuse it.
+    const number = send(name, typeof args === "object" || isGranted(send, name) ? argumentsJSON(name, args, stack) : "{}", stack);
     if (typeof number === "string") throw refusal(number, stack);
     pending[number] = waiting;
   });

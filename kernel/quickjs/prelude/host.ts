@@ -7,6 +7,8 @@ export interface Host {
   setTimer(delayMS: number): number | string;
   clearTimer(id: number): void;
   log(line: string): void;
+  /** Logs a warning, with the source line that the trace names. */
+  warn(message: string, stack: string): void;
   returned(text: string | undefined): void;
   fail(reason: string, message: string, stack: string): void;
   hasTool(name: string): boolean;

@@ -1,9 +1,10 @@
 // Turns a program's values into JSON, converting what JSON.stringify would empty.
 import {
-  ArrayBuffer, arrayFrom, DataView, define, Error, getPrototypeOf, isArray, isSafeInteger, iterator, keys, Map, mapGet, mapHas,
-  mapSet, objectPrototype, Promise, RegExp, String, stringify, table, toStringTag, TypeError, Uint8Array,
+  ArrayBuffer, arrayFrom, asyncIterator, DataView, Date, define, Error, getPrototypeOf, isArray, isFinite, isSafeInteger, iterator, keys,
+  Map, mapGet, mapHas, mapSet, objectPrototype, Promise, RegExp, String, stringify, table, toStringTag, TypeError, Uint8Array,
 } from "./builtins";
 import { blame } from "./errors";
+import { expectingPromises } from "./promises";
 
 const toNumber = Number;
 const { WeakMap, WeakSet, WeakRef } = globalThis;
@@ -40,6 +41,9 @@ function convert(value: any): unknown {
   if (value instanceof WeakMap || value instanceof WeakSet || value instanceof WeakRef) {
     throw new TypeError(`the contents of a ${(value as any)[toStringTag]} cannot be listed`);
   }
+  if (asyncIterator in value && keys(value).length === 0) {
+    throw new TypeError("it holds an async iterator; collect that with await Array.fromAsync(…)");
+  }
   const listsItself = typeof value[iterator] === "function" && (toStringTag in value || keys(value).length === 0);
   return listsItself ? arrayFrom(value) : value;
 }
@@ -63,21 +67,27 @@ function explain(what: string, error: unknown): unknown {
   return error;
 }
 
+const subject = (key: string): string => (key ? `"${key}"` : "it");
+
 /** Returns the JSON of a call's arguments, or throws. */
 export function argumentsJSON(name: string, args: unknown, stack: string): string {
   if (args === undefined) return "{}";
   const converter = new Converter();
   let json: string | undefined;
   try {
-    json = stringify(args, (key: string, value: unknown): unknown => {
+    const replace = function (this: Record<string, unknown>, key: string, value: unknown): unknown {
+      // JSON has null for these, which a tool may take for "all" or "no limit".
+      if (typeof value === "number" && !isFinite(value)) throw new TypeError(`${subject(key)} is ${value}`);
+      if (value === null && this[key] instanceof Date) throw new TypeError(`${subject(key)} is an invalid Date`);
       if (typeof value === "object") {
-        if (value instanceof Promise) throw new TypeError(`${key ? `"${key}"` : "it"} is a promise; await it first`);
+        if (value instanceof Promise) throw new TypeError(`${subject(key)} is a promise; await it first`);
         return converter.replace(value);
       }
       if (typeof value !== "bigint") return value;
       if (isSafeInteger(toNumber(value))) return toNumber(value);
       throw new TypeError(`the BigInt in "${key}" is too large for a JSON number; pass it as a string`);
-    });
+    };
+    json = expectingPromises(() => stringify(args, replace));
   } catch (error) {
     throw blame(explain(`The argument of ${name}`, error), stack);
   }
@@ -113,7 +123,7 @@ export async function resultText(result: unknown): Promise<string | undefined> {
       return typeof value === "object" ? converter.replace(value) : value;
     };
     try {
-      json = stringify(result, replace, 2);
+      json = expectingPromises(() => stringify(result, replace, 2));
     } catch (error) {
       throw explain("The return value", error);
     }

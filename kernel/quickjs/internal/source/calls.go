@@ -12,16 +12,16 @@ func (s *Script) LocateCall(name string, line, column int) Place {
 	if s.calls == nil {
 		s.indexCalls()
 	}
-	if line < 1 || line > len(s.lineStarts) {
+	at, ok := s.offset(line, column)
+	if !ok {
 		return Place{}
 	}
-	at, calls := s.lineStarts[line-1]+column-1, s.calls[name]
+	calls := s.calls[name]
 	// The innermost call around a place is the first to end after it that starts before it.
 	next := sort.Search(len(calls), func(i int) bool { return calls[i].end > at })
 	for _, call := range calls[next:min(next+maxNestedCalls, len(calls))] {
 		if call.start <= at {
-			line = sort.SearchInts(s.lineStarts, call.start+1)
-			return s.Locate(line, call.start-s.lineStarts[line-1]+1)
+			return s.locateOffset(call.start)
 		}
 	}
 	return s.Locate(line, column)
@@ -29,12 +29,29 @@ func (s *Script) LocateCall(name string, line, column int) Place {
 
 const maxNestedCalls = 8
 
+// offset returns where in Text a line and a byte column are.
+func (s *Script) offset(line, column int) (int, bool) {
+	if s.lineStarts == nil {
+		s.lineStarts = []int{0}
+		for line := range strings.Lines(s.Text) {
+			s.lineStarts = append(s.lineStarts, s.lineStarts[len(s.lineStarts)-1]+len(line))
+		}
+	}
+	if line < 1 || line > len(s.lineStarts) {
+		return 0, false
+	}
+	return s.lineStarts[line-1] + column - 1, true
+}
+
+// locateOffset is the inverse of offset, followed by Locate.
+func (s *Script) locateOffset(at int) Place {
+	line := sort.SearchInts(s.lineStarts, at+1)
+	return s.Locate(line, at-s.lineStarts[line-1]+1)
+}
+
 // indexCalls lists each name(...) and ["name"](...), in the order in which they end.
 func (s *Script) indexCalls() {
-	s.calls, s.lineStarts = map[string][]span{}, []int{0}
-	for line := range strings.Lines(s.Text) {
-		s.lineStarts = append(s.lineStarts, s.lineStarts[len(s.lineStarts)-1]+len(line))
-	}
+	s.calls = map[string][]span{}
 	var open []token // What stands before each open bracket.
 	var callee token
 	tokenize(s.Text, func(t token) {

@@ -36,6 +36,8 @@ var (
 	typeImport   = regexp.MustCompile(`^import\s+type\s[^;'"]*['"][^'"\n]*['"]`)
 	anyImport    = regexp.MustCompile(`^(?:import\s*(?:$|['"{*]|\s[\pL_$])|export\s*[*{])`)
 	lastImport   = regexp.MustCompile(`\bimport\s*$`)
+	fenceLine    = regexp.MustCompile("(?m)^(```)[\\w-]*[ \\t]*\\r?$")
+	proseFirst   = regexp.MustCompile(`^[^;={}]*$`)
 	loneFunction = regexp.MustCompile(`^(?:\s|//.*|/\*(?s:.*?)\*/)*(?:async\s+)?function\s*$`)
 )
 
@@ -76,11 +78,20 @@ func (d *draft) statementAt(at int) int {
 
 // explain words the parser's error for the program's author, who wrote no wrapper.
 func (d *draft) explain(problem string, at int) (string, int) {
+	if fence := fenceLine.FindStringSubmatchIndex(d.text); fence != nil && (fence[2] <= at || proseFirst.MatchString(d.text[:fence[2]])) {
+		return "The program holds a Markdown fence. Send one program, with no words around it. To use Markdown as data, pass it in payloads.", fence[2]
+	}
 	if start := d.statementAt(at); anyImport.MatchString(d.text[start:]) {
 		return ImportAdvice, start
 	}
-	found := scan(d.text)
+	found, before := scan(d.text), d.text[:at]
 	switch {
+	case strings.HasSuffix(before, `\`):
+		return `A backslash stands outside any string. Write real line breaks and quotes in the code, not \n or \".`, at - 1
+	case strings.HasSuffix(before, "#"):
+		return "The program must be TypeScript or JavaScript, whose comments start with //.", at - 1
+	case strings.HasSuffix(before, "namespace "):
+		return "A program is a function's body, which cannot hold a namespace. Use a plain object.", at
 	case found.unopenedAt >= 0 && found.unopenedAt < at:
 		return `Unexpected "` + d.text[found.unopenedAt:][:1] + `"`, found.unopenedAt
 	case at == len(d.text) && found.unclosedAt >= 0:

@@ -50,6 +50,9 @@ func addReturn(script, entry string) string {
 	case entry != "":
 		return script[:end] + " return " + callIfFunction + "(" + entry + ");" + script[end:]
 	case isExpression:
+		if strings.HasPrefix(last.text, "void ") && last.text != "void 0;" { // As in void main(), which must still be waited for.
+			script = blank(script, last.start, last.start+len("  void"))
+		}
 		before := " return ("
 		if functionLiteral.MatchString(last.text) {
 			before = " return " + callIfFunction + "(("

@@ -11,7 +11,7 @@ import (
 
 // Version names the behaviour of this package, as part of the engine's identity.
 // Raise it whenever some program would get another script or another message.
-const Version = "1"
+const Version = "2"
 
 // ESBuildVersion is the release of esbuild in go.mod.
 const ESBuildVersion = "0.28.2"
@@ -26,7 +26,7 @@ type Script struct {
 	Text string
 
 	original string
-	// mappings is nil if Text holds the original unchanged, from its second line.
+	// mappings is nil if Text holds the original with only marks added, from its second line.
 	mappings [][]mapping
 	// The lines are split when a place is first asked for.
 	textLines, originalLines []string
@@ -55,7 +55,7 @@ func Compile(code string) (*Script, error) {
 		result := api.Transform(opening+program.text+closing, options)
 		if len(result.Errors) == 0 {
 			script.mappings = parseSourceMap(result.Map)
-			script.Text = addReturn(string(result.Code), program.entry)
+			script.Text = markPatterns(addReturn(string(result.Code), program.entry))
 			return script, nil
 		}
 		problem := result.Errors[0]
@@ -84,7 +84,7 @@ func Plain(code string) *Script {
 		return nil
 	}
 	code = strings.ToValidUTF8(code, "\uFFFD")
-	return &Script{Text: opening + code + closing, original: code}
+	return &Script{Text: markPatterns(opening + code + closing), original: code}
 }
 
 var (

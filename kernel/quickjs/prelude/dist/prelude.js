@@ -1,12 +1,12 @@
 "use strict";var $prelude=(()=>{var __defProp=Object.defineProperty;var __getOwnPropDesc=Object.getOwnPropertyDescriptor;var __getOwnPropNames=Object.getOwnPropertyNames;var __hasOwnProp=Object.prototype.hasOwnProperty;var __export=(target,all)=>{for(var name in all)__defProp(target,name,{get:all[name],enumerable:true})};var __copyProps=(to,from,except,desc)=>{if(from&&typeof from===
 "object"||typeof from==="function"){for(let key of __getOwnPropNames(from))if(!__hasOwnProp.call(to,key)&&key!==except)__defProp(to,key,{get:()=>from[key],enumerable:!(desc=
 __getOwnPropDesc(from,key))||desc.enumerable})}return to};var __toCommonJS=mod=>__copyProps(__defProp({},"__esModule",{value:true}),mod);var main_exports={};__export(main_exports,{fireTimer:()=>fireTimer,grantProvider:()=>grantProvider,here:()=>here,rejectCall:()=>rejectCall,report:()=>report,resolveCall:()=>resolveCall,
-start:()=>start2});var{apply,ownKeys}=Reflect;var{create,defineProperty,getOwnPropertyDescriptor,getPrototypeOf,hasOwn,keys}=Object;var{isArray,from:arrayFrom}=Array;var{parse,stringify}=JSON;
-var{isSafeInteger}=Number;var{ceil,min}=Math;var{iterator,toPrimitive,toStringTag}=Symbol;var{ArrayBuffer,DataView,Error:Error2,Map,Promise:Promise2,Proxy:Proxy2,
-RangeError,RegExp,String,TypeError:TypeError2,Uint8Array:Uint8Array2,Uint32Array}=globalThis;var global=globalThis;var objectPrototype=Object.prototype;function unbind(method){
-return Function.prototype.call.bind(method)}var includes=unbind(String.prototype.includes);var slice=unbind(String.prototype.slice);var mapGet=unbind(Map.prototype.
-get);var mapHas=unbind(Map.prototype.has);var mapSet=unbind(Map.prototype.set);function table(){return create(null)}function define(owner,name,value,enumerable=false){
-defineProperty(owner,name,{__proto__:null,value,enumerable,writable:true,configurable:true})}var host=$host;var modules=$modules;var byName=table();var loaded=table();function load(name){return loaded[name]??=byName[name].run(load,host.callGlobals)}function installGlobal(module,name){defineProperty(
+start:()=>start2});var{apply,get,ownKeys}=Reflect;var{create,defineProperty,getOwnPropertyDescriptor,getPrototypeOf,hasOwn,keys}=Object;var{isArray,from:arrayFrom}=Array;var{parse,
+stringify}=JSON;var{isFinite,isSafeInteger}=Number;var{ceil,min}=Math;var{asyncIterator,iterator,toPrimitive,toStringTag}=Symbol;var{ArrayBuffer,DataView,Date:Date2,
+Error:Error2,Map,Promise:Promise2,Proxy:Proxy2,RangeError,RegExp,String,TypeError:TypeError2,Uint8Array:Uint8Array2,Uint32Array}=globalThis;var global=globalThis;
+var objectPrototype=Object.prototype;function unbind(method){return Function.prototype.call.bind(method)}var includes=unbind(String.prototype.includes);var slice=unbind(
+String.prototype.slice);var mapGet=unbind(Map.prototype.get);var mapHas=unbind(Map.prototype.has);var mapSet=unbind(Map.prototype.set);function table(){return create(
+null)}function define(owner,name,value,enumerable=false){defineProperty(owner,name,{__proto__:null,value,enumerable,writable:true,configurable:true})}var host=$host;var modules=$modules;var byName=table();var loaded=table();function load(name){return loaded[name]??=byName[name].run(load,host.callGlobals)}function installGlobal(module,name){defineProperty(
 global,name,{configurable:true,enumerable:false,get(){const value=load(module)[name];define(global,name,value);return value},set(value){define(global,name,value)}})}
 function installMethod(module,path){const steps=path.split(".");const name=steps.pop();const owner=steps.reduce((object,step)=>object[step],global);const stub={
 [name](...args){return apply(load(module)[path],this,args)}};define(owner,name,stub[name])}for(const module of modules){byName[module.name]=module;for(const name of module.
@@ -54,30 +54,38 @@ lues takes an array of integers, such as a Uint8Array.")}const{buffer,byteOffset
 RandomValues fills at most ${maxRandomBytes} bytes at a time.`);setBytes(new Uint8Array2(buffer,byteOffset,byteLength),new Uint8Array2(host.random(byteLength)));
 return array},randomUUID(){const bytes=new Uint8Array2(host.random(16));bytes[6]=bytes[6]&15|64;bytes[8]=bytes[8]&63|128;let uuid="";for(let i=0;i<16;i++){if(i===
 4||i===6||i===8||i===10)uuid+="-";uuid+=hex[bytes[i]>>4]+hex[bytes[i]&15]}return uuid},get subtle(){throw new TypeError2("crypto.subtle is not available. Use a \
-tool to hash or to encrypt.")}});var toNumber=Number;var{WeakMap:WeakMap2,WeakSet:WeakSet2,WeakRef}=globalThis;function fromError(error){const plain=table();plain.name=error.name;plain.message=
+tool to hash or to encrypt.")}});var warned=false;var expected=false;function expectingPromises(work){expected=true;try{return work()}finally{expected=false}}function refuseConversion(){throw new TypeError2(
+"A promise was used as text or as a number. Await it first.")}var lookout=new Proxy2({},{__proto__:null,get(_,key,promise){if(key===toPrimitive)return refuseConversion;
+if(key in objectPrototype)return get(objectPrototype,key,promise);if(!warned&&!expected&&(typeof key==="string"||key===iterator)){warned=true;const use=key===iterator?
+"was used as a list":key==="toJSON"?"was turned into JSON":`has no "${String(key)}"`;host.warn(`A promise ${use}. Is an await missing?`,here())}return void 0}});
+Object.setPrototypeOf(Promise2.prototype,lookout);var toNumber=Number;var{WeakMap:WeakMap2,WeakSet:WeakSet2,WeakRef}=globalThis;function fromError(error){const plain=table();plain.name=error.name;plain.message=
 error.message;const names=keys(error);for(let i=0;i<names.length;i++)plain[names[i]]=error[names[i]];if(error.cause!==void 0)plain.cause=error.cause;if(error.name===
 "AggregateError")plain.errors=error.errors;return plain}function fromMap(map){const pairs=arrayFrom(map);const plain=table();for(let i=0;i<pairs.length;i++){const key=pairs[i][0];
 if(typeof key!=="string")return pairs;plain[key]=pairs[i][1]}return plain}function convert(value){if(value instanceof Map)return fromMap(value);if(value instanceof
 Error2)return fromError(value);if(value instanceof RegExp)return String(value);if(value instanceof ArrayBuffer)return arrayFrom(new Uint8Array2(value));if(value instanceof
 DataView)return arrayFrom(new Uint8Array2(value.buffer,value.byteOffset,value.byteLength));if(value instanceof WeakMap2||value instanceof WeakSet2||value instanceof
-WeakRef){throw new TypeError2(`the contents of a ${value[toStringTag]} cannot be listed`)}const listsItself=typeof value[iterator]==="function"&&(toStringTag in
-value||keys(value).length===0);return listsItself?arrayFrom(value):value}var Converter=class{converted;replace(value){if(typeof value!=="object"||value===null||
-isArray(value))return value;const prototype=getPrototypeOf(value);if(prototype===objectPrototype||prototype===null)return value;this.converted??=new Map;if(!mapHas(
-this.converted,value))mapSet(this.converted,value,convert(value));return mapGet(this.converted,value)}};function explain(what,error){if(error instanceof Error2)
-define(error,"message",`${what} cannot be turned into JSON: ${error.message}`);return error}function argumentsJSON(name,args,stack){if(args===void 0)return"{}";
-const converter=new Converter;let json;try{json=stringify(args,(key,value)=>{if(typeof value==="object"){if(value instanceof Promise2)throw new TypeError2(`${key?
-`"${key}"`:"it"} is a promise; await it first`);return converter.replace(value)}if(typeof value!=="bigint")return value;if(isSafeInteger(toNumber(value)))return toNumber(
-value);throw new TypeError2(`the BigInt in "${key}" is too large for a JSON number; pass it as a string`)})}catch(error){throw blame(explain(`The argument of ${name}`,
-error),stack)}if(json?.[0]==="{")return json;const kind=args===null?"null":json?.[0]==="["?"an array":json?.[0]==='"'?"a string":`a ${typeof args}`;throw blame(
-new TypeError2(`${name} takes one object of named arguments, as in ({ key: value }), but got ${kind}.`),stack)}var maxPromiseDepth=100;async function resultText(result){
-if(result===void 0||typeof result==="string")return result;if(typeof result==="bigint"||typeof result==="symbol")return String(result);if(typeof result==="funct\
-ion")return`[Function: ${result.name||"anonymous"}]`;const converter=new Converter;let settled;for(let depth=0;depth<=maxPromiseDepth;depth++){const waiting=table();
-let count=0;let json;const replace=(key,value)=>{if(value instanceof Promise2){if(!settled||!mapHas(settled,value)){waiting[count++]=value;return null}value=mapGet(
-settled,value);if(typeof value?.toJSON==="function")value=value.toJSON(key)}if(typeof value==="bigint")return isSafeInteger(toNumber(value))?toNumber(value):String(
-value);return typeof value==="object"?converter.replace(value):value};try{json=stringify(result,replace,2)}catch(error){throw explain("The return value",error)}
-if(count===0)return json;settled??=new Map;for(let i=0;i<count;i++)mapSet(settled,waiting[i],await waiting[i])}throw new TypeError2(`The return value holds prom\
-ises more than ${maxPromiseDepth} deep. Await them before returning.`)}var pending=table();function call(send,name,args,stack){return new Promise2((resolve,reject)=>{const waiting={resolve,reject,stack};const number=send(name,argumentsJSON(
-name,args,stack),stack);if(typeof number==="string")throw refusal(number,stack);pending[number]=waiting})}function take(number){const waiting=pending[number];delete pending[number];
+WeakRef){throw new TypeError2(`the contents of a ${value[toStringTag]} cannot be listed`)}if(asyncIterator in value&&keys(value).length===0){throw new TypeError2(
+"it holds an async iterator; collect that with await Array.fromAsync(…)")}const listsItself=typeof value[iterator]==="function"&&(toStringTag in value||keys(value).
+length===0);return listsItself?arrayFrom(value):value}var Converter=class{converted;replace(value){if(typeof value!=="object"||value===null||isArray(value))return value;
+const prototype=getPrototypeOf(value);if(prototype===objectPrototype||prototype===null)return value;this.converted??=new Map;if(!mapHas(this.converted,value))mapSet(
+this.converted,value,convert(value));return mapGet(this.converted,value)}};function explain(what,error){if(error instanceof Error2)define(error,"message",`${what}\
+ cannot be turned into JSON: ${error.message}`);return error}var subject=key=>key?`"${key}"`:"it";function argumentsJSON(name,args,stack){if(args===void 0)return"\
+{}";const converter=new Converter;let json;try{const replace=function(key,value){if(typeof value==="number"&&!isFinite(value))throw new TypeError2(`${subject(key)}\
+ is ${value}`);if(value===null&&this[key]instanceof Date2)throw new TypeError2(`${subject(key)} is an invalid Date`);if(typeof value==="object"){if(value instanceof
+Promise2)throw new TypeError2(`${subject(key)} is a promise; await it first`);return converter.replace(value)}if(typeof value!=="bigint")return value;if(isSafeInteger(
+toNumber(value)))return toNumber(value);throw new TypeError2(`the BigInt in "${key}" is too large for a JSON number; pass it as a string`)};json=expectingPromises(
+()=>stringify(args,replace))}catch(error){throw blame(explain(`The argument of ${name}`,error),stack)}if(json?.[0]==="{")return json;const kind=args===null?"nul\
+l":json?.[0]==="["?"an array":json?.[0]==='"'?"a string":`a ${typeof args}`;throw blame(new TypeError2(`${name} takes one object of named arguments, as in ({ ke\
+y: value }), but got ${kind}.`),stack)}var maxPromiseDepth=100;async function resultText(result){if(result===void 0||typeof result==="string")return result;if(typeof result===
+"bigint"||typeof result==="symbol")return String(result);if(typeof result==="function")return`[Function: ${result.name||"anonymous"}]`;const converter=new Converter;
+let settled;for(let depth=0;depth<=maxPromiseDepth;depth++){const waiting=table();let count=0;let json;const replace=(key,value)=>{if(value instanceof Promise2){
+if(!settled||!mapHas(settled,value)){waiting[count++]=value;return null}value=mapGet(settled,value);if(typeof value?.toJSON==="function")value=value.toJSON(key)}
+if(typeof value==="bigint")return isSafeInteger(toNumber(value))?toNumber(value):String(value);return typeof value==="object"?converter.replace(value):value};try{
+json=expectingPromises(()=>stringify(result,replace,2))}catch(error){throw explain("The return value",error)}if(count===0)return json;settled??=new Map;for(let i=0;i<
+count;i++)mapSet(settled,waiting[i],await waiting[i])}throw new TypeError2(`The return value holds promises more than ${maxPromiseDepth} deep. Await them before\
+ returning.`)}var pending=table();var isGranted=(send,name)=>(send===host.callTool?host.hasTool:host.hasAction)(name);function call(send,name,args,stack){return new Promise2(
+(resolve,reject)=>{const waiting={resolve,reject,stack};const number=send(name,typeof args==="object"||isGranted(send,name)?argumentsJSON(name,args,stack):"{}",
+stack);if(typeof number==="string")throw refusal(number,stack);pending[number]=waiting})}function take(number){const waiting=pending[number];delete pending[number];
 return waiting}function resolveCall(number,value){take(number).resolve(value)}function rejectCall(number,message){const{reject,stack}=take(number);reject(blame(
 new Error2(message),stack))}var probed=table();for(const name of[...ownKeys(objectPrototype),"then","toJSON"])probed[name]=true;function namespace(label,prefix,send,has,names){
 const made=table();const member=name=>made[name]??=args=>call(send,prefix+name,args,name+"\0"+here());const granted=name=>typeof name==="string"&&has(prefix+name);
