@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -20,7 +21,7 @@ import (
 const (
 	exportVersion = 1
 	// maxExportBytes is well above the largest journal that a node writes.
-	maxExportBytes = 2 << 30
+	maxExportBytes = 1 << 30
 	// maxExportCommits is likewise above a node's limit on events.
 	maxExportCommits = 1 << 20
 )
@@ -94,53 +95,45 @@ var errNotExport = errors.New(`it is not a Fabric export, which has one JSON obj
 // mark, blank lines and the spaces around a line. As with Check, damage is no
 // error.
 func ReadExport(r io.Reader) (*Journal, error) {
-	limited := &io.LimitedReader{R: transform.NewReader(r, unicode.BOMOverride(transform.Nop)), N: maxExportBytes}
-	lines := bufio.NewScanner(limited)
-	lines.Buffer(nil, maxExportBytes-1)
-	lines.Split(splitLines)
-
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxExportBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(text) > maxExportBytes {
+		return nil, fmt.Errorf("it has more than %d bytes", maxExportBytes)
+	}
 	var head opening
-	if !lines.Scan() || json.Unmarshal(lines.Bytes(), &head) != nil || head.Version < 1 {
-		return nil, cmp.Or(lines.Err(), errNotExport)
+	line, text := nextLine(text)
+	if json.Unmarshal(line, &head) != nil || head.Version < 1 {
+		return nil, errNotExport
 	}
 	if head.Version > exportVersion {
 		return nil, fmt.Errorf("it is an export of version %d, and this release reads version %d; use a newer release", head.Version, exportVersion)
 	}
 	record := Record{Tenant: head.Tenant, Run: head.Run, Catalog: head.Catalog}
 	var end *seal
-	for lines.Scan() {
+	for line, text = nextLine(text); len(line) > 0; line, text = nextLine(text) {
 		if end != nil {
 			return nil, errors.New("it goes on after the line with the last commit's hash; keep each export in a file of its own")
 		}
 		if len(record.Commits) == maxExportCommits {
 			return nil, fmt.Errorf("it has more than %d commits", maxExportCommits)
 		}
-		if end = parseSeal(lines.Bytes()); end == nil {
-			record.Commits = append(record.Commits, parseCommit(lines.Bytes()))
+		if end = parseSeal(line); end == nil {
+			record.Commits = append(record.Commits, parseCommit(line))
 		}
-	}
-	if limited.N == 0 {
-		return nil, fmt.Errorf("it has more than %d bytes", int64(maxExportBytes))
-	}
-	if err := lines.Err(); err != nil {
-		return nil, err
 	}
 	end.applyTo(&record)
 	return Check(record)
 }
 
-// splitLines yields the lines that are not blank, without the spaces around them.
-func splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	rest := bytes.TrimLeft(data, " \t\r\n")
-	advance = len(data) - len(rest)
-	length := bytes.IndexAny(rest, "\r\n")
-	if length < 0 && atEOF {
-		length = len(rest)
+// nextLine returns the first line that is not blank, without the spaces around it.
+func nextLine(text []byte) (line, rest []byte) {
+	line = bytes.TrimLeft(text, " \t\r\n")
+	if length := bytes.IndexAny(line, "\r\n"); length >= 0 {
+		line, rest = line[:length], line[length:]
 	}
-	if length <= 0 {
-		return advance, nil, nil
-	}
-	return advance + length, bytes.TrimRight(rest[:length], " \t"), nil
+	return slices.Clip(bytes.TrimRight(line, " \t")), rest
 }
 
 func parseSeal(line []byte) *seal {
@@ -156,7 +149,7 @@ func parseCommit(line []byte) []byte {
 	if bytes.HasPrefix(line, wreckPrefix) && json.Unmarshal(line, &wrapped) == nil {
 		return wrapped.Bytes
 	}
-	return bytes.Clone(line)
+	return line
 }
 
 func (s *seal) applyTo(record *Record) {

@@ -7,10 +7,12 @@ package forensics
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
+	"reflect"
 
 	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/kernel"
@@ -57,14 +59,16 @@ func Check(record Record) (*Journal, error) {
 	)
 	for i, data := range record.Commits {
 		_ = json.Unmarshal(data, &j.Commits[i]) // The chain names a commit that does not decode.
-		if broken != nil {
-			continue
-		}
+	}
+	for i := 0; broken == nil && i < len(record.Commits); i++ {
 		// The links are judged apart, by checkLinks.
 		chain.Hash = j.Commits[i].Previous
-		commit, err := chain.Next(data)
+		commit, err := chain.Next(record.Commits[i])
 		if err == nil {
-			err = errors.Join(record.checkHeader(commit), ledger.Apply(commit))
+			err = cmp.Or(checkTypes(commit), record.checkHeader(commit))
+		}
+		if err == nil {
+			err = ledger.Apply(commit)
 		}
 		if err == nil {
 			j.coherent++
@@ -88,6 +92,22 @@ func Check(record Record) (*Journal, error) {
 	return j, nil
 }
 
+// checkTypes refuses an event that two readers could take for different things.
+func checkTypes(commit events.Commit) error {
+	for i := range commit.Events {
+		event, types := reflect.ValueOf(&commit.Events[i]).Elem(), 0
+		for index := range event.NumField() {
+			if field := event.Field(index); field.Kind() == reflect.Pointer && !field.IsNil() {
+				types++
+			}
+		}
+		if types > 1 {
+			return &events.DamageError{Commit: commit.Number, Problem: "it holds an event of more than one type"}
+		}
+	}
+	return nil
+}
+
 func (r Record) checkHeader(commit events.Commit) error {
 	header := commit.Events[0].Header
 	if header == nil {
@@ -109,13 +129,7 @@ func (j *Journal) witness(index int) string {
 	if index == len(j.Commits)-1 {
 		return j.Record.Hash
 	}
-	var next struct {
-		Number   int    `json:"commit"`
-		Previous string `json:"previous"`
-	}
-	if next.Number, next.Previous = j.Commits[index+1].Number, j.Commits[index+1].Previous; next.Number == 0 {
-		_ = json.Unmarshal(j.Record.Commits[index+1], &next) // It may not be decoded yet.
-	}
+	next := j.Commits[index+1]
 	if next.Number != index+2 {
 		return ""
 	}

@@ -1,0 +1,119 @@
+package forensics_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/forensics"
+	"github.com/fabricfleet/fabric/internal/timeline"
+)
+
+func TestARewrittenJournalDivergesWithBothSides(t *testing.T) {
+	for _, c := range []struct{ sample, old, replacement, kind, journal, program string }{
+		{"takeover", `"args":{"id":"ann"}`, `"args":{"id":"eve"}`, "intent", `echo({"id":"eve"})`, `echo({"id":"ann"})`},
+		{"takeover", `"value":"ann"`, `"value":"eve"`, "intent", `decline({"id":"ann"})`, `decline({"id":"eve"})`},
+		{"takeover", `"timer":{"id":1}`, `"timer":{"id":7}`, "timer", "timer 7", "no such timer"},
+		{"approval", `"text":"paid 17`, `"text":"paid 71`, "outcome", "paid 71", "paid 17"},
+		{"approval", `"status":"ok"`, `"status":"error"`, "outcome", "error", "ok"},
+		{"approval", `"called":["refund"]`, `"called":[]`, "outcome", "[]", "[refund]"},
+		{"approval", `return (await`, `await new Promise((r) => setTimeout(r, 1)); return (await`, "outcome", "an end", "had not ended"},
+		{"other-engine", `"data":"iVBORw=="`, `"data":"AAAA"`, "outcome", "1 images", "differ"},
+		{"interrupted", `may have run`, `did not run`, "outcome", "did not run", "may have run"},
+	} {
+		j := check(t, rewrite(t, c.sample, c.old, c.replacement))
+		report := replay(t, j)
+		if report.Verified || len(report.Problems) != 1 {
+			t.Errorf("with %s: %+v", c.replacement, report.Problems)
+			continue
+		}
+		problem := report.Problems[0]
+		if at := timeline.Build(j).Events[problem.Event-1]; problem.Kind != forensics.ProblemDivergence || at.Type != c.kind || at.Commit != problem.Commit ||
+			!strings.Contains(problem.Journal, c.journal) || !strings.Contains(problem.Program, c.program) {
+			t.Errorf("with %s: %+v, at %+v", c.replacement, problem, at)
+		}
+	}
+}
+
+func TestATraceGivesTheLogsAndPendingCallsAtEachEvent(t *testing.T) {
+	j := sample(t, "takeover")
+	trace := replay(t, j).Trace
+	var got []string
+	for _, event := range timeline.Build(j).Events {
+		logs, pending := trace.At(event.Number)
+		got = append(got, fmt.Sprint(event.Type, " ", len(logs), "/", len(pending)))
+	}
+	want := "header 1/0, timer 1/2, intent 1/2, intent 1/2, result 1/1, result 2/1, intent 2/1, result 3/1, intent 3/1, resume 3/1, result 3/0, outcome 3/0"
+	if strings.Join(got, ", ") != want || trace.Logs[1].Text != "charging ann and zoë" {
+		t.Errorf("got  %s\nwant %s\nlogs %+v", strings.Join(got, ", "), want, trace.Logs)
+	}
+}
+
+func TestAReplayStopsWithItsContext(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := check(t, rewrite(t, "waiting", `print(`, `for (;;); print(`)).Replay(ctx, stock()); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func try(t *testing.T, j *forensics.Journal, code string) *forensics.Trial {
+	t.Helper()
+	trial, err := j.Try(t.Context(), stock(), code)
+	must(t, err)
+	return trial
+}
+
+func TestTryingARunsOwnProgramGivesItsOutcome(t *testing.T) {
+	for _, name := range []string{"takeover", "approval", "other-engine"} {
+		j := sample(t, name)
+		trial := try(t, j, j.Header.Code)
+		if got, want := fmt.Sprint(trial.Outcome), fmt.Sprint(j.Outcome()); got != want || len(trial.Skipped) > 0 {
+			t.Errorf("%s: got %s, want %s", name, got, want)
+		}
+	}
+}
+
+func TestTryStopsAtTheFirstCallThatTheJournalCannotAnswer(t *testing.T) {
+	spell := func(call *events.Call) string {
+		if call == nil {
+			return "none"
+		}
+		return call.Name + string(call.Args)
+	}
+	for _, c := range []struct{ sample, code, want string }{
+		{"cancelled", `print(await tools.pay({id: "a"})); await tools.pay({id: "z"})`, `pay{"id":"z"} for slowPay{"id":"b"} after 1`},
+		{"interrupted", `await tools.pay({id: "a"})`, `pay{"id":"a"} for pay{"id":"a"} after 0`},
+		{"waiting", `await tools.refund({id: "17"})`, `refund{"id":"17"} for refund{"id":"17"} after 0`},
+		{"other-engine", `for (;;) print(await tools.chart({}))`, `chart{} for none after 1`},
+	} {
+		trial := try(t, sample(t, c.sample), c.code)
+		if got := fmt.Sprintf("%s for %s after %d", spell(trial.Unanswered), spell(trial.Recorded), len(trial.Trace.Logs)); got != c.want || trial.Outcome != nil {
+			t.Errorf("%s: got %s, want %s", c.code, got, c.want)
+		}
+	}
+}
+
+func TestTryEndsAProgramAsANodeWould(t *testing.T) {
+	j := check(t, rewrite(t, "takeover", `"timeoutMs":30000`, `"timeoutMs":200`))
+	for _, code := range []string{`for (;;);`, `for (;;) await new Promise((r) => setTimeout(r, 1))`} {
+		if outcome := try(t, j, code).Outcome; outcome.Cut != events.CutDeadline {
+			t.Errorf("%s: %+v", code, outcome)
+		}
+	}
+	j = sample(t, "takeover")
+	for code, want := range map[string]events.Status{
+		`return (`: events.StatusError,
+		`tools.decline({id: "ann"}).catch(() => {}); throw 1`:                          events.StatusError,
+		`await new Promise(() => {})`:                                                  events.StatusError,
+		`await tools.echo({id: "zoë"}); await tools.echo({id: "ann"})`:                 events.StatusOK,
+		`for (const ms of [1, 1e9]) await new Promise((done) => setTimeout(done, ms))`: events.StatusOK,
+	} {
+		if trial := try(t, j, code); trial.Outcome == nil || trial.Outcome.Status != want {
+			t.Errorf("%s: %+v", code, trial)
+		}
+	}
+}
