@@ -19,10 +19,11 @@ import (
 	"github.com/fabricfleet/fabric/actors"
 	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/events/journal"
+	"github.com/fabricfleet/fabric/forensics"
 	"github.com/fabricfleet/fabric/host"
+	"github.com/fabricfleet/fabric/internal/runsource"
 	"github.com/fabricfleet/fabric/kernel"
 	"github.com/fabricfleet/fabric/kernel/quickjs"
-	"github.com/fabricfleet/fabric/section"
 )
 
 var stock = sync.OnceValues(func() (*quickjs.Runtime, error) {
@@ -61,7 +62,7 @@ func (w *world) audit(hostsDied bool) *audit {
 	}
 	w.load.mu.Lock()
 	defer w.load.mu.Unlock()
-	catalogs := actors.NewCatalogs(w.store)
+	source := runsource.Direct(w.conn)
 	for _, r := range w.load.runs {
 		history, err := actors.ReadHistory(w.t.Context(), w.store, journal.Key{Tenant: host.DefaultTenant, Run: r.ID})
 		switch {
@@ -76,10 +77,8 @@ func (w *world) audit(hostsDied bool) *audit {
 			a.statuses[r.result.Status]++
 			a.checkOutcome(r, history, counts, hostsDied)
 			a.noteResumes(history)
-			catalog, err := catalogs.Load(w.t.Context(), host.DefaultTenant, history.Ledger.Header.Catalog)
-			w.must(err)
-			if err := replay(history, catalog); err != nil {
-				a.problem("%s: %v", r.ID, err)
+			for _, problem := range w.replay(source, r.ID) {
+				a.problem("%s: %s", r.ID, problem.Message)
 			}
 		}
 	}
@@ -129,26 +128,14 @@ func (a *audit) noteResumes(history *actors.History) {
 	}
 }
 
-func replay(history *actors.History, catalog *section.Catalog) error {
+func (w *world) replay(source *runsource.Source, id string) []forensics.Problem {
 	runtime, err := stock()
-	if err != nil {
-		return err
-	}
-	run, err := kernel.Load(runtime, history.Ledger.Header, catalog, func(int64) error { return nil })
-	if err != nil {
-		return err
-	}
-	defer run.Close()
-	for _, commit := range history.Commits {
-		if err := run.Apply(commit); err != nil {
-			return err
-		}
-	}
-	outcome := history.Tail.Last.Outcome
-	if outcome.Cut == "" && (run.Stop() == nil || history.Ledger.Outcome(run.Stop()).Text != outcome.Text) {
-		return fmt.Errorf("the replay stops at %+v, but the outcome is %+v", run.Stop(), outcome)
-	}
-	return nil
+	w.must(err)
+	j, err := source.Read(w.t.Context(), host.DefaultTenant, id)
+	w.must(err)
+	report, err := j.Replay(w.t.Context(), runtime)
+	w.must(err)
+	return report.Problems
 }
 
 // size is what a process holds.

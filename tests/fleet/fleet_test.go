@@ -19,11 +19,11 @@ import (
 	"github.com/fabricfleet/fabric/cluster"
 	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/events/journal"
+	"github.com/fabricfleet/fabric/forensics"
 	"github.com/fabricfleet/fabric/host"
 	"github.com/fabricfleet/fabric/internal/natstest"
-	"github.com/fabricfleet/fabric/kernel"
+	"github.com/fabricfleet/fabric/internal/runsource"
 	"github.com/fabricfleet/fabric/kernel/quickjs"
-	"github.com/fabricfleet/fabric/section"
 )
 
 // patience bounds every wait. It is long because test machines are often busy.
@@ -44,6 +44,7 @@ type fleet struct {
 	ctx    context.Context
 	server *server.Server
 	store  *journal.Store
+	source *runsource.Source
 
 	mu      sync.Mutex
 	effects map[string]int
@@ -58,8 +59,10 @@ func newFleet(t *testing.T) *fleet {
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	t.Cleanup(cancel)
 	f := &fleet{t: t, ctx: ctx, server: natstest.Server(t), effects: map[string]int{}, entered: make(chan string, 1000), gate: make(chan struct{})}
+	conn := natstest.Connect(t, f.server)
+	f.source = runsource.Direct(conn)
 	var err error
-	f.store, err = journal.Open(ctx, natstest.Connect(t, f.server), journal.Config{Shards: 1})
+	f.store, err = journal.Open(ctx, conn, journal.Config{Shards: 1})
 	f.must(err)
 	return f
 }
@@ -263,27 +266,22 @@ func (f *fleet) want(result host.Result, status events.Status, parts ...string) 
 		f.t.Fatalf("the host got %+v, but the journal ends in %+v (damage: %v)", result, history.Tail, history.Damage)
 	}
 	if status != events.StatusRefused {
-		f.replay(history)
+		f.replay(result.ID)
 	}
 }
 
-func (f *fleet) replay(history *actors.History) {
+func (f *fleet) journal(id string) *forensics.Journal {
 	f.t.Helper()
-	header, outcome := history.Ledger.Header, history.Tail.Last.Outcome
-	data, err := f.store.Catalog(f.ctx, header.Tenant, header.Catalog)
+	j, err := f.source.Read(f.ctx, host.DefaultTenant, id)
 	f.must(err)
-	catalog, err := section.Parse(data)
+	return j
+}
+
+func (f *fleet) replay(id string) {
+	f.t.Helper()
+	report, err := f.journal(id).Replay(f.ctx, stock())
 	f.must(err)
-	run, err := kernel.Load(stock(), header, catalog, func(int64) error { return f.ctx.Err() })
-	f.must(err)
-	defer run.Close()
-	for _, commit := range history.Commits {
-		f.must(run.Apply(commit))
-	}
-	if outcome.Cut != "" {
-		return
-	}
-	if run.Stop() == nil || history.Ledger.Outcome(run.Stop()).Text != outcome.Text {
-		f.t.Errorf("the replay stops at %+v, but the outcome is %+v", run.Stop(), outcome)
+	if !report.Verified {
+		f.t.Errorf("the journal does not verify: %+v\njournal: %s", report.Problems, f.story(id))
 	}
 }
