@@ -1,0 +1,35 @@
+import { h } from "./dom";
+
+const dayAndTime = new Intl.DateTimeFormat("en-GB", { weekday: "short", day: "numeric", month: "short", year: "numeric", hour: "2-digit", minute: "2-digit", second: "2-digit" });
+const zone = new Intl.DateTimeFormat("en-GB", { timeZoneName: "short" });
+const numbers = new Intl.NumberFormat("en-US");
+
+export function zoneName(date: Date = new Date()): string {
+  return zone.formatToParts(date).find((part) => part.type === "timeZoneName")?.value ?? "";
+}
+
+/** A time in the browser's zone, with UTC as its tooltip. */
+export function moment(at: number | string, withZone: boolean = true): HTMLElement {
+  const date = new Date(at);
+  if (Number.isNaN(date.getTime())) return h("span", {}, String(at));
+  const text = dayAndTime.format(date).replaceAll(",", "");
+  return h("time", { title: date.toISOString() }, withZone ? `${text} ${zoneName(date)}` : text);
+}
+
+export function duration(ms: number): string {
+  const pair = (large: number, largeName: string, small: number, smallName: string): string =>
+    `${Math.floor(ms / large)} ${largeName} ${Math.floor((ms % large) / small)} ${smallName}`;
+  if (ms < 1000) return `${Math.round(ms)} ms`;
+  if (ms < 60_000) return `${(ms / 1000).toFixed(ms < 10_000 ? 2 : 1)} s`;
+  if (ms < 3_600_000) return pair(60_000, "min", 1000, "s");
+  if (ms < 86_400_000) return pair(3_600_000, "h", 60_000, "min");
+  return pair(86_400_000, "d", 3_600_000, "h");
+}
+
+export function figure(number: number): string {
+  return numbers.format(number);
+}
+
+export function count(number: number, noun: string): string {
+  return `${figure(number)} ${noun}${number === 1 ? "" : "s"}`;
+}

@@ -1,0 +1,105 @@
+import { get, messageOf } from "../api";
+import { badge, type Child, exact, facts, fill, h, panel } from "../dom";
+import { count, duration, figure, moment } from "../format";
+import { highlightJSON } from "../highlight";
+import type { Call, RunEvent } from "../types";
+import type { Model, Seek } from "./model";
+
+/** Laying out more text than this would stall the slider, so the rest waits for a click. */
+const openingChars = 20_000;
+/** A call's whole values are fetched once the slider has rested on it. */
+const restMs = 80;
+const shownHistory = 50;
+
+function value(title: string, text: string, paint: (text: string) => Child = exact): Child {
+  const body = h("pre", {}, text.length > openingChars ? exact(text.slice(0, openingChars)) : paint(text));
+  if (text.length > openingChars) body.append(h("button", { onclick: () => fill(body, paint(text)) }, `Show all ${figure(text.length)} characters`));
+  return h("div", { class: "value" }, h("h3", {}, title), body);
+}
+
+/** All that the journal says of the current event, or of its call. */
+export class Detail {
+  readonly element: HTMLElement;
+  private readonly heading = h("header");
+  private readonly body = h("div", { class: "scroll detail", tabindex: 0 });
+  private fetching = new AbortController();
+  private drawn = "";
+
+  constructor(private readonly seek: Seek) {
+    this.element = panel("Details", this.heading, this.body);
+  }
+
+  show(model: Model, number: number): void {
+    const call = model.callAt(number);
+    const subject = call ? JSON.stringify(call) : String(number);
+    if (subject === this.drawn) return;
+    this.drawn = subject;
+    this.fetching.abort();
+    this.body.scrollTop = 0;
+    if (!call) return this.drawEvent(model, model.event(number));
+    this.drawCall(model, call);
+    if (call.cut) void this.fetchWhole(model, call);
+  }
+
+  private async fetchWhole(model: Model, call: Call): Promise<void> {
+    const { signal } = (this.fetching = new AbortController());
+    const { tenant, id, hash } = model.run;
+    await new Promise((resolve) => setTimeout(resolve, restMs));
+    try {
+      this.drawCall(model, { ...(await get<Call>("call", { tenant, id, hash, call: call.call }, signal)), repeats: call.repeats });
+    } catch (error) {
+      if (!signal.aborted) this.body.prepend(h("p", { class: "problem" }, `These values are cut short: ${messageOf(error)}`));
+    }
+  }
+
+  private drawCall(model: Model, call: Call): void {
+    const { approval, decision } = call;
+    const json = call.cut ? exact : highlightJSON;
+    const history = model.run.events.filter((event) => event.call === call.call).slice(0, shownHistory);
+    const started = call.attempts.filter((attempt) => !attempt.void).length;
+    fill(this.heading,
+      h("h2", {}, `Call ${call.call}`), h("code", { class: "what" }, exact(call.name)), badge(call.state),
+      call.effect ? badge("effect") : badge("repeatable"),
+      call.repeats !== undefined && badge("repeat", `same name and arguments as call ${call.repeats}`));
+    fill(this.body,
+      h("div", { class: "values" },
+        value("Arguments", call.args, json),
+        call.error !== undefined ? value("Error", call.error) : (call.state === "ok" && value("Result", call.value ?? "null", json))),
+      facts([
+        ["Attempts", call.attempts.length === started ? String(started) : `${started}, and ${call.attempts.length - started} that never started`],
+        ["Took", started > 0 && call.resultEvent !== undefined && duration(call.durationMs)],
+        ["Node", call.node],
+        ["Host", call.host],
+        ["Idempotency key", `${model.run.header.seed}-${call.call}`],
+        ["Images", call.images?.join("; ")],
+        ["Approval asked", approval && [moment(approval.at), approval.reason && `: ${approval.reason}`]],
+        [decision?.approved ? "Approved" : "Denied", decision && [moment(decision.at), ` by ${decision.by}`, decision.reason && `: ${decision.reason}`]],
+      ]),
+      h("div", { class: "history" }, history.map((event) =>
+        h("button", { title: `Go to event ${event.event}`, onclick: () => this.seek(event.event) }, h("b", {}, event.type), ` +${duration(model.elapsed(event.event))} on ${event.node}`))));
+  }
+
+  private drawEvent(model: Model, event: RunEvent): void {
+    const { header, outcome, chargedMs, commits, hash } = model.run;
+    const place: [string, Child][] = [["At", moment(event.at)], ["Node", event.node], ["Commit", `${figure(event.commit)} of ${figure(commits)}`]];
+    if (event.type === "header") {
+      const payloads = Object.entries(header.payloads ?? {});
+      fill(this.heading, h("h2", {}, "Submission"), h("span", { class: "muted" }, count(payloads.length, "payload")));
+      fill(this.body,
+        payloads.map(([key, text]) => value(`π.${exact(key)}`, text)),
+        facts([...place, ["Host", header.host], ["Pool", header.pool], ["Timeout", duration(header.settings.timeoutMs)], ["Engine", header.engine]]));
+    } else if (event.type === "outcome" && outcome) {
+      fill(this.heading, h("h2", {}, "Outcome"), badge(outcome.status));
+      fill(this.body,
+        value("What the model read", outcome.text, (text) => text),
+        outcome.fault && value("Fault, which only the host was told", outcome.fault),
+        facts([...place, ["Time charged", duration(chargedMs)], ["Last commit's hash", h("code", {}, hash)]]));
+    } else {
+      fill(this.heading, h("h2", {}, event.takeover ? "Takeover" : `Event ${figure(event.event)}`), !event.takeover && badge(event.type));
+      fill(this.body,
+        h("p", {}, event.text),
+        event.takeover && h("p", { class: "muted" }, "The new node replayed the program from the journal. It sent no recorded call again, and started no effect a second time."),
+        facts(place));
+    }
+  }
+}

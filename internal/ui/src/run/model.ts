@@ -1,0 +1,43 @@
+import type { Call, Replay, Run, RunEvent, TracedCall } from "../types";
+
+/** A run, indexed for stepping. Events count from 1. */
+export class Model {
+  readonly calls: Map<number, Call>;
+  replay?: Replay;
+  private readonly journaled: TracedCall[];
+
+  constructor(readonly run: Run) {
+    this.calls = new Map(run.calls.map((call) => [call.call, call]));
+    this.journaled = run.calls.map(({ call, name, args, line, event, resultEvent }) => ({ call, name, args, line, made: event, settled: resultEvent }));
+  }
+
+  get lastEvent(): number {
+    return this.run.events.length;
+  }
+
+  event(number: number): RunEvent {
+    return this.run.events[number - 1];
+  }
+
+  callAt(number: number): Call | undefined {
+    return this.calls.get(this.event(number).call ?? 0);
+  }
+
+  elapsed(number: number): number {
+    return this.event(number).at - this.run.started;
+  }
+
+  /** What the program was waiting for, as the replay found it, or else as the journal says. */
+  pendingAt(number: number): TracedCall[] {
+    const calls = this.replay && number <= this.replay.through ? this.replay.traced : this.journaled;
+    return calls.filter((call) => call.made <= number && (!call.settled || number < call.settled));
+  }
+}
+
+/** The first of some events that comes after another, or else the first of all. */
+export function following(events: number[], after: number): number | undefined {
+  return events.find((event) => event > after) ?? events[0];
+}
+
+/** Moves the page to an event. */
+export type Seek = (event: number | undefined) => void;
