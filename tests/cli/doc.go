@@ -13,7 +13,7 @@
 //
 // The last two first append "read ID" or "pay ID" to the file ledger. If until
 // is given, they then wait for a file of that name, or append "stopped ID" if
-// they are told to stop.
+// they are told to stop. $SAMPLES is the directory of the sample exports.
 //
 // Beside testscript's own commands there are:
 //
@@ -24,5 +24,6 @@
 //	touch FILE                  create an empty file
 //	fill FILE BYTES [TEXT]      write a file of that size, repeating the text
 //	bytes FILE QUOTED           write a file from the inside of a Go string literal
+//	replace FILE OLD NEW        replace the first occurrence of a text
 //	freeport VARIABLE           set the variable to a free loopback port
 package cli_test

@@ -41,6 +41,7 @@ func TestStories(t *testing.T) {
 			"touch":      command(1, func(ts *testscript.TestScript, args []string) { write(ts, args[0], "") }),
 			"fill":       command(2, fill),
 			"bytes":      command(2, writeQuoted),
+			"replace":    command(3, replace),
 			"freeport":   command(1, freePort),
 		},
 	})
@@ -51,7 +52,9 @@ func setUp(env *testscript.Env, cache string) error {
 	for _, name := range []string{"HOME", "XDG_CACHE_HOME", "LocalAppData"} {
 		env.Setenv(name, cache)
 	}
-	return errors.Join(
+	samples, err := filepath.Abs("../../forensics/testdata/format1")
+	env.Setenv("SAMPLES", samples)
+	return errors.Join(err,
 		os.WriteFile(filepath.Join(env.WorkDir, "tools.json"), []byte(`{"mcpServers": {"t": {"command": "ledger-server"}}}`), 0o600),
 		os.WriteFile(filepath.Join(env.WorkDir, ledgerFile), nil, 0o600),
 	)
@@ -133,6 +136,10 @@ func writeQuoted(ts *testscript.TestScript, args []string) {
 	text, err := strconv.Unquote(`"` + args[1] + `"`)
 	ts.Check(err)
 	write(ts, args[0], text)
+}
+
+func replace(ts *testscript.TestScript, args []string) {
+	write(ts, args[0], strings.Replace(ts.ReadFile(args[0]), args[1], args[2], 1))
 }
 
 func freePort(ts *testscript.TestScript, args []string) {
