@@ -55,28 +55,7 @@ func BenchmarkNewWithCache(b *testing.B) {
 	}
 }
 
-// BenchmarkPollGap reports the longest that any runaway goes without a poll.
-func BenchmarkPollGap(b *testing.B) {
-	var longest time.Duration
-	var worst string
-	stock(b)
-	for b.Loop() {
-		for name, code := range runaways {
-			last := time.Now()
-			w := &world{maxPolls: 100, onPoll: func() {
-				if gap := time.Since(last); gap > longest {
-					longest, worst = gap, name
-				}
-				last = time.Now()
-			}}
-			_, _ = w.run(stock(b), program(code))
-		}
-	}
-	b.Log("the longest gap was in:", worst)
-	b.ReportMetric(longest.Seconds()*1000, "ms-gap")
-}
-
-// BenchmarkWaiting reports the memory of each of 10,000 guests that wait in a call.
+// BenchmarkWaiting reports the memory of each of many guests that wait in a call.
 // Rss counts the image's shared pages again for each guest, and Pss does not.
 func BenchmarkWaiting(b *testing.B) {
 	const count = 2_000

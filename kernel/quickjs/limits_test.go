@@ -33,10 +33,17 @@ var runaways = map[string]string{
 	"a getter in an error":  `throw Object.defineProperty(new Error(), "message", { get() { for (;;); } })`,
 	"a getter in arguments": `await tools.echo({ get a() { for (;;); } })`,
 	"a timer":               `setTimeout(() => { for (;;); }); await new Promise(() => {})`,
+	"sorting":               `const a = Array(2e5).fill("b").fill("a", 1e5); for (;;) a.toSorted()`,
+	"sorting numbers":       `const a = new Float64Array(2e6); for (;;) a.fill(1).fill(0, 1e6).sort()`,
+	"replacing":             `const s = "ab".repeat(2e6); for (;;) s.replaceAll("a", "c").normalize("NFD").toUpperCase()`,
+	"parsing":               `const s = "[" + "1,".repeat(1e6) + "1]"; for (;;) JSON.parse(s)`,
+	"collating":             `const s = "é".repeat(8e4); for (;;) s.localeCompare(s + "a")`,
+	"URLs":                  `const s = "https://a.example/?" + "é".repeat(3e5); for (;;) new URL(s)`,
+	"large arguments":       `const s = "é".repeat(5e6); for (;;) await tools.echo({ s }).catch(() => {})`,
 	"a wide tree as JSON":   `let a = []; for (let i = 0; i < 60; i++) a = [a, a]; return a.flat(Infinity)`,
 }
 
-// S7. BenchmarkPollGap measures how soon.
+// S7. BenchmarkRunaways measures how soon.
 func TestEveryRunawayStops(t *testing.T) {
 	for name, code := range runaways {
 		t.Run(name, func(t *testing.T) {

@@ -1,7 +1,6 @@
 package meter
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 )
@@ -17,7 +16,6 @@ const (
 	opDrop        = 0x1a
 	opGlobalGet   = 0x23
 	opGlobalSet   = 0x24
-	opI32Store    = 0x36
 	opMemorySize  = 0x3f
 	opMemoryGrow  = 0x40
 	opI32Const    = 0x41
@@ -36,14 +34,6 @@ const (
 	fullTank = 20_000
 	// bytesPerPassLog2 makes 32 copied bytes cost as much as one pass.
 	bytesPerPassLog2 = 5
-	// dispatchTargets is the size of a jump table that only the bytecode
-	// interpreter has. Metering its loop would slow every bytecode, and QuickJS
-	// polls the host there by itself.
-	dispatchTargets = 200
-	// QuickJS polls once in stockTicks jumps and calls, however long the code
-	// between them. With ticks, a megabyte of straight code is stopped in time too.
-	stockTicks = 10_000
-	ticks      = 400
 )
 
 // exhaustMemory replaces JS_ThrowOutOfMemory, whose error a program could catch.
@@ -51,10 +41,10 @@ const (
 var exhaustMemory = slices.Concat(
 	[]byte{0}, constant(1<<16), []byte{opMemorySize, 0, opI32Sub, opMemoryGrow, 0, opUnreachable, opEnd})
 
-// edit replaces drop bytes of a function with code.
+// edit inserts code into a function.
 type edit struct {
-	at, drop int
-	code     []byte
+	at   int
+	code []byte
 }
 
 func (m *module) rewriteFunction(in *reader) []byte {
@@ -63,36 +53,15 @@ func (m *module) rewriteFunction(in *reader) []byte {
 		in.byte()
 	}
 	var edits []edit
-	var open []int // For each open block, the index of its edit, or -1.
 	for in.more() {
 		start := in.at
 		switch op := in.byte(); op {
-		case opBlock, opIf:
-			in.uint()
-			open = append(open, -1)
 		case opLoop:
 			in.uint()
-			open = append(open, len(edits))
-			edits = append(edits, edit{at: in.at, code: m.spend(constant(1))})
-		case opEnd:
-			open = open[:max(len(open)-1, 0)]
-		case opBrTable:
-			targets := in.uint()
-			for i := uint32(0); i <= targets && in.err == nil; i++ {
-				in.uint()
-			}
-			for _, loop := range open {
-				if targets >= dispatchTargets && loop >= 0 {
-					edits[loop].code = nil
-				}
-			}
-		case opI32Const:
-			if in.uint() == stockTicks && resetsTicks(in) {
-				edits = append(edits, edit{start, in.at - start, constant(ticks)})
-			}
+			edits = append(edits, edit{in.at, m.spend(constant(1))})
 		case opPrefixed:
 			if sub := skipPrefixed(in); sub == prefixedCopy || sub == prefixedFill {
-				edits = append(edits, edit{at: start, code: m.spendOnLength()})
+				edits = append(edits, edit{start, m.spendOnLength()})
 			}
 		default:
 			skipImmediates(in, op)
@@ -102,15 +71,9 @@ func (m *module) rewriteFunction(in *reader) []byte {
 	done := 0
 	for _, e := range edits {
 		out = append(append(out, in.data[done:e.at]...), e.code...)
-		done = e.at + e.drop
+		done = e.at
 	}
 	return append(out, in.data[done:]...)
-}
-
-// resetsTicks reports whether the constant just read is stored by a function as
-// short as the one that resets the interpreter's counter and polls.
-func resetsTicks(in *reader) bool {
-	return len(in.data) < 200 && bytes.HasPrefix(in.data[in.at:], []byte{opI32Store})
 }
 
 // spend takes the amount from the fuel, and calls the host if none is left.
@@ -143,12 +106,16 @@ func constant(n uint32) []byte {
 
 func skipImmediates(in *reader, op byte) {
 	switch {
-	case op <= 0x01, op == 0x05, op == 0x0f, op == 0x1a, op == 0x1b, op >= 0x45 && op <= 0xc4, op == 0xd1:
-	case op == 0x0c, op == 0x0d, op == 0x10, op >= 0x20 && op <= 0x26, op >= 0x3f && op <= 0x42, op == 0xd0, op == 0xd2:
+	case op <= 0x01, op == 0x05, op == opEnd, op == 0x0f, op == 0x1a, op == 0x1b, op >= 0x45 && op <= 0xc4, op == 0xd1:
+	case op == opBlock, op == opIf, op == 0x0c, op == 0x0d, op == 0x10, op >= 0x20 && op <= 0x26, op >= 0x3f && op <= 0x42, op == 0xd0, op == 0xd2:
 		in.uint()
 	case op == 0x11, op >= 0x28 && op <= 0x3e:
 		in.uint()
 		in.uint()
+	case op == opBrTable:
+		for targets, i := in.uint(), uint32(0); i <= targets && in.err == nil; i++ {
+			in.uint()
+		}
 	case op == 0x1c:
 		in.sized()
 	case op == 0x43:

@@ -1,8 +1,9 @@
 // Package meter rewrites a quickjs-wasi build so that its host can stop it.
 //
 // Go cannot preempt compiled wasm, and QuickJS polls its interrupt handler only
-// between bytecodes. So every loop and every bulk copy spends fuel, and calls
-// the host_interrupt import when the fuel runs out. The fuel is outside linear
+// once in 10,000 jumps and calls, however long the work between them. So every
+// loop, the interpreter's too, and every bulk copy spends fuel, and calls the
+// host_interrupt import when the fuel runs out. The fuel is outside linear
 // memory, and takes no part in what a program computes.
 package meter
 

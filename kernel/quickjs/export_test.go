@@ -1,0 +1,3 @@
+package quickjs
+
+var Runaways = runaways
