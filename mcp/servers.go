@@ -123,6 +123,17 @@ func (s *Servers) Problems() []error {
 	return problems
 }
 
+// Unlisted names the servers that have listed no tools yet.
+func (s *Servers) Unlisted() []string {
+	var names []string
+	for _, server := range s.servers {
+		if server.problem() != nil {
+			names = append(names, server.name)
+		}
+	}
+	return names
+}
+
 // Close stops the servers, and waits until their processes are gone.
 func (s *Servers) Close() {
 	s.stop()

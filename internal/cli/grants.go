@@ -21,6 +21,8 @@ type grants struct {
 	tools           []string
 	requireApproval []string
 	limits          host.Limits
+	// servers is set by startServers.
+	servers *mcp.Servers
 }
 
 func (g *grants) addFlags(cmd *cobra.Command) {
@@ -65,10 +67,45 @@ func (g *grants) hostConfig(cmd *cobra.Command, tenant string) (host.Config, err
 			if held(call.Name) {
 				return host.RequireApproval("")
 			}
+			if !call.Effect {
+				return nil
+			}
+			// A gateway takes programs before every server has listed its tools.
+			if err := g.misnamedApproval(); err != nil {
+				return host.RequireApproval(err.Error() + ". Until that is mended, every effect needs approval.")
+			}
 			return nil
 		}}
 	}
 	return config, nil
+}
+
+// misnamedApproval fails if --require-approval names a tool that no server has
+// listed, and that cannot belong to a server that has yet to.
+func (g *grants) misnamedApproval() error {
+	unlisted := g.servers.Unlisted()
+	tools := g.servers.Tools()
+	for _, name := range cleanNames(g.requireApproval) {
+		start, _, wild := strings.Cut(name, "*")
+		start = identifier(start)
+		awaited := slices.ContainsFunc(unlisted, func(server string) bool {
+			prefix := identifier(server + "_")
+			return strings.HasPrefix(start, prefix) || wild && strings.HasPrefix(prefix, start)
+		})
+		if !awaited && !namesATool(tools, name) {
+			return noSuchTool(tools, name)
+		}
+	}
+	return nil
+}
+
+func namesATool(tools []host.Tool, name string) bool {
+	held := matchTools(name)
+	return name == "*" || slices.ContainsFunc(tools, func(tool host.Tool) bool { return held(tool.Name) })
+}
+
+func noSuchTool(tools []host.Tool, name string) error {
+	return fmt.Errorf("--require-approval names %q, but no server has listed such a tool%s", name, suggestTool(tools, name))
 }
 
 func hostConfig(cmd *cobra.Command, tenant string) host.Config {
@@ -107,7 +144,8 @@ func (g *grants) startServers(cmd *cobra.Command) (*mcp.Servers, error) {
 			return nil, err
 		}
 	}
-	return mcp.Start(config, mcp.Options{Logger: loggerFrom(cmd, slog.LevelWarn), Version: releaseVersion()}), nil
+	g.servers = mcp.Start(config, mcp.Options{Logger: loggerFrom(cmd, slog.LevelWarn), Version: releaseVersion()})
+	return g.servers, nil
 }
 
 // awaitTools returns the tools once those that the code needs are listed; for
@@ -119,13 +157,12 @@ func (g *grants) awaitTools(cmd *cobra.Command, servers *mcp.Servers, code strin
 	}
 	tools := servers.Tools()
 	for _, name := range cleanNames(g.requireApproval) {
-		held := matchTools(name)
 		switch {
-		case name == "*" || slices.ContainsFunc(tools, func(tool host.Tool) bool { return held(tool.Name) }):
+		case namesATool(tools, name):
 		case code != "": // It may belong to a server that is still starting.
 			return g.awaitTools(cmd, servers, "")
 		default:
-			return nil, fmt.Errorf("--require-approval names %q, but no server has listed such a tool%s", name, suggestTool(tools, name))
+			return nil, noSuchTool(tools, name)
 		}
 	}
 	for _, name := range cleanNames(g.tools) {

@@ -108,11 +108,10 @@ func (c *mcpCommand) run(cmd *cobra.Command) error {
 // checkNames fails if --require-approval names a tool that no server has. While
 // a server is down, the tool may be its.
 func (c *mcpCommand) checkNames(cmd *cobra.Command, servers *mcp.Servers) error {
-	_, err := c.grants.awaitTools(cmd, servers, "")
-	if cmd.Context().Err() != nil || len(servers.Problems()) > 0 {
+	if _, err := c.grants.awaitTools(cmd, servers, ""); err == nil || cmd.Context().Err() != nil {
 		return nil
 	}
-	return err
+	return c.grants.misnamedApproval()
 }
 
 func (c *mcpCommand) serveHTTP(ctx context.Context, gateway *mcp.Gateway, listener net.Listener) error {

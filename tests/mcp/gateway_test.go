@@ -97,6 +97,15 @@ func TestAMisspeltApprovalStopsTheGateway(t *testing.T) {
 	w.contains(fmt.Sprint(string(output), err), `the closest is "t_pay"`, "exit status 2")
 }
 
+func TestAMisspeltApprovalHoldsEffectsWhileAServerStarts_A1(t *testing.T) {
+	w := newWorkspace(t)
+	w.configure(object{"t": w.fake.Entry(mcptest.Plain, nil), "slow": w.fake.Entry(mcptest.Gated, nil)})
+	misspelt, sound := w.startGateway("--require-approval", "t_pya"), w.startGateway("--require-approval", "slow_pay")
+	w.contains(misspelt.run(`await tools.t_pay({ id: "a" })`), "waiting for approval")
+	w.equal(sound.run(`return (await tools.t_pay({ id: "b" })).paid`), "b")
+	w.equal(w.payments(), "pay b")
+}
+
 func TestAConfigThatListsFabricDoesNotStartItAgain(t *testing.T) {
 	needsUnix(t)
 	w := newWorkspace(t)
