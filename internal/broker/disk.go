@@ -14,9 +14,10 @@ import (
 // it, and a write past it fails cleanly.
 const (
 	diskPoll = time.Second
-	// A tenth of the disk, up to maxDiskReserve, stays free for Raft logs,
-	// indexes and compaction, which NATS does not count.
-	diskReserveShare = 10
+	// Half of the disk, up to maxDiskReserve, stays free for what NATS does not
+	// count: Raft logs, indexes, and the copy of an 8 MiB block that each of 32
+	// shards may be rewriting for a purge. A write that fails stops its stream.
+	diskReserveShare = 2
 	maxDiskReserve   = 256 << 20
 	// An account's usage counts every replica.
 	clusterCopies = 3

@@ -61,6 +61,9 @@ func Start(options Options) (*Server, error) {
 	if err := checkStore(settings); err != nil {
 		return nil, err
 	}
+	if err := prepareKeyChange(settings); err != nil {
+		return nil, err
+	}
 	if s.nats, err = server.NewServer(settings); err != nil {
 		return nil, fmt.Errorf("configure NATS: %w", err)
 	}

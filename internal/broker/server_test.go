@@ -96,10 +96,10 @@ func TestBadOptionsAreNamed(t *testing.T) {
 		"Error listening on port":                 {Listen: taken.Addr().String()},
 		"Error listening on router port":          {Listen: anyPort, Name: "a", ClusterListen: taken.Addr().String(), Routes: []string{taken.Addr().String()}},
 		`durability "fast"`:                       {Durability: "fast"},
-		"needs a cluster address":                 {Routes: []string{"127.0.0.1:1"}},
+		"needs a cluster address":                 {Routes: []string{taken.Addr().String()}},
 		"needs routes":                            {ClusterListen: anyPort},
-		"needs a name":                            {Listen: anyPort, ClusterListen: anyPort, Routes: []string{"127.0.0.1:1"}},
-		"no scheme or password":                   {Routes: []string{"nats://a:b@127.0.0.1:1"}},
+		"needs a name":                            {Listen: anyPort, ClusterListen: anyPort, Routes: []string{taken.Addr().String()}},
+		"no scheme or password":                   {Routes: []string{"nats://a:b@" + taken.Addr().String()}},
 		"read the NATS configuration":             {ConfigFile: writeFile(t, "no_such_setting: 1")},
 		"remove store_dir":                        {Listen: anyPort, ConfigFile: writeFile(t, "jetstream { store_dir: elsewhere }")},
 		"remove the token":                        {Listen: anyPort, Token: "t", ConfigFile: users},
@@ -237,10 +237,12 @@ func TestEncryptionAtRest(t *testing.T) {
 func TestAStoreThatWouldBeHiddenIsRefused(t *testing.T) {
 	accounts := writeFile(t, "accounts { FABRIC { jetstream: enabled, users: [{user: a, password: b}] } }")
 	key := writeFile(t, `jetstream { key: "first" }`)
+	peer := must(net.Listen("tcp", anyPort))
+	defer peer.Close()
 	for want, change := range map[string][2]Options{
 		"without tenants or accounts": {{}, {ConfigFile: accounts}},
 		"with tenants or accounts":    {{ConfigFile: accounts}, {}},
-		"by a single server":          {{}, {Name: "a", ClusterListen: anyPort, Routes: []string{"127.0.0.1:1"}}},
+		"by a single server":          {{}, {Name: "a", ClusterListen: anyPort, Routes: []string{peer.Addr().String()}}},
 		"with an encryption key":      {{ConfigFile: key}, {}},
 		"cannot be read":              {{ConfigFile: key}, {ConfigFile: writeFile(t, `jetstream { key: "second" }`)}},
 	} {

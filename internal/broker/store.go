@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -48,6 +49,25 @@ func checkStore(settings *server.Options) error {
 	return nil
 }
 
+// prepareKeyChange drops the journal's queues, which nodes rebuild. NATS converts
+// streams from prev_key, but not their consumers, which it then can neither open
+// nor replace (nats-server 2.15.3, ConsumerStore). A cluster's consumers are
+// shared state, and are not one member's to drop.
+func prepareKeyChange(settings *server.Options) error {
+	if settings.JetStreamOldKey == "" {
+		return nil
+	}
+	if settings.Cluster.Port != 0 {
+		return errors.New("prev_key cannot be used in a cluster; start one server at a time on an empty directory with the new key, and it copies the others")
+	}
+	for _, queues := range inStore(settings, "*/streams/FABRIC_*/obs/*") {
+		if err := os.RemoveAll(filepath.Join(settings.StoreDir, server.JetStreamStoreDir, queues)); err != nil {
+			return fmt.Errorf("change the encryption key: %w", err)
+		}
+	}
+	return nil
+}
+
 // checkDecrypted fails if the started server has the wrong key. NATS then only
 // warns, and skips every stream.
 func checkDecrypted(settings *server.Options, started *server.Server) error {
@@ -55,7 +75,7 @@ func checkDecrypted(settings *server.Options, started *server.Server) error {
 		return nil
 	}
 	if info, err := started.Jsz(nil); err == nil && !info.Disabled && info.Streams == 0 {
-		return fmt.Errorf("the store in %s cannot be read with this encryption key; to change keys, give the old one as prev_key", settings.StoreDir)
+		return fmt.Errorf("the store in %s cannot be read with this encryption key; give the one that it was written with, as key or, to change a single server's, as prev_key", settings.StoreDir)
 	}
 	return nil
 }
