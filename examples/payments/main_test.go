@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"testing"
+	"time"
 
 	"github.com/fabricfleet/fabric/cluster"
 	"github.com/fabricfleet/fabric/internal/natstest"
@@ -28,7 +29,7 @@ func TestBankChargesOnceForEachKey(t *testing.T) {
 
 func TestPaymentSurvivesItsHost(t *testing.T) {
 	server := natstest.Server(t)
-	node, err := cluster.Start(t.Context(), cluster.Config{Conn: natstest.Connect(t, server)})
+	node, err := cluster.Start(t.Context(), cluster.Config{Conn: natstest.Connect(t, server), HostGrace: time.Second})
 	if err != nil {
 		t.Fatal(err)
 	}

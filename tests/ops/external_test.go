@@ -13,7 +13,6 @@ import (
 	"regexp"
 	"runtime"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 
@@ -21,27 +20,7 @@ import (
 	"github.com/fabricfleet/fabric/internal/tenants"
 )
 
-const natsModule = "github.com/nats-io/natscli/nats@v0.5.1"
-
-// userEnv is read before the tests replace HOME, under which Go keeps its caches.
-var userEnv = os.Environ()
-
-// natsToolDir finds the nats tool on PATH, or builds it into the user's cache.
-var natsToolDir = func() func() (string, error) {
-	cache, _ := os.UserCacheDir()
-	return sync.OnceValues(func() (string, error) {
-		if path, err := exec.LookPath("nats"); err == nil {
-			return filepath.Dir(path), nil
-		}
-		dir := filepath.Join(cache, "fabric-test-tools")
-		install := exec.Command("go", "install", natsModule)
-		install.Env = append(userEnv, "GOBIN="+dir)
-		if output, err := install.CombinedOutput(); err != nil {
-			return "", fmt.Errorf("go install %s: %w\n%s", natsModule, err, output)
-		}
-		return dir, nil
-	})
-}()
+const installNATS = "go install github.com/nats-io/natscli/nats@v0.5.1"
 
 // followManual runs the sh blocks that stand under a heading of a page, in one
 // shell. Together they must print what its text blocks show, if it has any.
@@ -59,15 +38,16 @@ func followManual(t *testing.T, page, heading, dir string, env ...string) {
 	if blocks["sh"] == "" {
 		t.Fatalf("%s has no commands under %q", page, heading)
 	}
-	tools, err := natsToolDir()
-	must(t, err)
+	if _, err := exec.LookPath("nats"); err != nil {
+		t.Fatalf("%v; get it with: %s", err, installNATS)
+	}
 
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
 	var stdout, stderr strings.Builder
 	shell := exec.CommandContext(ctx, "bash", "-ec", blocks["sh"])
 	shell.Dir, shell.Stdout, shell.Stderr = dir, &stdout, &stderr
-	shell.Env = append(append(os.Environ(), env...), "PATH="+tools+":"+os.Getenv("PATH"))
+	shell.Env = append(os.Environ(), env...)
 	// The shell leads a group of its own, so that its background jobs end with it.
 	shell.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	shell.Cancel = func() error { return syscall.Kill(-shell.Process.Pid, syscall.SIGKILL) }
@@ -101,7 +81,9 @@ func TestLiveBackupMovesRunsToAFleetWithTenants(t *testing.T) {
 	followManual(t, "operations.md", "### Restore", work, "NATS_URL="+empty.Server, "NATS_NKEY="+dir.NodeKey())
 	empty.stop(syscall.SIGTERM)
 
-	checkRestored(t, startFleet(t, data, "--tenants", dir.ConfigFile()).Server, dir.Key("default", tenants.Admin))
+	restored := startFleet(t, data, "--tenants", dir.ConfigFile())
+	checkRestored(t, restored.Server, dir.Key("default", tenants.Admin))
+	awaitThreeCopies(t, restored.Server, dir.NodeKey())
 }
 
 // smallDisk starts a node whose data is on a tmpfs that only it has mounted. It
@@ -119,14 +101,16 @@ func smallDisk(t *testing.T, size string, args ...string) (*node, string) {
 func TestFullDiskRefusesNewRunsAndDamagesNone(t *testing.T) {
 	t.Parallel()
 	t.Run("one node", func(t *testing.T) {
-		n, _ := smallDisk(t, "24m")
+		t.Parallel()
+		n, _ := smallDisk(t, "16m")
 		checkFullStore(t, n.is("ready").URL)
 	})
 	t.Run("three nodes", func(t *testing.T) {
+		t.Parallel()
 		routes := freeAddresses(t, 3)
 		var nodes []*node
 		for i, route := range routes {
-			n, _ := smallDisk(t, "64m", "--name", fmt.Sprint("n", i), "--cluster", route, "--routes", strings.Join(routes, ","))
+			n, _ := smallDisk(t, "32m", "--name", fmt.Sprint("n", i), "--cluster", route, "--routes", strings.Join(routes, ","))
 			nodes = append(nodes, n)
 		}
 		var urls []string
@@ -134,7 +118,7 @@ func TestFullDiskRefusesNewRunsAndDamagesNone(t *testing.T) {
 			urls = append(urls, n.is("ready").URL)
 		}
 		checkFullStore(t, strings.Join(urls, ","))
-		awaitThreeCopies(t, urls[0])
+		awaitThreeCopies(t, urls[0], "")
 	})
 }
 

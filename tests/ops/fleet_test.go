@@ -23,7 +23,7 @@ type fleet struct {
 func startFleet(t *testing.T, data string, nodeArgs ...string) *fleet {
 	t.Helper()
 	// Whoever has used one fleet has such a variable set when starting the next.
-	env := []string{"FABRIC_SERVER=nats://127.0.0.1:1"}
+	env := []string{"FABRIC_SERVER=nats://" + silentAddress(t)}
 	f := &fleet{process: spawn(t, env, append([]string{"fabric", "fleet", "--data", data, "--port", "0", "--json", "--"}, nodeArgs...)...)}
 	t.Cleanup(func() { f.stop(syscall.SIGTERM) })
 	must(t, json.Unmarshal([]byte(f.await(`"server"`)), f))
@@ -44,7 +44,7 @@ func TestFleetOutlivesANode(t *testing.T) {
 	f := startFleet(t, data)
 	expect(t, 2, "another fleet is running", "fleet", "--data", data, "--port", "0")
 
-	awaitThreeCopies(t, f.Server)
+	awaitThreeCopies(t, f.Server, "")
 
 	p := anonymousPayer(t, f.Server)
 	finish := p.startPayment("r")

@@ -64,7 +64,7 @@ func TestNodeRefusesBadSetUp(t *testing.T) {
 	t.Parallel()
 	for want, args := range map[string][]string{
 		"without authentication":  {"--listen", "0.0.0.0:0"},
-		"cannot be used together": {"--server", "nats://127.0.0.1:1"},
+		"cannot be used together": {"--server", "nats://" + silentAddress(t)},
 		"no such setting":         {"--config", writeFile(t, "lisen: x")},
 		"--wasm":                  {"--wasm", writeFile(t, "no wasm")},
 		"must be at least":        {"--lease", "1ms"},

@@ -207,6 +207,14 @@ func freeAddresses(t *testing.T, count int) (addresses []string) {
 	return addresses
 }
 
+// silentAddress is one that the test holds, and on which nothing answers.
+func silentAddress(t *testing.T) string {
+	listener, err := net.Listen("tcp", anyPort)
+	must(t, err)
+	t.Cleanup(func() { listener.Close() })
+	return listener.Addr().String()
+}
+
 func writeFile(t *testing.T, content string) string {
 	file := filepath.Join(t.TempDir(), "file")
 	must(t, os.WriteFile(file, []byte(content), 0o600))

@@ -81,17 +81,23 @@ func TestTLSAndEncryptionOnAFleet(t *testing.T) {
 	}
 	wrongKey := writeFile(t, `jetstream { key: "another key" }`)
 	expect(t, 2, "cannot be read with this encryption key", append(f.Nodes[0].Command[1:], "--nats-config", wrongKey)...)
+	keyChange := writeFile(t, `jetstream { key: "another key", prev_key: "a key" }`)
+	expect(t, 2, "prev_key cannot be used in a cluster", append(f.Nodes[0].Command[1:], "--nats-config", keyChange, "--tenants", dir.ConfigFile())...)
 }
 
 func TestEncryptionKeyCanBeChanged(t *testing.T) {
 	t.Parallel()
 	data := t.TempDir()
 	for i, keys := range []string{"", `key: "one"`, `key: "two", prev_key: "one"`, `key: "two"`} {
-		n := startNode(t, data, "--nats-config", writeFile(t, "jetstream { "+keys+" }"))
-		if i == 0 {
+		n := startNode(t, data, "--shards", "2", "--nats-config", writeFile(t, "jetstream { "+keys+" }"))
+		switch i {
+		case 0:
 			expect(t, 0, "42", "run", "-", "--server", n.URL, "--id", "kept")
+			leaveRuns(t, n.URL)
+		case 3:
+			checkRestored(t, n.URL, "")
 		}
-		expect(t, 0, "6 * 7", "show", "kept", "--server", n.URL)
+		expect(t, 0, "6 * 7", "export", "kept", "--server", n.URL)
 		n.stop(syscall.SIGTERM)
 		if plain := onDisk(t, data, "6 * 7"); plain != (i == 0) {
 			t.Fatalf("with {%s}, the program is on disk in the clear: %v", keys, plain)
@@ -110,7 +116,8 @@ func TestSIGHUPReloadsCertificatesAndWebSocketWorks(t *testing.T) {
 	config := writeFile(t, settings(oldCert, oldKey))
 	n := startNode(t, t.TempDir(), "--nats-config", config, "--token", "t")
 	expect(t, 0, "42", "run", "-", "--server", "ws://"+websocket, "--token", "t")
-	expect(t, 2, "Authorization Violation", "run", "-", "--server", "ws://"+websocket)
+	expect(t, 2, "connect to NATS", "run", "-", "--server", "ws://"+websocket) // The server may hang up before its reason is read.
+	n.await("authentication error")
 	p := newPayer(t, n.URL, "", broker.Credentials{CA: oldCert, Token: "t"})
 	finish := p.startPayment("r")
 

@@ -42,6 +42,7 @@ func checkFullStore(t *testing.T, url string) {
 	if count == 0 {
 		t.Fatal("the first run was refused")
 	}
+	spawnNode(t, nil, "--server", url).is("ready").stop(syscall.SIGTERM) // A purge needs a node.
 	finish()
 	expect(t, 0, "", "approve", "refund", "--server", url)
 	p.finishRefund()

@@ -20,9 +20,9 @@ import (
 	"github.com/fabricfleet/fabric/internal/broker"
 )
 
-func awaitThreeCopies(t *testing.T, url string) {
+func awaitThreeCopies(t *testing.T, url, key string) {
 	t.Helper()
-	conn, err := broker.Dial(url, broker.DialOptions{})
+	conn, err := broker.Dial(url, broker.DialOptions{Credentials: broker.Credentials{File: key}})
 	must(t, err)
 	defer conn.Close()
 	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(time.Second))
@@ -48,23 +48,28 @@ func TestRollingRestartWithALostDisk(t *testing.T) {
 	finish := p.startPayment("pay")
 
 	for i, n := range f.Nodes {
-		awaitThreeCopies(t, f.Server)
+		awaitThreeCopies(t, f.Server, "")
 		must(t, syscall.Kill(n.PID, syscall.SIGTERM))
 		f.await(n.Name + " has ended (exit status 0)")
 		wantResult(t, p.run(host.Program{Code: fmt.Sprint("return ", i)}), events.StatusOK, fmt.Sprint(i))
-		if i == 0 {
+		command := append(n.Command, "--stop-with-stdin")
+		if i == 0 { // This is also how a cluster's member gets a new key.
+			command = append(command, "--nats-config", writeFile(t, `jetstream { key: "a new key" }`))
 			must(t, os.RemoveAll(filepath.Join(data, n.Name, "nats")))
 		}
-		spawn(t, nil, append(n.Command, "--stop-with-stdin")...)
+		spawn(t, nil, command...)
 		awaitStatus(t, n.HTTP+"/readyz", http.StatusOK)
 	}
 	finish()
 	expect(t, 0, "", "approve", "refund", "--server", f.Server)
 	p.finishRefund()
 	p.wantEffects(2)
+	if onDisk(t, filepath.Join(data, f.Nodes[0].Name), "tools.refund") || !onDisk(t, filepath.Join(data, f.Nodes[1].Name), "tools.refund") {
+		t.Error("the first node's copy, and only that, must be encrypted")
+	}
 }
 
-func TestD8RunWaitsForANodeWithItsEngine(t *testing.T) {
+func TestD8UpgradeAcrossEngines(t *testing.T) {
 	t.Parallel()
 	wasm, err := os.ReadFile("../../kernel/quickjs/wasm/quickjs.wasm")
 	must(t, err)
@@ -74,6 +79,7 @@ func TestD8RunWaitsForANodeWithItsEngine(t *testing.T) {
 	old := spawnNode(t, nil, oldArgs...).is("ready")
 	p := anonymousPayer(t, url)
 	finish := p.startPayment("pay")
+	p.requestRefund()
 
 	spawnNode(t, nil, "--server", url).is("ready")
 	old.stop(syscall.SIGTERM)
@@ -82,9 +88,19 @@ func TestD8RunWaitsForANodeWithItsEngine(t *testing.T) {
 		result, err := p.Status(t.Context(), "pay")
 		return err == nil && result.Status == events.StatusParked
 	})
-	spawnNode(t, nil, oldArgs...).is("ready")
+	last := spawnNode(t, nil, append(oldArgs, "--finish-only")...).is("ready")
 	finish()
-	p.wantEffects(1)
+	expect(t, 0, "", "approve", "refund", "--server", url)
+	p.finishRefund()
+	p.wantEffects(2)
+
+	for range 20 {
+		wantResult(t, p.run(host.Program{Code: "return 'new'"}), events.StatusOK, "new")
+	}
+	if _, metrics := get(t, last.HTTP+"/metrics"); !strings.Contains(metrics, "fabric_runs_started_total 0\n") ||
+		!strings.Contains(metrics, `fabric_runs_ended_total{status="ok"} 2`+"\n") {
+		t.Errorf("the old node must end its two runs and start none:\n%s", metrics)
+	}
 }
 
 func TestServerWithAnotherSecretCannotJoin(t *testing.T) {
