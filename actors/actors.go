@@ -90,15 +90,15 @@ func Start(config Config) (*System, error) {
 	})).Root
 	s.links = newLinks(s)
 	supervisor := &supervisor{system: s, runs: map[journal.Key]*handle{}}
-	s.supervisor = s.root.Spawn(keepingState(supervisor))
+	s.supervisor = s.root.Spawn(keepingState(supervisor, apart))
 	s.running.Go(s.tick)
 	return s, nil
 }
 
 // keepingState is for an actor that others rely on: after a panic it goes on
 // with the next message, as it has no journal to be rebuilt from.
-func keepingState(instance actor.Actor) *actor.Props {
-	return actor.PropsFromProducer(func() actor.Actor { return instance }, actor.WithGuardian(resumeAlways))
+func keepingState(instance actor.Actor, dispatch actor.PropsOption) *actor.Props {
+	return actor.PropsFromProducer(func() actor.Actor { return instance }, actor.WithGuardian(resumeAlways), dispatch)
 }
 
 var resumeAlways = actor.NewOneForOneStrategy(0, 0, func(any) actor.Directive { return actor.ResumeDirective })

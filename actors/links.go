@@ -59,28 +59,32 @@ type link struct {
 func (l *link) post(message any) { l.system.root.Send(l.pid, message) }
 
 func (ls *links) acquire(tenant, instance string, run *actor.PID) *link {
+	l := ls.use(linkName{tenant, instance})
+	l.post(watch{run})
+	return l
+}
+
+func (ls *links) use(name linkName) *link {
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
-	name := linkName{tenant, instance}
 	l := ls.byName[name]
 	if l == nil {
 		l = &link{linkName: name, system: ls.system, fetchRoom: semaphore.NewWeighted(maxFetchedBytes)}
-		l.pid = ls.system.root.Spawn(keepingState(newTool(ls.system, l)))
+		l.pid = ls.system.root.Spawn(keepingState(newTool(ls.system, l), inSender))
 		ls.byName[name] = l
 	}
 	if l.users++; l.users == 1 {
 		l.doubt()
 	}
-	l.post(watch{run})
 	return l
 }
 
 func (ls *links) release(l *link, run *actor.PID) {
+	l.post(unwatch{run})
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
 	l.users--
 	l.idleSince = ls.system.clock.now()
-	l.post(unwatch{run})
 }
 
 func (ls *links) tick(now time.Duration) {
@@ -89,9 +93,9 @@ func (ls *links) tick(now time.Duration) {
 	for name, l := range ls.byName {
 		if l.users == 0 && now-l.idleSince > linkLife {
 			delete(ls.byName, name)
-			ls.system.root.Poison(l.pid)
+			go ls.system.root.Poison(l.pid)
 		} else if l.beating.CompareAndSwap(false, true) {
-			l.post(beat{})
+			go l.post(beat{}) // The clock's ticker must not wait for a send.
 		}
 	}
 }
@@ -101,7 +105,7 @@ func (ls *links) close() {
 	defer ls.mu.Unlock()
 	for name, l := range ls.byName {
 		delete(ls.byName, name)
-		ls.system.root.Poison(l.pid)
+		go ls.system.root.Poison(l.pid)
 	}
 }
 

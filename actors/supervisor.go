@@ -181,7 +181,7 @@ func (s *supervisor) spawn(ctx actor.Context, h *handle) error {
 	h.confirmed.Store(int64(s.system.clock.now()))
 	s.runs[h.key] = h
 	s.system.running.Add(1)
-	h.pid = ctx.Spawn(actor.PropsFromProducer(func() actor.Actor { return newRun(s.system, h) }))
+	h.pid = ctx.Spawn(actor.PropsFromProducer(func() actor.Actor { return newRun(s.system, h) }, apart))
 	return nil
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/fabricfleet/fabric/internal/stack"
 	"github.com/fabricfleet/fabric/internal/wire"
 )
 
@@ -95,7 +96,7 @@ func (h *Host) onCall(msg *nats.Msg) {
 	attempt, replies, err := h.memory.ask(call, msg.Reply, served)
 	switch {
 	case attempt != nil:
-		go h.serve(attempt, call, waiter.toolset())
+		stack.Go(func() { h.serve(attempt, call, waiter.toolset()) })
 	case err != nil:
 		go h.report(err, ErrorInfo{call.Conversation, call.Run, call.Number})
 	case replies == nil:
