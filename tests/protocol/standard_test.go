@@ -76,6 +76,7 @@ func (s *standard) config() host.Config {
 			return host.Output{Text: "a dot", Images: []host.Image{{MimeType: "image/png", Data: []byte{1, 2, 3}}}}, nil
 		}},
 		{Name: "decline", Run: gives("", errors.New("card declined"))},
+		{Name: "mute", Run: gives("", errors.New(""))},
 		{Name: "lost", Run: gives("", host.ErrInterrupted)},
 		{Name: "refund", NeedsApproval: true, Run: gives("refunded", nil)},
 		{Name: "pay", Run: gives("paid", nil), Recover: s.recoverPayment},

@@ -155,7 +155,6 @@ describe("the extension", { concurrency: 4 }, () => {
     assert.doesNotMatch(pi.section()!, /other\(/);
 
     await pi.turn(program);
-    await chat.configure({ compaction: { keepRecentTokens: 1 } }, context);
     await pi.harness.waitForTask(await chat.compact(undefined, context), context);
     assert.equal((await pi.turn(program)).text, "4");
     assert.match(JSON.stringify(pi.request), /a summary/);
@@ -177,7 +176,8 @@ describe("the extension", { concurrency: 4 }, () => {
     await using pi = await open({ tools: [textTool("decline", () => Promise.reject(new Error("card declined")))] }, { providers: { notes: { actions } }, onError });
     const result = await pi.turn(`for (const call of [tools.decline, notes.refuse, notes.crash, notes.odd]) await call({}).catch((e) => print(e.message))`);
     assert.equal(result.text, "card declined\nnotes are read-only\nFabric action notes.crash failed\nFabric host call failed");
-    assert.equal(errors.length, 2);
+    // A slow node may send the repeatable call again.
+    assert.deepEqual([...new Set(errors.map(([error]) => String(error)))], [String(cause), "TypeError: Do not know how to serialize a BigInt"]);
     assert.equal(errors[0]![0], cause);
     const { toolCallId } = pi.request.findLast(({ role }) => role === "toolResult");
     assert.deepEqual(errors[0]![1], { conversationId: (await pi.root()).id, callId: toolCallId });

@@ -153,3 +153,29 @@ test("D3: after SIGKILL of the node, an effect in flight runs once and the progr
   assert.equal((await turn).text, "add ok,charge ok,look ok");
   assert.deepEqual(ledger(directory), [...once("add"), ...once("charge"), ...once("look")]);
 });
+
+test("D3: an effect that finished while the node was dead is recovered from the reopened harness", async (t) => {
+  const data = tempDir();
+  const first = await startNode({ data });
+  const gate = Promise.withResolvers<void>();
+  const directory = tempDir();
+  const code = "return tools.charge({ hang: true })";
+  {
+    const connection = await dial(first.url);
+    t.after(() => connection.close());
+    await using pi = await openShop(directory, { nats: connection }, gate.promise);
+    await pi.start(await pi.root(), code, TURN);
+    await until(() => ledger(directory).length === 1);
+    const unfinished = async (): Promise<number> => (await pi.harness.inspect(context)).tasks.length;
+    const withTheCall = await unfinished();
+    await first.process.kill();
+    gate.resolve();
+    await until(async () => (await unfinished()) < withTheCall);
+  }
+  const second = await startNode({ data });
+  t.after(() => second.process.kill());
+  await using connection = await dial(second.url);
+  await using pi = await openShop(directory, { nats: connection }, SHUT);
+  assert.equal((await pi.turn(code, TURN)).text, "charge ok");
+  assert.deepEqual(ledger(directory), once("charge"));
+});

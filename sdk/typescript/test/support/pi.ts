@@ -53,8 +53,9 @@ export class Pi {
     models.setProvider(pi.#faux.provider);
     const registry = createRegistry();
     for (const extension of extensions) registry.install(extension);
+    const settings = { compaction: { keepRecentTokens: 1 } };
     const storage = await SqliteStorage.open(await openNodeSqliteDatabase(file));
-    pi.harness = await Harness.open(storage, { models, registry, onReport: (report) => pi.reports.push(report) }, context);
+    pi.harness = await Harness.open(storage, { models, registry, settings, onReport: (report) => pi.reports.push(report) }, context);
     return pi;
   }
 

@@ -9,16 +9,17 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { connect, type ConnectionOptions, type NatsConnection } from "@nats-io/transport-node";
 import { FABRIC } from "./binaries.js";
 
-const scratch = mkdtempSync(join(tmpdir(), "fabric-ts-"));
+let scratch: string | undefined;
 const children = new Set<ChildProcess>();
 
 process.once("SIGTERM", () => process.exit(1)); // The test runner's timeout.
 process.on("exit", () => {
   for (const child of children) child.kill("SIGKILL");
-  rmSync(scratch, { recursive: true, force: true, maxRetries: 5 });
+  if (scratch) rmSync(scratch, { recursive: true, force: true, maxRetries: 5 });
 });
 
 export function tempDir(): string {
+  scratch ??= mkdtempSync(join(tmpdir(), "fabric-ts-"));
   return mkdtempSync(join(scratch, "t"));
 }
 

@@ -30,6 +30,7 @@ export class Standard {
       { name: "big", run: ({ bytes }) => "x".repeat(bytes) },
       { name: "picture", repeatable: true, run: () => new Output("a dot", [{ mimeType: "image/png", data: "AQID" }]) },
       { name: "decline", run: fails(new Error("card declined")) },
+      { name: "mute", run: fails(new Error()) },
       { name: "lost", run: fails(new InterruptedError()) },
       { name: "refund", needsApproval: true, run: () => "refunded" },
       {
