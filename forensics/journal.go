@@ -96,8 +96,8 @@ func Check(record Record) (*Journal, error) {
 func checkTypes(commit events.Commit) error {
 	for i := range commit.Events {
 		event, types := reflect.ValueOf(&commit.Events[i]).Elem(), 0
-		for index := range event.NumField() {
-			if field := event.Field(index); field.Kind() == reflect.Pointer && !field.IsNil() {
+		for _, field := range event.Fields() {
+			if field.Kind() == reflect.Pointer && !field.IsNil() {
 				types++
 			}
 		}
@@ -161,7 +161,7 @@ func (j *Journal) checkLinks() *events.DamageError {
 		if i == len(j.Commits)-1 {
 			witness = "the record ends with"
 		}
-		return &events.DamageError{Commit: i + 1, Problem: fmt.Sprintf("its hash is %s, but %s %.64s", events.Hash(j.Record.Commits[i]), witness, j.witness(i))}
+		return &events.DamageError{Commit: i + 1, Problem: fmt.Sprintf("its hash is %s, but %s %.64s; a change of spacing, escapes or key order counts too", events.Hash(j.Record.Commits[i]), witness, j.witness(i))}
 	}
 	return nil
 }

@@ -2,13 +2,17 @@ package journal
 
 import (
 	"fmt"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats-server/v2/server"
+
 	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/internal/natstest"
 )
 
 const storedRuns = 100_000
@@ -86,6 +90,20 @@ func benchmarkManyRuns(b *testing.B, f *fixture) {
 		return slices.Concat([]events.Event{header(fmt.Sprint(i / 10))}, slices.Repeat([]events.Event{largeResult(100)}, 10), []events.Event{end})
 	})
 	eventually(b, "the queue is empty", func() bool { return acknowledged.Load() >= storedRuns })
+	// What "fabric runs" does: connect, find the store, and list one tenant's runs.
+	firstPage := func(b *testing.B, srv *server.Server) {
+		store, err := OpenExisting(f.ctx, natstest.Connect(b, srv))
+		check(b, err)
+		page, err := store.List(f.ctx, Filter{Tenant: "acme"})
+		if check(b, err); len(page.Runs) != DefaultPageRuns {
+			b.Fatalf("the page has %d runs", len(page.Runs))
+		}
+	}
+	b.Run("first page", func(b *testing.B) {
+		for b.Loop() {
+			firstPage(b, f.servers[0])
+		}
+	})
 	for _, c := range []struct {
 		name   string
 		filter Filter
@@ -118,6 +136,19 @@ func benchmarkManyRuns(b *testing.B, f *fixture) {
 	b.Run("purge", func(b *testing.B) {
 		for i := 0; b.Loop(); i++ {
 			check(b, f.Purge(f.ctx, Key{"acme", fmt.Sprintf("run-%026d", i)}))
+		}
+	})
+	// In a data directory that nothing else holds, the command starts NATS first.
+	b.Run("first page from a stopped server", func(b *testing.B) {
+		srv := f.servers[0]
+		dir := filepath.Dir(srv.StoreDir())
+		for b.Loop() {
+			b.StopTimer()
+			srv.Shutdown()
+			srv.WaitForShutdown()
+			b.StartTimer()
+			srv = natstest.Server(b, func(opts *server.Options) { opts.StoreDir = dir })
+			firstPage(b, srv)
 		}
 	})
 }

@@ -85,7 +85,7 @@ type node struct {
 	metrics *prometheus.Registry
 }
 
-func (n *node) drain() { n.Node.Close() }
+func (n *node) drain() { n.Node.Close() } //nolint:staticcheck // The tap has a Close too.
 
 func (f *fleet) node(changes ...func(*cluster.Config)) *node {
 	f.t.Helper()

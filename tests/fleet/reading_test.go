@@ -63,6 +63,12 @@ func TestNodesListAndFollowOneTenantsRuns(t *testing.T) {
 		t.Errorf("got %+v, then %+v", first, rest)
 	}
 
+	h.Run(f.ctx, host.Program{ID: "talk", Conversation: "c-1", Code: `return 1`})
+	talk, err := source.List(f.ctx, journal.Filter{Conversation: "c-1"})
+	if err != nil || len(talk.Runs) != 1 || talk.Runs[0].Run != "talk" {
+		t.Errorf("the conversation has %+v: %v", talk, err)
+	}
+
 	seen := errors.New("seen")
 	err = source.Follow(f.ctx, journal.Filter{Status: events.StatusWaiting},
 		func() error { f.start(h, "c", `return tools.refund({id: "c"})`); return nil },
