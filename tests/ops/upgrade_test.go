@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -52,7 +53,7 @@ func TestRollingRestartWithALostDisk(t *testing.T) {
 		must(t, syscall.Kill(n.PID, syscall.SIGTERM))
 		f.await(n.Name + " has ended (exit status 0)")
 		wantResult(t, p.run(host.Program{Code: fmt.Sprint("return ", i)}), events.StatusOK, fmt.Sprint(i))
-		command := append(n.Command, "--stop-with-stdin")
+		command := slices.Concat(n.Command, []string{"--stop-with-stdin"})
 		if i == 0 { // This is also how a cluster's member gets a new key.
 			command = append(command, "--nats-config", writeFile(t, `jetstream { key: "a new key" }`))
 			must(t, os.RemoveAll(filepath.Join(data, n.Name, "nats")))
