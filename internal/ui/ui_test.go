@@ -196,6 +196,14 @@ func TestAFleet(t *testing.T) {
 		expect(t, send(Handler(narrow), "POST", "/api/decide", both), 403, "only the runs of tenant other")
 	})
 
+	t.Run("a tenant reads through the nodes", func(t *testing.T) {
+		own := config
+		own.Source = must(runsource.Dial(conn, "shop")).Source()
+		expect(t, send(Handler(own), "GET", "/api/inbox", ""), 200, pending[0].Digest)
+		expect(t, send(Handler(own), "GET", "/api/run?id=r", ""), 200, pending[0].Digest)
+		expect(t, send(Handler(own), "GET", "/api/replay?id=r", ""), 200, `"verified":true`)
+	})
+
 	expect(t, send(handler, "POST", "/api/decide", both, "Sec-Fetch-Site", "same-origin"), 200, `{"call":2,"approved":true,"by":"on-call","reason":"checked"}`)
 	result := payer.Run(t.Context(), program)
 	if result.Status != events.StatusOK || paid.Load() != 2 {

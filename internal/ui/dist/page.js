@@ -29,8 +29,8 @@ part=>part.type==="timeZoneName")?.value??""}function moment(at,withZone=true){c
 at));const text=dayAndTime.format(date).replaceAll(",","");return h("time",{title:date.toISOString()},withZone?`${text} ${zoneName(date)}`:text)}function duration(ms){
 const pair=(large,largeName,small,smallName)=>`${Math.floor(ms/large)} ${largeName} ${Math.floor(ms%large/small)} ${smallName}`;if(ms<1e3)return`${Math.round(ms)}\
  ms`;if(ms<6e4)return`${(ms/1e3).toFixed(ms<1e4?2:1)} s`;if(ms<36e5)return pair(6e4,"min",1e3,"s");if(ms<864e5)return pair(36e5,"h",6e4,"min");return pair(864e5,
-"d",36e5,"h")}function figure(number){return numbers.format(number)}function count(number,noun){return`${figure(number)} ${noun}${number===1?"":"s"}`}var maxColouredChars=1e5;var maxIndent=16;var oneLineChars=90;var keywords="as|async|await|break|case|catch|class|const|continue|default|delete|do|else|enum|exp\
-ort|extends|finally|for|function|if|import|in|instanceof|interface|let|new|of|return|satisfies|switch|throw|try|type|typeof|var|void|while|yield";var codeToken=new RegExp(
+"d",36e5,"h")}function figure(number){return numbers.format(number)}function count(number,noun){return`${figure(number)} ${noun}${number===1?"":"s"}`}var maxColouredChars=1e5;var maxIndent=16;var oneLineChars=100;var keywords="as|async|await|break|case|catch|class|const|continue|default|delete|do|else|enum|ex\
+port|extends|finally|for|function|if|import|in|instanceof|interface|let|new|of|return|satisfies|switch|throw|try|type|typeof|var|void|while|yield";var codeToken=new RegExp(
 [String.raw`(?<comment>//.*|/\*[^]*?(?:\*/|$))`,String.raw`(?<string>"(?:[^"\\\n]|\\[^])*"?|'(?:[^'\\\n]|\\[^])*'?|${"`(?:[^`\\\\]|\\\\[^])*`?"})`,String.raw`(?<tool>\btools\.[\w$]+)`,
 String.raw`(?<!\.)\b(?:(?<keyword>${keywords})|(?<number>\d[\w.]*|true|false|null|undefined))\b`,String.raw`[\w$]+|[^]`].join("|"),"g");var jsonToken=/(?<key>"(?:[^"\\]|\\.)*"(?=\s*:))|(?<string>"(?:[^"\\]|\\.)*"?)|(?<number>[\w.+-]+)|\{\}|\[\]|\S/g;
 function kindOf(match){return Object.keys(match.groups).find(name=>match.groups[name]!==void 0)}function coloured(kind,text){return kind?h("span",{class:`token-${kind}`},
@@ -46,26 +46,26 @@ for(const card of this.cards)card.keep(waiting);for(const run of runs){const pen
 0)continue;for(const call of pending)this.shown.add(keyOf(run,call));const card=new Card(this.about,{...run,pending});this.cards.push(card);this.element.append(
 card.element)}}};var Card=class{constructor(about,run){this.run=run;this.rows=run.pending.map(call=>({call,key:keyOf(run,call),note:h("span",{class:"note"}),box:h(
 "input",{type:"checkbox",checked:true,"aria-label":`Call ${call.call}`,onchange:()=>this.draw()})}));const expires=run.pending.reduce((first,call)=>Math.min(first,
-call.expires),Infinity);fill(this.outcome,`A decision is recorded as ${about.by}'s. Without one, denial comes on `,moment(expires),".");this.element=h("section",
-{class:"card approval","aria-label":`Approvals of ${run.run}`},h("header",{},run.heading()),h("ul",{},this.rows.map(({call,box,note})=>h("li",{},h("label",{},box,
-h("span",{class:"number"},String(call.call)),h("b",{},exact(call.name))),h("div",{},h("pre",{},highlightJSON(call.args)),call.reason&&h("p",{class:"muted"},call.
-reason)),note))),h("footer",{},h("label",{},this.all,"All"),this.reason,this.deny,this.approve),this.outcome);this.draw();setTimeout(()=>this.setBusy(false),armingMs)}run;element;rows;all=h(
-"input",{type:"checkbox",onclick:()=>this.tickAll()});reason=h("input",{"aria-label":"Reason",placeholder:"Reason. A denial's is told to the program."});approve=h(
-"button",{class:"primary",onclick:()=>this.send(true)});deny=h("button",{class:"danger",onclick:()=>this.send(false)});outcome=h("p",{class:"outcome",role:"stat\
-us",tabindex:-1});busy=true;keep(waiting){for(const row2 of this.rows){const gone=!waiting.has(row2.key);if(row2.decided||row2.box.disabled===gone)continue;row2.
-box.disabled=gone;fill(row2.note,gone&&badge("gone","no longer waiting"))}this.draw()}open(){return this.rows.filter(row2=>!row2.box.disabled)}ticked(){return this.
-open().filter(row2=>row2.box.checked)}tickAll(){for(const row2 of this.open())row2.box.checked=this.all.checked;this.draw()}setBusy(busy){this.busy=busy;this.draw()}draw(){
-const open=this.open().length;const ticked=this.ticked().length;this.approve.textContent=`Approve ${count(ticked,"call")}`;this.deny.textContent=`Deny ${count(ticked,
-"call")}`;this.approve.disabled=this.deny.disabled=this.busy||ticked===0;this.all.disabled=this.reason.disabled=open===0;this.all.checked=ticked>0&&ticked===open;
-this.all.indeterminate=ticked>0&&ticked<open;this.element.classList.toggle("settled",open===0)}async send(approve){const rows=this.ticked();const calls=Object.fromEntries(
-rows.map(({call})=>[call.call,call.digest]));const body=JSON.stringify({tenant:this.run.tenant,run:this.run.run,calls,approve,reason:this.reason.value.trim()});
-this.setBusy(true);this.outcome.focus({preventScroll:true});try{this.settle(rows,approve,await(await request("decide",{method:"POST",body})).json())}catch(error){
-this.tell(messageOf(error),true)}this.setBusy(false)}settle(rows,approve,decisions){const standing=new Map(decisions.map(decision=>[decision.call,decision]));let lost=0;
-for(const row2 of rows){const decision=standing.get(row2.call.call);if(decision?.approved!==approve)lost++;if(!decision)continue;const state=decision.approved?"\
-approved":"denied";row2.decided=row2.box.disabled=true;fill(row2.note,badge(state,`${state} by ${decision.by}`))}const verb=approve?"approved":"denied";if(lost>
-0)this.tell(`${count(lost,"call")} could not be ${verb}: another decision or a cancel came first.`,true);else this.tell(`You ${verb} ${count(rows.length,"call")}\
-. The run goes on as soon as its host is there.`,false);this.reason.value=""}tell(text,failed){fill(this.outcome,text);this.outcome.classList.toggle("failed",failed);
-this.element.classList.toggle("failed",failed)}};var help=[["r","Runs"],["i","Inbox"],["/","Filter the runs, or a run's calls"],["Esc","Leave a field"],["j k","Next and previous run or row"],["\u2190 \u2192","\
+call.expires),Infinity);fill(this.outcome,"You decide as ",h("b",{},about.by),". If nobody decides by ",moment(expires),", the call is denied.");this.element=h(
+"section",{class:"card approval","aria-label":`Approvals of ${run.run}`},h("header",{},run.heading()),h("ul",{},this.rows.map(({call,box,note})=>h("li",{},h("la\
+bel",{},box,h("span",{class:"number"},String(call.call)),h("b",{},exact(call.name))),h("div",{},h("pre",{},highlightJSON(call.args)),call.reason&&h("p",{class:"\
+muted"},call.reason)),note))),h("footer",{},h("label",{},this.all,"All"),this.reason,this.deny,this.approve),this.outcome);this.draw();setTimeout(()=>this.setBusy(
+false),armingMs)}run;element;rows;all=h("input",{type:"checkbox",onclick:()=>this.tickAll()});reason=h("input",{"aria-label":"Reason",placeholder:"Reason, for t\
+he journal. On a denial, the program reads it too."});approve=h("button",{class:"primary",onclick:()=>this.send(true)});deny=h("button",{class:"danger",onclick:()=>this.
+send(false)});outcome=h("p",{class:"outcome",role:"status",tabindex:-1});busy=true;keep(waiting){for(const row2 of this.rows){const gone=!waiting.has(row2.key);
+if(row2.decided||row2.box.disabled===gone)continue;row2.box.disabled=gone;fill(row2.note,gone&&badge("gone","no longer waiting"))}this.draw()}open(){return this.
+rows.filter(row2=>!row2.box.disabled)}ticked(){return this.open().filter(row2=>row2.box.checked)}tickAll(){for(const row2 of this.open())row2.box.checked=this.all.
+checked;this.draw()}setBusy(busy){this.busy=busy;this.draw()}draw(){const open=this.open().length;const ticked=this.ticked().length;this.approve.textContent=`Ap\
+prove ${count(ticked,"call")}`;this.deny.textContent=`Deny ${count(ticked,"call")}`;this.approve.disabled=this.deny.disabled=this.busy||ticked===0;this.all.disabled=
+this.reason.disabled=open===0;this.all.checked=ticked>0&&ticked===open;this.all.indeterminate=ticked>0&&ticked<open;this.element.classList.toggle("settled",open===
+0)}async send(approve){const rows=this.ticked();const calls=Object.fromEntries(rows.map(({call})=>[call.call,call.digest]));const body=JSON.stringify({tenant:this.
+run.tenant,run:this.run.run,calls,approve,reason:this.reason.value.trim()});this.setBusy(true);this.outcome.focus({preventScroll:true});try{this.settle(rows,approve,
+await(await request("decide",{method:"POST",body})).json())}catch(error){this.tell(messageOf(error),true)}this.setBusy(false)}settle(rows,approve,decisions){const standing=new Map(
+decisions.map(decision=>[decision.call,decision]));let lost=0;for(const row2 of rows){const decision=standing.get(row2.call.call);if(decision?.approved!==approve)
+lost++;if(!decision)continue;const state=decision.approved?"approved":"denied";row2.decided=row2.box.disabled=true;fill(row2.note,badge(state,`${state} by ${decision.
+by}`))}const verb=approve?"approved":"denied";if(lost>0)this.tell(`${count(lost,"call")} could not be ${verb}: another decision or a cancel came first.`,true);else
+this.tell(`You ${verb} ${count(rows.length,"call")}. The run goes on as soon as its host is there.`,false);this.reason.value=""}tell(text,failed){fill(this.outcome,
+text);this.outcome.classList.toggle("failed",failed);this.element.classList.toggle("failed",failed)}};var help=[["r","Runs"],["i","Inbox"],["/","Filter the runs, or a run's calls"],["Esc","Leave a field"],["j k","Next and previous run or row"],["\u2190 \u2192","\
 Previous and next event"],["Home End","First and last event"],["e","Next effect"],["t","Next takeover"],["?","This list"]];function takesKeys(target){return target instanceof
 HTMLElement&&target.matches("select, textarea, input:not([type=range], [type=checkbox], [type=radio])")}function bindKeys(bindings,signal){document.addEventListener(
 "keydown",event=>{if(event.defaultPrevented||event.ctrlKey||event.metaKey||event.altKey||document.querySelector("dialog[open]"))return;if(takesKeys(event.target)){
@@ -105,33 +105,36 @@ h("thead",{},h("tr",{},headings.map(heading2=>h("th",{scope:"col"},heading2)))),
 const href=runAddress(run.tenant,run.run);const narrow=(name,value2)=>h("a",{href:address("./",{[name]:value2}),"data-focus":`${href} ${name} ${value2}`},exact(
 value2));const tools=run.called??[...new Set(run.pending)];return h("tr",{},h("td",{class:"id"},h("a",{class:"run-link",href,"data-focus":href},exact(run.run))),
 h("td",{},badge(run.status)),h("td",{},moment(run.started,false)),h("td",{},run.ended&&duration(Date.parse(run.ended)-Date.parse(run.started))),withTenant&&h("t\
-d",{},narrow("tenant",run.tenant)),h("td",{class:"id"},run.conversation&&narrow("conversation",run.conversation)),h("td",{class:"tools"},run.pending&&h("span",{},
-`${count(run.pending.length,"call")} to decide:`),tools.slice(0,shownTools).map(tool=>narrow("tool",tool)),tools.length>shownTools&&h("span",{},`and ${tools.length-
-shownTools} more`)))}var openingChars=2e4;var restMs=80;var shownHistory=50;function value(title,text,paint=exact){const body=h("pre",{},text.length>openingChars?exact(text.slice(0,
+d",{},narrow("tenant",run.tenant)),h("td",{class:"id"},run.conversation&&narrow("conversation",run.conversation)),h("td",{class:"tools",title:exact(tools.join("\
+, "))},run.pending&&h("span",{},`${count(run.pending.length,"call")} to decide:`),tools.slice(0,shownTools).map(tool=>narrow("tool",tool)),tools.length>shownTools&&
+h("span",{},`and ${tools.length-shownTools} more`)))}var openingChars=2e4;var restMs=80;var shownHistory=50;function value(title,text,paint=exact){const body=h("pre",{},text.length>openingChars?exact(text.slice(0,
 openingChars)):paint(text));if(text.length>openingChars)body.append(h("button",{onclick:()=>fill(body,paint(text))},`Show all ${figure(text.length)} characters`));
-return h("div",{class:"value"},h("h3",{},title),body)}var Detail=class{constructor(seek){this.seek=seek;this.element=panel("Details",this.heading,this.body)}seek;element;heading=h(
-"header");body=h("div",{class:"scroll detail",tabindex:0});fetching=new AbortController;drawn="";show(model,number){const call=model.callAt(number);const subject=call?
-JSON.stringify(call):String(number);if(subject===this.drawn)return;this.drawn=subject;this.fetching.abort();this.body.scrollTop=0;if(!call)return this.drawEvent(
-model,model.event(number));this.drawCall(model,call);if(call.cut)void this.fetchWhole(model,call)}async fetchWhole(model,call){const{signal}=this.fetching=new AbortController;
-const{tenant,id,hash}=model.run;await new Promise(resolve=>setTimeout(resolve,restMs));try{this.drawCall(model,{...await get("call",{tenant,id,hash,call:call.call},
-signal),repeats:call.repeats})}catch(error){if(!signal.aborted)this.body.prepend(h("p",{class:"problem"},`These values are cut short: ${messageOf(error)}`))}}drawCall(model,call){
-const{approval,decision}=call;const json=call.cut?exact:highlightJSON;const history2=model.run.events.filter(event=>event.call===call.call).slice(0,shownHistory);
-const started=call.attempts.filter(attempt=>!attempt.void).length;fill(this.heading,h("h2",{},`Call ${call.call}`),h("code",{class:"what"},exact(call.name)),badge(
-call.state),call.effect?badge("effect"):badge("repeatable"),call.repeats!==void 0&&badge("repeat",`same name and arguments as call ${call.repeats}`));fill(this.
-body,h("div",{class:"values"},value("Arguments",call.args,json),call.error!==void 0?value("Error",call.error):call.state==="ok"&&value("Result",call.value??"nul\
-l",json)),facts([["Attempts",call.attempts.length===started?String(started):`${started}, and ${call.attempts.length-started} that never started`],["Took",started>
-0&&call.resultEvent!==void 0&&duration(call.durationMs)],["Node",call.node],["Host",call.host],["Idempotency key",`${model.run.header.seed}-${call.call}`],["Ima\
-ges",call.images?.join("; ")],["Approval asked",approval&&[moment(approval.at),approval.reason&&`: ${approval.reason}`]],[decision?.approved?"Approved":"Denied",
-decision&&[moment(decision.at),` by ${decision.by}`,decision.reason&&`: ${decision.reason}`]]]),h("div",{class:"history"},history2.map(event=>h("button",{title:`\
-Go to event ${event.event}`,onclick:()=>this.seek(event.event)},h("b",{},event.type),` +${duration(model.elapsed(event.event))} on ${event.node}`))))}drawEvent(model,event){
+return h("div",{class:"value"},h("h3",{},title),body)}function attemptsOf(call){return call.attempts.filter(attempt=>!attempt.void).length}var Detail=class{constructor(seek){
+this.seek=seek;this.element=panel("Details",this.heading,this.body)}seek;element;heading=h("header");body=h("div",{class:"scroll detail",tabindex:0});fetching=new AbortController;drawn="";show(model,number){
+const call=model.callAt(number);const subject=call?JSON.stringify(call):`${number} ${model.run.hash}`;if(subject===this.drawn)return;this.drawn=subject;this.fetching.
+abort();this.body.scrollTop=0;if(!call)return this.drawEvent(model,model.event(number));this.drawCall(model,call);if(call.cut)void this.fetchWhole(model,call)}async fetchWhole(model,call){
+const{signal}=this.fetching=new AbortController;const{tenant,id,hash}=model.run;await new Promise(resolve=>setTimeout(resolve,restMs));try{this.drawCall(model,{
+...await get("call",{tenant,id,hash,call:call.call},signal),repeats:call.repeats})}catch(error){if(!signal.aborted)this.body.prepend(h("p",{class:"problem"},`Th\
+ese values are cut short: ${messageOf(error)}`))}}drawCall(model,call){const{approval,decision}=call;const json=call.cut?exact:highlightJSON;const history2=model.
+run.events.filter(event=>event.call===call.call).slice(0,shownHistory);const started=attemptsOf(call);fill(this.heading,h("h2",{},`Call ${call.call}`),h("code",
+{class:"what"},exact(call.name)),badge(call.state),call.effect?badge("effect"):badge("repeatable"),call.repeats!==void 0&&badge("repeat",`same name and argument\
+s as call ${call.repeats}`));fill(this.body,h("div",{class:"values"},value("Arguments",call.args,json),call.error!==void 0?value("Error",call.error):call.state===
+"ok"&&value("Result",call.value??"null",json)),facts([["Attempts",call.attempts.length===started?String(started):`${started}, and ${call.attempts.length-started}\
+ that never started`],["Took",started>0&&call.resultEvent!==void 0&&duration(call.durationMs)],["Held because",approval?.reason],[decision?.approved?"Approved":
+"Denied",decision&&[`by ${decision.by}`,decision.reason&&`: ${decision.reason}`,h("span",{class:"muted"}," \xB7 ",moment(decision.at))]],["Images",call.images?.
+join("; ")]]),h("div",{class:"history"},history2.map(event=>h("button",{title:`Event ${event.event}, on ${event.node}`,onclick:()=>this.seek(event.event)},event.
+type,h("span",{class:"muted"},` +${duration(model.elapsed(event.event))}`)))),h("footer",{},facts([["Node",call.node],["Host",call.host],["Idempotency key",`${model.
+run.header.seed}-${call.call}`]])))}caught(model,takeover){const calls=model.run.calls.filter(call=>call.attempts.some(attempt=>attempt.event<takeover)&&takeover<
+(call.resultEvent??Infinity));return[h("h3",{},`${count(calls.length,"call")} had no result yet`),h("div",{class:"history"},calls.slice(0,shownHistory).map(call=>h(
+"button",{onclick:()=>this.seek(call.event)},`Call ${call.call}, `,h("b",{},exact(call.name)),`: ${count(attemptsOf(call),"attempt")} in all, ${call.state}`)))]}drawEvent(model,event){
 const{header,outcome,chargedMs,commits,hash}=model.run;const place2=[["At",moment(event.at)],["Node",event.node],["Commit",`${figure(event.commit)} of ${figure(
 commits)}`]];if(event.type==="header"){const payloads=Object.entries(header.payloads??{});fill(this.heading,h("h2",{},"Submission"),h("span",{class:"muted"},count(
-payloads.length,"payload")));fill(this.body,payloads.map(([key,text])=>value(`\u03C0.${exact(key)}`,text)),facts([...place2,["Host",header.host],["Pool",header.
-pool],["Timeout",duration(header.settings.timeoutMs)],["Engine",header.engine]]))}else if(event.type==="outcome"&&outcome){fill(this.heading,h("h2",{},"Outcome"),
-badge(outcome.status));fill(this.body,value("What the model read",outcome.text,text=>text),outcome.fault&&value("Fault, which only the host was told",outcome.fault),
-facts([...place2,["Time charged",duration(chargedMs)],["Last commit's hash",h("code",{},hash)]]))}else{fill(this.heading,h("h2",{},event.takeover?"Takeover":`Ev\
-ent ${figure(event.event)}`),!event.takeover&&badge(event.type));fill(this.body,h("p",{},event.text),event.takeover&&h("p",{class:"muted"},"The new node replaye\
-d the program from the journal. It sent no recorded call again, and started no effect a second time."),facts(place2))}}};async function download({tenant,id}){const file=await(await request(address("export",{tenant,id}),{})).blob();const href=URL.createObjectURL(file);h("a",{href,download:`${id.
+payloads.length,"payload")));fill(this.body,payloads.map(([key,text])=>value(`\u03C0.${exact(key)}`,text)),h("footer",{},facts([...place2,["Host",header.host],[
+"Pool",header.pool],["Timeout",duration(header.settings.timeoutMs)],["Engine",header.engine]])))}else if(event.type==="outcome"&&outcome){fill(this.heading,h("h\
+2",{},"Outcome"),badge(outcome.status));fill(this.body,value("What the model read",outcome.text,text=>text),outcome.fault&&value("Fault, which only the host was\
+ told",outcome.fault),h("footer",{},facts([...place2,["Time charged",duration(chargedMs)],["Last commit's hash",h("code",{},hash)]])))}else{fill(this.heading,h(
+"h2",{},event.takeover?"Takeover":`Event ${figure(event.event)}`),!event.takeover&&badge(event.type));fill(this.body,h("p",{},event.text),event.takeover&&this.caught(
+model,event.event),h("footer",{},facts(place2)))}}};async function download({tenant,id}){const file=await(await request(address("export",{tenant,id}),{})).blob();const href=URL.createObjectURL(file);h("a",{href,download:`${id.
 replace(/[^\w.-]/g,"_")}.jsonl`}).click();setTimeout(()=>URL.revokeObjectURL(href),6e4)}function verdict({run,replay}){const chain=run.damage?badge("bad",`\u2715 Dam\
 aged at commit ${figure(run.damage.commit)}`):badge("good",`\u2713 Chain whole, ${count(run.commits,"commit")}`);if(!replay)return[chain,badge("unknown","Replay\
  pending")];const problem2=replay.problems?.find(each=>each.kind==="divergence")??replay.problems?.[0];if(problem2)return[chain,badge("bad",problem2.kind==="div\
@@ -145,24 +148,25 @@ return[h("div",{class:"title"},h("h1",{},exact(run.id)),badge(run.status),run.ta
 vers",onclick:nextTakeover},count(run.takeovers,"takeover")),h("span",{class:"verdict",role:"status","aria-label":"Verdict"},verdict(model)),h("button",{"data-f\
 ocus":"export",onclick:()=>download(run).catch(error=>report2(messageOf(error)))},"Export")),facts([["Started",moment(run.started)],[run.outcome?"Took":"Last ev\
 ent after",duration(run.last-run.started)],["Tenant",run.tenant],["Conversation",conversation&&h("a",{href:address("./",{tenant:run.tenant,conversation}),"data-\
-focus":"conversation"},exact(conversation))],["Scope",exact(Object.entries(scope).map(([key,value2])=>`${key}=${value2}`).join(", "))]]),notices(model,seek)]}var Model=class{constructor(run){this.run=run;this.calls=new Map(run.calls.map(call=>[call.call,call]));this.journaled=run.calls.map(({call,name,args,line,event,
-resultEvent})=>({call,name,args,line,made:event,settled:resultEvent}))}run;calls;replay;journaled;get lastEvent(){return this.run.events.length}event(number){return this.
-run.events[number-1]}callAt(number){return this.calls.get(this.event(number).call??0)}elapsed(number){return this.event(number).at-this.run.started}pendingAt(number){
-const calls=this.replay&&number<=this.replay.through?this.replay.traced:this.journaled;return calls.filter(call=>call.made<=number&&(!call.settled||number<call.
-settled))}};function following(events,after){return events.find(event=>event>after)??events[0]}var shownCalls=50;var logPageLines=200;var lineChars=2e3;var PendingCalls=class{constructor(seek){this.seek=seek;this.element=panel("Pending calls",h("header",{},
+focus":"conversation"},exact(conversation))],["Scope",exact(Object.entries(scope).map(([key,value2])=>`${key}=${value2}`).join(", "))]]),notices(model,seek)]}var Model=class{constructor(run,earlier){this.run=run;this.earlier=earlier;this.calls=new Map(run.calls.map(call=>[call.call,call]));this.journaled=run.calls.map(
+({call,name,args,line,event,resultEvent})=>({call,name,args,line,made:event,settled:resultEvent}))}run;earlier;calls;replay;journaled;get trace(){return this.replay??
+this.earlier}get lastEvent(){return this.run.events.length}event(number){return this.run.events[number-1]}callAt(number){return this.calls.get(this.event(number).
+call??0)}elapsed(number){return this.event(number).at-this.run.started}pendingAt(number){const calls=this.trace&&number<=this.trace.through?this.trace.traced:this.
+journaled;return calls.filter(call=>call.made<=number&&(!call.settled||number<call.settled))}};function following(events,after){return events.find(event=>event>
+after)??events[0]}var shownCalls=30;var logPageLines=60;var lineChars=2e3;var PendingCalls=class{constructor(seek){this.seek=seek;this.element=panel("Pending calls",h("header",{},
 h("h2",{},"Pending calls"),this.total),this.body)}seek;element;total=h("span",{class:"muted"});body=h("div",{class:"scroll lines"});show(model,event){const pending=model.
 pendingAt(event);fill(this.total,pending.length>0?figure(pending.length):"none");fill(this.body,pending.slice(0,shownCalls).map(({call,name,args})=>h("button",{
 "data-focus":`call ${call}`,onclick:()=>this.seek(model.calls.get(call)?.event)},h("span",{class:"number"},String(call)),h("span",{class:"what"},h("b",{class:model.
 calls.get(call)?.effect?"effect":""},exact(name)),h("span",{class:"muted"},exact(args))))),pending.length>shownCalls&&h("p",{class:"empty"},`and ${figure(pending.
 length-shownCalls)} more`))}};function logText(text){const line=h("span",{class:"text"},text.slice(0,lineChars));if(text.length>lineChars)line.append(h("button",
 {onclick:()=>fill(line,text)},`Show all ${figure(text.length)} characters`));return line}var Logs=class{element;total=h("span",{class:"muted"});body=h("div",{class:"\
-scroll lines",tabindex:0});constructor(){this.element=panel("Logs",h("header",{},h("h2",{},"Logs"),this.total),this.body)}show(model,event,lines=logPageLines){const{
-replay}=model;if(!replay)return fill(this.total,"await the replay");const written=replay.logs.findLastIndex(line=>line.event<=event)+1;fill(this.total,written===
-replay.logs.length?count(written,"line"):`${figure(written)} of ${count(replay.logs.length,"line")}`,replay.logsDropped>0&&`; ${figure(replay.logsDropped)} late\
-r ones were not kept`,event>replay.through&&`; the replay stopped after event ${figure(replay.through)}`);fill(this.body,written>lines&&h("button",{class:"quiet",
-onclick:()=>this.show(model,event,5*lines)},"Show earlier lines"),replay.logs.slice(Math.max(0,written-lines),written).map(line=>h("div",{class:line.event===event?
-"fresh":""},h("span",{class:"number",title:"The event that led to this line"},String(line.event)),logText(line.text))));if(lines===logPageLines)this.body.scrollTop=
-this.body.scrollHeight}};var partLines=2e3;var Source=class{constructor(seek){this.seek=seek;this.element=panel("Program",h("header",{},h("h2",{},"Program"),this.where),this.body)}seek;element;body=h(
+scroll lines",tabindex:0});constructor(){this.element=panel("Logs",h("header",{},h("h2",{},"Logs"),this.total),this.body)}show(model,event,lines=logPageLines){const replay=model.
+trace;if(!replay)return fill(this.total,"await the replay");const written=replay.logs.findLastIndex(line=>line.event<=event)+1;fill(this.total,written===replay.
+logs.length?count(written,"line"):`${figure(written)} of ${count(replay.logs.length,"line")}`,replay.logsDropped>0&&`; ${figure(replay.logsDropped)} later ones \
+were not kept`,event>replay.through&&`; known only up to event ${figure(replay.through)}`);fill(this.body,written>lines&&h("button",{class:"quiet",onclick:()=>this.
+show(model,event,5*lines)},"Show earlier lines"),replay.logs.slice(Math.max(0,written-lines),written).map(line=>h("div",{class:line.event===event?"fresh":""},h(
+"span",{class:"number",title:"The event that led to this line"},String(line.event)),logText(line.text))));if(lines===logPageLines)this.body.scrollTop=this.body.
+scrollHeight}};var partLines=2e3;var Source=class{constructor(seek){this.seek=seek;this.element=panel("Program",h("header",{},h("h2",{},"Program"),this.where),this.body)}seek;element;body=h(
 "div",{class:"code scroll",tabindex:0});where=h("span",{class:"muted"});lines=[];drawn=[];firstLine=1;marked=[];eventsOfLine=new Map;current=1;setRun(model){this.
 lines=model.run.header.code.replace(/\r?\n$/,"").split(/\r\n|[\n\r\u2028\u2029]/);const byLine=Map.groupBy(model.run.calls,call=>call.line??0);this.eventsOfLine=
 new Map([...byLine].map(([line,calls])=>[line,calls.map(call=>call.event)]));this.draw(this.firstLine)}show(model,event,reveal){this.current=event;const line=model.
@@ -180,13 +184,13 @@ firstLine+partLines))}};var markSpots=300;var Stepper=class{element;slider;marks
 this.slider=h("input",{type:"range",min:1,"aria-label":"Event",oninput:()=>seek(this.slider.valueAsNumber)});const step=(label,sign,by)=>h("button",{"aria-label":label,
 title:label,onclick:()=>seek(this.slider.valueAsNumber+by)},sign);this.element=h("section",{class:"card stepper","aria-label":"Stepper"},h("div",{class:"steps"},
 step("First event","\xAB",-Infinity),step("Previous event","\u2039",-1),step("Next event","\u203A",1),step("Last event","\xBB",Infinity)),h("div",{class:"track"},
-this.marks,this.slider),this.position,this.account)}setRun(model){this.slider.max=String(model.lastEvent);const marks=new Map;for(const event of model.run.events){
-const call=model.callAt(event.event);const kind=event.event===model.run.damage?.event?"damage":event.takeover?"takeover":event.type==="decision"||event.type==="\
-approval"?"approval":call?.effect&&call.event===event.event?"effect":"";const at=(event.event-1)/Math.max(1,model.lastEvent-1);const spot=`${kind} ${Math.round(
-at*markSpots)}`;if(kind&&!marks.has(spot))marks.set(spot,place(h("i",{class:kind,title:`${kind} at event ${event.event}`}),at))}fill(this.marks,[...marks.values()])}show(model,number){
-const event=model.event(number);this.slider.value=String(number);this.slider.ariaValueText=`Event ${number}: ${event.text}`;fill(this.position,"Event ",h("b",{},
-figure(number)),` of ${figure(model.lastEvent)}`);fill(this.account,h("span",{class:"muted"},`+${duration(model.elapsed(number))}`),h("b",{},event.takeover?"tak\
-eover":event.type),h("span",{class:"what"},exact(event.text)))}};var rowHeight=26;var spareRows=6;var maxHeight=8e6;var Rows=class{element;extent=h("div",{class:"extent"});window=h("div",{class:"window"});length=0;selected=-1;render=()=>h(
+this.marks,this.slider),this.position,this.account)}setRun(model){this.slider.max=String(model.lastEvent);this.position.style.width=`${9+2*figure(model.lastEvent).
+length}ch`;const marks=new Map;for(const event of model.run.events){const call=model.callAt(event.event);const kind=event.event===model.run.damage?.event?"damag\
+e":event.takeover?"takeover":event.type==="decision"||event.type==="approval"?"approval":call?.effect&&call.event===event.event?"effect":"";const at=(event.event-
+1)/Math.max(1,model.lastEvent-1);const spot=`${kind} ${Math.round(at*markSpots)}`;if(kind&&!marks.has(spot))marks.set(spot,place(h("i",{class:kind,title:`${kind}\
+ at event ${event.event}`}),at))}fill(this.marks,[...marks.values()])}show(model,number){const event=model.event(number);this.slider.value=String(number);this.slider.
+ariaValueText=`Event ${number}: ${event.text}`;fill(this.position,"Event ",h("b",{},figure(number)),` of ${figure(model.lastEvent)}`);fill(this.account,h("span",
+{class:"muted"},`+${duration(model.elapsed(number))}`),h("b",{},event.takeover?"takeover":event.type),h("span",{class:"what"},exact(event.text)))}};var rowHeight=26;var spareRows=6;var maxHeight=8e6;var Rows=class{element;extent=h("div",{class:"extent"});window=h("div",{class:"window"});length=0;selected=-1;render=()=>h(
 "div");drawnFrom=-1;constructor(label,backdrop,signal){this.extent.append(backdrop,this.window);this.element=h("div",{class:"rows",role:"listbox",tabindex:0,"ar\
 ia-label":label,onscroll:()=>this.scrolled()},this.extent);const resizing=new ResizeObserver(()=>this.select(this.selected,true));resizing.observe(this.element);
 signal.addEventListener("abort",()=>resizing.disconnect())}set(length,render){this.length=length;this.render=render;this.extent.style.height=`${length*rowHeight*
@@ -201,20 +205,20 @@ setAttribute("aria-activedescendant",`row-${this.selected}`);fill(this.window,ro
 at-events[index-1].at),idle:event.type==="resume"||events[index-1]?.type==="park"}));const work=gaps.reduce((sum,gap)=>sum+(gap.idle?0:gap.ms),0);const longest=Math.
 max(work,1)*Math.min(waitShare,allWaitsShare/gaps.filter(gap=>gap.idle).length);let width=0;const ends=gaps.map(gap=>width+=gap.idle?Math.min(gap.ms,longest):gap.
 ms);this.places=ends.map(end=>end/(width||1));gaps.forEach(({idle,ms},index)=>{if(idle&&ms>longest)this.folds.push({from:this.places[index-1],to:this.places[index],
-ms})})}at(event){return event?this.places[event-1]:1}};var modes=["calls","effects","events"];var maxMarks=100;var Waterfall=class{constructor(query,signal,seek,changed){this.seek=seek;this.changed=changed;this.mode=
-modes.find(mode=>mode===query.get("show"))??modes[0];this.search=h("input",{type:"search","aria-label":"Filter rows",placeholder:"Filter by name or value",value:query.
-get("find")??"",oninput:()=>this.refilter()});this.list=new Rows("Rows",h("div",{class:"backdrop columns"},this.marks),signal);this.list.element.addEventListener(
-"keydown",event=>{if(event.key!=="ArrowDown"&&event.key!=="ArrowUp")return;event.preventDefault();this.move(event.key==="ArrowDown"?1:-1)});this.element=panel("\
-Waterfall",h("header",{},this.tabs,this.search),h("div",{class:"axis columns"},h("span",{class:"number"},"#"),h("span"),h("span",{class:"number"},"Line"),this.axis,
-h("span",{class:"took"},"Took")),this.empty,this.list.element)}seek;changed;element;search;mode;tabs=h("div",{class:"tabs"});axis=h("div",{class:"lane"});marks=h(
-"div",{class:"lane"});playhead=h("i",{class:"playhead"});empty=h("p",{class:"empty"});list;model;scale;rows=[];current=1;setRun(model){this.model=model;this.scale=
-new Scale(model.run.events);const folds=this.scale.folds.slice(0,maxMarks);const takeovers=model.run.events.filter(event=>event.takeover).slice(0,maxMarks);const total=model.
-run.last-model.run.started;fill(this.marks,folds.map(fold=>place(h("i",{class:"fold"}),fold.from,fold.to)),takeovers.map(event=>place(h("i",{class:"takeover-lin\
-e"}),this.scale.at(event.event))),this.playhead);fill(this.axis,h("span",{class:"start"},"0"),folds.length===0&&total>=2&&place(h("span",{class:"tick"},duration(
-total/2)),.5),folds.filter(({from,to})=>folds.length<=2&&from+to>.3&&from+to<1.5).map(fold=>place(h("span",{class:"tick",title:"This wait is not drawn to scale"},
-`\u22EF ${duration(fold.ms)} \u22EF`),(fold.from+fold.to)/2)),h("span",{class:"end"},duration(total)));this.filter()}show(event,reveal){this.current=event;place(
-this.playhead,this.scale.at(event));this.list.select(this.selected(),reveal)}move(by){const selected=this.selected();const row2=selected>=0?this.rows[selected+by]:
-by>0?this.rows.find(each=>each.event.event>this.current)??this.rows[0]:this.rows.findLast(each=>each.event.event<this.current);this.seek(row2?.event.event)}selected(){
+ms})})}at(event){return event?this.places[event-1]:1}};var modes=["calls","effects","events"];var maxMarks=100;var barTitles={held:"Held for a decision",effect:"An effect",repeatable:"A repeatable call"};var Waterfall=class{constructor(query,signal,seek,changed){
+this.seek=seek;this.changed=changed;this.mode=modes.find(mode=>mode===query.get("show"))??modes[0];this.search=h("input",{type:"search","aria-label":"Filter row\
+s",placeholder:"Filter by name or value",value:query.get("find")??"",oninput:()=>this.refilter()});this.list=new Rows("Rows",h("div",{class:"backdrop columns"},
+this.marks),signal);this.list.element.addEventListener("keydown",event=>{if(event.key!=="ArrowDown"&&event.key!=="ArrowUp")return;event.preventDefault();this.move(
+event.key==="ArrowDown"?1:-1)});this.element=panel("Waterfall",h("header",{},this.tabs,this.search),h("div",{class:"axis columns"},h("span",{class:"number"},"#"),
+h("span"),h("span",{class:"number"},"Line"),this.axis,h("span",{class:"took"},"Took")),this.empty,this.list.element)}seek;changed;element;search;mode;tabs=h("di\
+v",{class:"tabs"});axis=h("div",{class:"lane"});marks=h("div",{class:"lane"});playhead=h("i",{class:"playhead"});empty=h("p",{class:"empty"});list;model;scale;rows=[];current=1;setRun(model){
+this.model=model;this.scale=new Scale(model.run.events);const folds=this.scale.folds.slice(0,maxMarks);const takeovers=model.run.events.filter(event=>event.takeover).
+slice(0,maxMarks);const total=model.run.last-model.run.started;fill(this.marks,folds.map(fold=>place(h("i",{class:"fold"}),fold.from,fold.to)),takeovers.map(event=>place(
+h("i",{class:"takeover-line"}),this.scale.at(event.event))),this.playhead);fill(this.axis,h("span",{class:"start"},"0"),folds.length===0&&total>=2&&place(h("spa\
+n",{class:"tick"},duration(total/2)),.5),folds.filter(({from,to})=>folds.length<=2&&from+to>.35&&from+to<1.4).map(fold=>place(h("span",{class:"tick folded",title:"\
+This wait is not drawn to scale"},duration(fold.ms)),(fold.from+fold.to)/2)),h("span",{class:"end"},duration(total)));this.filter()}show(event,reveal){this.current=
+event;place(this.playhead,this.scale.at(event));this.list.select(this.selected(),reveal)}move(by){const selected=this.selected();const row2=selected>=0?this.rows[selected+
+by]:by>0?this.rows.find(each=>each.event.event>this.current)??this.rows[0]:this.rows.findLast(each=>each.event.event<this.current);this.seek(row2?.event.event)}selected(){
 const call=this.model.callAt(this.current);return this.rows.findIndex(row2=>row2.call?row2.call===call:row2.event.event===this.current)}refilter(){this.filter();
 this.list.element.scrollTop=0;this.show(this.current,true);this.changed()}filter(){const{run}=this.model;const wanted=this.search.value.trim().toLowerCase();const matches=text=>!wanted||
 text.toLowerCase().includes(wanted);this.rows=run.events.flatMap(event=>{if(this.mode==="events")return matches(`${event.type} ${event.text}`)?[{event}]:[];if(event.
@@ -227,28 +231,29 @@ event,call}){const cells=call?this.callCells(call):this.eventCells(event);const 
 event)},cells);row2.classList.toggle("future",event.event>this.current);row2.classList.toggle("takeover",event.takeover===true);row2.classList.toggle("unproven",
 event.event>=(this.model.run.damage?.event??Infinity));return row2}eventCells(event){return[h("span",{class:"number"},this.mode==="events"&&String(event.event)),
 h("b",{},event.takeover?"takeover":event.type),h("span",{class:"what"},exact(event.text)),h("span",{class:"took"},`+${duration(this.model.elapsed(event.event))}`)]}callCells(call){
-const bar=(kind,from,to)=>place(h("i",{class:`span ${kind}`,"data-state":call.state}),this.scale.at(from),this.scale.at(to));const attempt=call.attempts.find(each=>!each.
-void);return[h("span",{class:"number"},String(call.call)),h("span",{class:"what"},h("b",{class:call.effect?"effect":""},exact(call.name)),call.repeats!==void 0&&
-badge("repeat",`same as ${call.repeats}`),h("span",{class:"muted"},exact(call.args))),h("span",{class:"number"},call.line!==void 0&&String(call.line)),h("span",
-{class:"lane"},call.approval&&bar("held",call.approval.event,call.decision?.event??call.resultEvent),attempt&&bar(call.effect?"effect":"",attempt.event,call.resultEvent)),
-h("span",{class:"took"},call.state==="ok"?duration(call.durationMs):badge(call.state))]}};var addressRestMs=150;function runView({about,query,signal}){const name={tenant:query.get("tenant")??"",id:query.get("id")??""};let model;let chosen=Math.floor(
+const bar=(kind,from,to)=>place(h("i",{class:`span ${kind}`,"data-state":call.state,title:barTitles[kind]}),this.scale.at(from),this.scale.at(to));const attempt=call.
+attempts.find(each=>!each.void);return[h("span",{class:"number"},String(call.call)),h("span",{class:"what"},h("b",{class:call.effect?"effect":""},exact(call.name)),
+call.decision?.approved&&h("span",{class:"approved",title:`Approved by ${call.decision.by}`},"\u2713"),call.repeats!==void 0&&badge("repeat",`same as ${call.repeats}`),
+h("span",{class:"muted"},exact(call.args))),h("span",{class:"number"},call.line!==void 0&&String(call.line)),h("span",{class:"lane"},call.approval&&bar("held",call.
+approval.event,call.decision?.event??call.resultEvent),attempt&&bar(call.effect?"effect":"repeatable",attempt.event,call.resultEvent)),h("span",{class:"took"},call.
+state==="ok"?duration(call.durationMs):badge(call.state))]}};var addressRestMs=150;function runView({about,query,signal}){const name={tenant:query.get("tenant")??"",id:query.get("id")??""};let model;let chosen=Math.floor(
 Number(query.get("event")))||void 0;let addressTimer;const current=()=>Math.max(1,Math.min(chosen??Infinity,model?.lastEvent??1));const seek=event=>{if(event===
 void 0||!model?.lastEvent)return;chosen=event>=model.lastEvent?void 0:Math.max(1,event);show(model,true);updateAddress()};const nextTakeover=()=>seek(following(
 model?.run.events.filter(event=>event.takeover).map(event=>event.event)??[],current()));const nextEffect=()=>seek(following(model?.run.calls.filter(call=>call.effect).
 map(call=>call.event)??[],current()));const[problem2,report2]=problemLine();const top=h("header",{},h("p",{class:"empty"},"Reading the journal\u2026"));const approvals=new Approvals(
 about);const stepper=new Stepper(seek);const waterfall=new Waterfall(query,signal,seek,updateAddress);const source=new Source(seek);const detail=new Detail(seek);
-const pending=new PendingCalls(seek);const logs=new Logs;const work=h("div",{class:"work",hidden:true},stepper.element,waterfall.element,source.element,detail.element,
-h("div",{class:"progress"},pending.element,logs.element));function updateAddress(){const href=address("run",{...name,event:chosen,show:waterfall.mode==="calls"?
-"":waterfall.mode,find:waterfall.search.value});clearTimeout(addressTimer);addressTimer=setTimeout(()=>signal.aborted||history.replaceState(null,"",href),addressRestMs)}
-function show(shown,reveal){if(shown.lastEvent===0)return;const event=current();stepper.show(shown,event);detail.show(shown,event);pending.show(shown,event);logs.
-show(shown,event);source.show(shown,event,reveal);waterfall.show(event,reveal)}function adopt(run){const first=!model;model=new Model(run);work.hidden=model.lastEvent===
-0;fill(top,heading(model,seek,nextTakeover,report2));if(about.decides)approvals.update([{tenant:run.tenant,run:run.id,pending:run.pending,heading:()=>h("h2",{},
-"Waiting for a decision")}],true);for(const part of[stepper,waterfall,source])part.setRun(model);show(model,first);return model}setTitle(name.id);bindKeys({ArrowLeft:()=>seek(
-current()-1),ArrowRight:()=>seek(current()+1),Home:()=>seek(1),End:()=>seek(Infinity),j:()=>model&&waterfall.move(1),k:()=>model&&waterfall.move(-1),t:nextTakeover,
-e:nextEffect,"/":()=>waterfall.search.focus()},signal);void poll(signal,text=>{report2(text);if(text&&!model)fill(top)},async()=>{const run=await get("run",{...name,
-known:model?.run.hash},signal);const latest=run?adopt(run):model;if(!latest.replay){latest.replay=await get("replay",{...name,hash:latest.run.hash},signal);fill(
-top,heading(latest,seek,nextTakeover,report2));show(latest,false)}return latest.run.outcome||!about.decides?"done":void 0});return h("div",{class:"run"},problem2,
-top,approvals.element,work)}var storageKey2="fabric-theme";var themes=["auto","light","dark"];function themeButton(){let theme=themes.find(name=>name===localStorage.getItem(storageKey2))??
+const pending=new PendingCalls(seek);const logs=new Logs;const work=h("div",{class:"work",hidden:true},stepper.element,h("div",{class:"journal"},waterfall.element,
+detail.element),h("div",{class:"program"},source.element,pending.element,logs.element));function updateAddress(){const href=address("run",{...name,event:chosen,
+show:waterfall.mode==="calls"?"":waterfall.mode,find:waterfall.search.value});clearTimeout(addressTimer);addressTimer=setTimeout(()=>signal.aborted||history.replaceState(
+null,"",href),addressRestMs)}function show(shown,reveal){if(shown.lastEvent===0)return;const event=current();stepper.show(shown,event);detail.show(shown,event);
+pending.show(shown,event);logs.show(shown,event);source.show(shown,event,reveal);waterfall.show(event,reveal)}function adopt(run){const first=!model;model=new Model(
+run,model?.trace);work.hidden=model.lastEvent===0;fill(top,heading(model,seek,nextTakeover,report2));if(about.decides)approvals.update([{tenant:run.tenant,run:run.
+id,pending:run.pending,heading:()=>h("h2",{},"Waiting for a decision")}],true);for(const part of[stepper,waterfall,source])part.setRun(model);show(model,first);
+return model}setTitle(name.id);bindKeys({ArrowLeft:()=>seek(current()-1),ArrowRight:()=>seek(current()+1),Home:()=>seek(1),End:()=>seek(Infinity),j:()=>model&&waterfall.
+move(1),k:()=>model&&waterfall.move(-1),t:nextTakeover,e:nextEffect,"/":()=>waterfall.search.focus()},signal);void poll(signal,text=>{report2(text);if(text&&!model)
+fill(top)},async()=>{const run=await get("run",{...name,known:model?.run.hash},signal);const latest=run?adopt(run):model;if(!latest.replay){latest.replay=await get(
+"replay",{...name,hash:latest.run.hash},signal);fill(top,heading(latest,seek,nextTakeover,report2));show(latest,false)}return latest.run.outcome||!about.decides?
+"done":void 0});return h("div",{class:"run"},problem2,top,approvals.element,work)}var storageKey2="fabric-theme";var themes=["auto","light","dark"];function themeButton(){let theme=themes.find(name=>name===localStorage.getItem(storageKey2))??
 "auto";const apply=()=>{document.documentElement.dataset.theme=theme;button.textContent=`Theme: ${theme}`};const next=()=>{theme=themes[(themes.indexOf(theme)+1)%
 themes.length];localStorage.setItem(storageKey2,theme);apply()};const button=h("button",{class:"quiet",onclick:next});apply();return button}var views={"":listView,run:runView,inbox:inboxView};var countEveryMs=3e3;var forever=new AbortController().signal;function start(about){const main=h("main",{tabindex:-1});
 const waiting=h("span",{class:"count"});const links=[h("a",{href:"./"},"Runs"),...about.decides?[h("a",{href:"inbox"},"Inbox",waiting)]:[]];let shown=new AbortController;

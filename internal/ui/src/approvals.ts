@@ -56,7 +56,7 @@ class Card {
   readonly element: HTMLElement;
   private readonly rows: Row[];
   private readonly all = h("input", { type: "checkbox", onclick: () => this.tickAll() });
-  private readonly reason = h("input", { "aria-label": "Reason", placeholder: "Reason. A denial's is told to the program." });
+  private readonly reason = h("input", { "aria-label": "Reason", placeholder: "Reason, for the journal. On a denial, the program reads it too." });
   private readonly approve = h("button", { class: "primary", onclick: () => this.send(true) });
   private readonly deny = h("button", { class: "danger", onclick: () => this.send(false) });
   private readonly outcome = h("p", { class: "outcome", role: "status", tabindex: -1 });
@@ -68,7 +68,7 @@ class Card {
       box: h("input", { type: "checkbox", checked: true, "aria-label": `Call ${call.call}`, onchange: () => this.draw() }),
     }));
     const expires = run.pending.reduce((first, call) => Math.min(first, call.expires), Infinity);
-    fill(this.outcome, `A decision is recorded as ${about.by}'s. Without one, denial comes on `, moment(expires), ".");
+    fill(this.outcome, "You decide as ", h("b", {}, about.by), ". If nobody decides by ", moment(expires), ", the call is denied.");
     this.element = h("section", { class: "card approval", "aria-label": `Approvals of ${run.run}` },
       h("header", {}, run.heading()),
       h("ul", {}, this.rows.map(({ call, box, note }) => h("li", {},

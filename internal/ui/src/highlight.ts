@@ -3,7 +3,7 @@ import { type Child, exact, h } from "./dom";
 /** Longer text is shown plain, since every colour costs an element. */
 const maxColouredChars = 100_000;
 const maxIndent = 16;
-const oneLineChars = 90;
+const oneLineChars = 100;
 
 const keywords = "as|async|await|break|case|catch|class|const|continue|default|delete|do|else|enum|export|extends|finally|for|function|if|import|in|instanceof|interface|let|new|of|return|satisfies|switch|throw|try|type|typeof|var|void|while|yield";
 

@@ -98,7 +98,7 @@ function row(run: Summary<string>, withTenant: boolean): HTMLElement {
     h("td", {}, run.ended && duration(Date.parse(run.ended) - Date.parse(run.started))),
     withTenant && h("td", {}, narrow("tenant", run.tenant)),
     h("td", { class: "id" }, run.conversation && narrow("conversation", run.conversation)),
-    h("td", { class: "tools" },
+    h("td", { class: "tools", title: exact(tools.join(", ")) },
       run.pending && h("span", {}, `${count(run.pending.length, "call")} to decide:`),
       tools.slice(0, shownTools).map((tool) => narrow("tool", tool)),
       tools.length > shownTools && h("span", {}, `and ${tools.length - shownTools} more`)));

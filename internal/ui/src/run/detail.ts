@@ -17,6 +17,11 @@ function value(title: string, text: string, paint: (text: string) => Child = exa
   return h("div", { class: "value" }, h("h3", {}, title), body);
 }
 
+/** Counts the attempts that may have started. */
+function attemptsOf(call: Call): number {
+  return call.attempts.filter((attempt) => !attempt.void).length;
+}
+
 /** All that the journal says of the current event, or of its call. */
 export class Detail {
   readonly element: HTMLElement;
@@ -31,7 +36,7 @@ export class Detail {
 
   show(model: Model, number: number): void {
     const call = model.callAt(number);
-    const subject = call ? JSON.stringify(call) : String(number);
+    const subject = call ? JSON.stringify(call) : `${number} ${model.run.hash}`;
     if (subject === this.drawn) return;
     this.drawn = subject;
     this.fetching.abort();
@@ -56,7 +61,7 @@ export class Detail {
     const { approval, decision } = call;
     const json = call.cut ? exact : highlightJSON;
     const history = model.run.events.filter((event) => event.call === call.call).slice(0, shownHistory);
-    const started = call.attempts.filter((attempt) => !attempt.void).length;
+    const started = attemptsOf(call);
     fill(this.heading,
       h("h2", {}, `Call ${call.call}`), h("code", { class: "what" }, exact(call.name)), badge(call.state),
       call.effect ? badge("effect") : badge("repeatable"),
@@ -68,15 +73,24 @@ export class Detail {
       facts([
         ["Attempts", call.attempts.length === started ? String(started) : `${started}, and ${call.attempts.length - started} that never started`],
         ["Took", started > 0 && call.resultEvent !== undefined && duration(call.durationMs)],
-        ["Node", call.node],
-        ["Host", call.host],
-        ["Idempotency key", `${model.run.header.seed}-${call.call}`],
+        ["Held because", approval?.reason],
+        [decision?.approved ? "Approved" : "Denied", decision && [`by ${decision.by}`, decision.reason && `: ${decision.reason}`, h("span", { class: "muted" }, " · ", moment(decision.at))]],
         ["Images", call.images?.join("; ")],
-        ["Approval asked", approval && [moment(approval.at), approval.reason && `: ${approval.reason}`]],
-        [decision?.approved ? "Approved" : "Denied", decision && [moment(decision.at), ` by ${decision.by}`, decision.reason && `: ${decision.reason}`]],
       ]),
       h("div", { class: "history" }, history.map((event) =>
-        h("button", { title: `Go to event ${event.event}`, onclick: () => this.seek(event.event) }, h("b", {}, event.type), ` +${duration(model.elapsed(event.event))} on ${event.node}`))));
+        h("button", { title: `Event ${event.event}, on ${event.node}`, onclick: () => this.seek(event.event) }, event.type, h("span", { class: "muted" }, ` +${duration(model.elapsed(event.event))}`)))),
+      h("footer", {}, facts([["Node", call.node], ["Host", call.host], ["Idempotency key", `${model.run.header.seed}-${call.call}`]])));
+  }
+
+  /** Answers the first question about a takeover: what became of the calls that it caught? */
+  private caught(model: Model, takeover: number): Child {
+    const calls = model.run.calls.filter((call) => call.attempts.some((attempt) => attempt.event < takeover) && takeover < (call.resultEvent ?? Infinity));
+    return [
+      h("h3", {}, `${count(calls.length, "call")} had no result yet`),
+      h("div", { class: "history" }, calls.slice(0, shownHistory).map((call) =>
+        h("button", { onclick: () => this.seek(call.event) },
+          `Call ${call.call}, `, h("b", {}, exact(call.name)), `: ${count(attemptsOf(call), "attempt")} in all, ${call.state}`))),
+    ];
   }
 
   private drawEvent(model: Model, event: RunEvent): void {
@@ -87,19 +101,19 @@ export class Detail {
       fill(this.heading, h("h2", {}, "Submission"), h("span", { class: "muted" }, count(payloads.length, "payload")));
       fill(this.body,
         payloads.map(([key, text]) => value(`π.${exact(key)}`, text)),
-        facts([...place, ["Host", header.host], ["Pool", header.pool], ["Timeout", duration(header.settings.timeoutMs)], ["Engine", header.engine]]));
+        h("footer", {}, facts([...place, ["Host", header.host], ["Pool", header.pool], ["Timeout", duration(header.settings.timeoutMs)], ["Engine", header.engine]])));
     } else if (event.type === "outcome" && outcome) {
       fill(this.heading, h("h2", {}, "Outcome"), badge(outcome.status));
       fill(this.body,
         value("What the model read", outcome.text, (text) => text),
         outcome.fault && value("Fault, which only the host was told", outcome.fault),
-        facts([...place, ["Time charged", duration(chargedMs)], ["Last commit's hash", h("code", {}, hash)]]));
+        h("footer", {}, facts([...place, ["Time charged", duration(chargedMs)], ["Last commit's hash", h("code", {}, hash)]])));
     } else {
       fill(this.heading, h("h2", {}, event.takeover ? "Takeover" : `Event ${figure(event.event)}`), !event.takeover && badge(event.type));
       fill(this.body,
         h("p", {}, event.text),
-        event.takeover && h("p", { class: "muted" }, "The new node replayed the program from the journal. It sent no recorded call again, and started no effect a second time."),
-        facts(place));
+        event.takeover && this.caught(model, event.event),
+        h("footer", {}, facts(place)));
     }
   }
 }

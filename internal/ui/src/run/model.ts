@@ -3,12 +3,18 @@ import type { Call, Replay, Run, RunEvent, TracedCall } from "../types";
 /** A run, indexed for stepping. Events count from 1. */
 export class Model {
   readonly calls: Map<number, Call>;
+  /** The verdict on this very journal, once it has come. */
   replay?: Replay;
   private readonly journaled: TracedCall[];
 
-  constructor(readonly run: Run) {
+  /** Until then, the replay of a live run's earlier state still tells of the earlier events. */
+  constructor(readonly run: Run, private readonly earlier?: Replay) {
     this.calls = new Map(run.calls.map((call) => [call.call, call]));
     this.journaled = run.calls.map(({ call, name, args, line, event, resultEvent }) => ({ call, name, args, line, made: event, settled: resultEvent }));
+  }
+
+  get trace(): Replay | undefined {
+    return this.replay ?? this.earlier;
   }
 
   get lastEvent(): number {
@@ -29,7 +35,7 @@ export class Model {
 
   /** What the program was waiting for, as the replay found it, or else as the journal says. */
   pendingAt(number: number): TracedCall[] {
-    const calls = this.replay && number <= this.replay.through ? this.replay.traced : this.journaled;
+    const calls = this.trace && number <= this.trace.through ? this.trace.traced : this.journaled;
     return calls.filter((call) => call.made <= number && (!call.settled || number < call.settled));
   }
 }

@@ -2,8 +2,8 @@ import { exact, fill, h, panel } from "../dom";
 import { count, figure } from "../format";
 import type { Model, Seek } from "./model";
 
-const shownCalls = 50;
-const logPageLines = 200;
+const shownCalls = 30;
+const logPageLines = 60;
 const lineChars = 2000;
 
 /** The calls that the program was waiting for at an event. */
@@ -45,13 +45,13 @@ export class Logs {
   }
 
   show(model: Model, event: number, lines: number = logPageLines): void {
-    const { replay } = model;
+    const replay = model.trace;
     if (!replay) return fill(this.total, "await the replay");
     const written = replay.logs.findLastIndex((line) => line.event <= event) + 1;
     fill(this.total,
       written === replay.logs.length ? count(written, "line") : `${figure(written)} of ${count(replay.logs.length, "line")}`,
       replay.logsDropped > 0 && `; ${figure(replay.logsDropped)} later ones were not kept`,
-      event > replay.through && `; the replay stopped after event ${figure(replay.through)}`);
+      event > replay.through && `; known only up to event ${figure(replay.through)}`);
     fill(this.body,
       written > lines && h("button", { class: "quiet", onclick: () => this.show(model, event, 5 * lines) }, "Show earlier lines"),
       replay.logs.slice(Math.max(0, written - lines), written).map((line) =>

@@ -25,6 +25,8 @@ export class Stepper {
 
   setRun(model: Model): void {
     this.slider.max = String(model.lastEvent);
+    // The slider must keep its width while it is dragged.
+    this.position.style.width = `${9 + 2 * figure(model.lastEvent).length}ch`;
     const marks = new Map<string, HTMLElement>();
     for (const event of model.run.events) {
       const call = model.callAt(event.event);

@@ -42,7 +42,9 @@ export function runView({ about, query, signal }: Context): HTMLElement {
   const pending = new PendingCalls(seek);
   const logs = new Logs();
   const work = h("div", { class: "work", hidden: true },
-    stepper.element, waterfall.element, source.element, detail.element, h("div", { class: "progress" }, pending.element, logs.element));
+    stepper.element,
+    h("div", { class: "journal" }, waterfall.element, detail.element),
+    h("div", { class: "program" }, source.element, pending.element, logs.element));
 
   function updateAddress(): void {
     const href = address("run", { ...name, event: chosen, show: waterfall.mode === "calls" ? "" : waterfall.mode, find: waterfall.search.value });
@@ -63,7 +65,7 @@ export function runView({ about, query, signal }: Context): HTMLElement {
 
   function adopt(run: Run): Model {
     const first = !model;
-    model = new Model(run);
+    model = new Model(run, model?.trace);
     work.hidden = model.lastEvent === 0;
     fill(top, heading(model, seek, nextTakeover, report));
     if (about.decides) approvals.update([{ tenant: run.tenant, run: run.id, pending: run.pending, heading: () => h("h2", {}, "Waiting for a decision") }], true);

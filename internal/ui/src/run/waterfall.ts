@@ -7,6 +7,7 @@ import { Scale } from "./scale";
 
 const modes = ["calls", "effects", "events"];
 const maxMarks = 100;
+const barTitles: Record<string, string> = { held: "Held for a decision", effect: "An effect", repeatable: "A repeatable call" };
 
 interface Row {
   event: RunEvent;
@@ -58,8 +59,8 @@ export class Waterfall {
     fill(this.axis,
       h("span", { class: "start" }, "0"),
       folds.length === 0 && total >= 2 && place(h("span", { class: "tick" }, duration(total / 2)), 0.5),
-      folds.filter(({ from, to }) => folds.length <= 2 && from + to > 0.3 && from + to < 1.5)
-        .map((fold) => place(h("span", { class: "tick", title: "This wait is not drawn to scale" }, `⋯ ${duration(fold.ms)} ⋯`), (fold.from + fold.to) / 2)),
+      folds.filter(({ from, to }) => folds.length <= 2 && from + to > 0.35 && from + to < 1.4)
+        .map((fold) => place(h("span", { class: "tick folded", title: "This wait is not drawn to scale" }, duration(fold.ms)), (fold.from + fold.to) / 2)),
       h("span", { class: "end" }, duration(total)));
     this.filter();
   }
@@ -135,18 +136,19 @@ export class Waterfall {
 
   private callCells(call: Call): Child {
     const bar = (kind: string, from: number, to: number | undefined): HTMLElement =>
-      place(h("i", { class: `span ${kind}`, "data-state": call.state }), this.scale.at(from), this.scale.at(to));
+      place(h("i", { class: `span ${kind}`, "data-state": call.state, title: barTitles[kind] }), this.scale.at(from), this.scale.at(to));
     const attempt = call.attempts.find((each) => !each.void);
     return [
       h("span", { class: "number" }, String(call.call)),
       h("span", { class: "what" },
         h("b", { class: call.effect ? "effect" : "" }, exact(call.name)),
+        call.decision?.approved && h("span", { class: "approved", title: `Approved by ${call.decision.by}` }, "✓"),
         call.repeats !== undefined && badge("repeat", `same as ${call.repeats}`),
         h("span", { class: "muted" }, exact(call.args))),
       h("span", { class: "number" }, call.line !== undefined && String(call.line)),
       h("span", { class: "lane" },
         call.approval && bar("held", call.approval.event, call.decision?.event ?? call.resultEvent),
-        attempt && bar(call.effect ? "effect" : "", attempt.event, call.resultEvent)),
+        attempt && bar(call.effect ? "effect" : "repeatable", attempt.event, call.resultEvent)),
       h("span", { class: "took" }, call.state === "ok" ? duration(call.durationMs) : badge(call.state)),
     ];
   }
