@@ -90,15 +90,15 @@ func (p place) record(ctx context.Context, m message) (Record, error) {
 		return Record{m.Sequence, m.Data}, nil
 	}
 	parts := head.Parts
-	damage := func(format string, args ...any) (Record, error) {
+	damage := func(format string, args ...any) error {
 		// Parts also go missing when their run is removed.
 		if _, err := p.tail(ctx); err != nil {
-			return Record{}, err
+			return err
 		}
-		return Record{}, &events.DamageError{Commit: head.Commit, Problem: fmt.Sprintf(format, args...)}
+		return &events.DamageError{Commit: head.Commit, Problem: fmt.Sprintf(format, args...)}
 	}
 	if parts.Bytes < 0 || parts.Bytes > MaxCommitBytes || wire.CheckName("ID", parts.ID) != nil {
-		return damage("the list of its parts is malformed")
+		return Record{}, damage("the list of its parts is malformed")
 	}
 	data, count := make([]byte, 0, parts.Bytes), 0
 	for part, err := range p.scan(ctx, span{filter: p.partSubject(parts.ID, "*"), to: m.Sequence, expected: parts.Count}) {
@@ -114,10 +114,10 @@ func (p place) record(ctx context.Context, m message) (Record, error) {
 		}
 	}
 	if count < parts.Count {
-		return damage("part %d of its %d is missing", count+1, parts.Count)
+		return Record{}, damage("part %d of its %d is missing", count+1, parts.Count)
 	}
 	if events.Hash(data) != parts.Hash {
-		return damage("its parts do not have the hash that was recorded for them")
+		return Record{}, damage("its parts do not have the hash that was recorded for them")
 	}
 	return Record{m.Sequence, data}, nil
 }
