@@ -168,7 +168,7 @@ func TestCache(t *testing.T) {
 	check("warm")
 
 	// Byte 40 is in wazero's table of functions, which it does not check.
-	err := filepath.WalkDir(config.CacheDir, func(path string, entry fs.DirEntry, err error) error {
+	err := filepath.WalkDir(config.CacheDir, func(path string, _ fs.DirEntry, err error) error {
 		if data, _ := os.ReadFile(path); len(data) > 40 {
 			data[40] ^= 0xff
 			return os.WriteFile(path, data, 0o600)

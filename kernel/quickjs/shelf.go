@@ -140,7 +140,7 @@ func (r *Runtime) shelveOne(before time.Time) bool {
 
 // sweep shelves the guests that have waited long, and lets go of the memories that they leave.
 func (r *Runtime) sweep() {
-	for before := time.Now().Add(-shelveAfter); r.shelveOne(before); {
+	for before := time.Now().Add(-shelveAfter); r.shelveOne(before); { //nolint:revive // The condition does the work.
 	}
 	r.freeIdleMemories(minIdleMemories)
 	s := &r.shelf

@@ -1,7 +1,6 @@
 package quickjs
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -112,7 +111,7 @@ func (w *world) Poll(int64) error {
 func (w *world) next(returned bool) (kernel.Input, bool) {
 	if w.answered < len(w.calls) {
 		w.answered++
-		input := kernel.Input{Now: w.now, Call: w.answered, Value: json.RawMessage(w.calls[w.answered-1].Args)}
+		input := kernel.Input{Now: w.now, Call: w.answered, Value: w.calls[w.answered-1].Args}
 		if w.calls[w.answered-1].Name == "fail" {
 			input.Error = new("quota exceeded")
 		}

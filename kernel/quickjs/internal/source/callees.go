@@ -70,5 +70,9 @@ func (s *Script) Callees(line, column int) (names []string) {
 }
 
 func isKeyword(word string) bool {
-	return isOperator(word) || precedesOperand(word) || strings.Contains(" if for while switch catch function async with ", " "+word+" ")
+	switch word {
+	case "if", "for", "while", "switch", "catch", "function", "async", "with":
+		return true
+	}
+	return isOperator(word) || precedesOperand(word)
 }

@@ -76,12 +76,12 @@ func splitStatements(script string) []statement {
 	tokenize(script[:end], func(t token) {
 		if t.at > body && t.newLine {
 			start := strings.LastIndexByte(script[:t.at], '\n') + 1
-			if strings.HasPrefix(script[start:], "  ") && !strings.Contains(" })]", script[start+2:start+3]) {
+			if strings.HasPrefix(script[start:], "  ") && !strings.ContainsAny(script[start+2:start+3], " })]") {
 				statements = append(statements, statement{start: start})
 			}
 		}
 	})
-	for i := len(statements) - 1; i >= 0; i-- {
+	for i := range slices.Backward(statements) {
 		s := &statements[i]
 		s.end, s.text = end, script[s.start+2:end]
 		end = s.start - 1

@@ -87,7 +87,7 @@ func (s *scanner) measure(t token) {
 // startsStatement reports whether a word begins a line, after a line that could end a statement.
 func (s *scanner) startsStatement(t token) bool {
 	before := s.previous.text
-	endsOperand := before != "" && (len(before) > 1 || isWordByte(before[0]) || strings.Contains(")]}", before))
+	endsOperand := before != "" && (len(before) > 1 || isWordByte(before[0]) || strings.ContainsAny(before, ")]}"))
 	return t.newLine && endsOperand && isWordByte(t.text[0]) && !isOperator(t.text) && !isOperator(before)
 }
 

@@ -74,7 +74,7 @@ func precedesOperand(previous string) bool {
 	case "", "return", "typeof", "case", "in", "of", "await", "yield", "else", "void", "throw":
 		return true
 	}
-	return len(previous) == 1 && !isWordByte(previous[0]) && !strings.Contains(")]}", previous) || strings.HasSuffix(previous, "${")
+	return len(previous) == 1 && !isWordByte(previous[0]) && !strings.ContainsAny(previous, ")]}") || strings.HasSuffix(previous, "${")
 }
 
 // quotedEnd finds the end of a string or a regular expression, neither of which spans lines.
