@@ -47,14 +47,14 @@ test("why did the agent refund this customer twice?", async (t) => {
   await shows(region(page, "Stepper"), /node node-b\S* took over from node-a/);
   await shows(region(page, "Pending calls"), 'shop_refund{"order":"o104","cents":8990}');
   await shows(region(page, "Logs"), "refunding 8990 cents of o104");
-  await shows(region(page, "Details"), "Call 5, shop_refund: 1 attempt in all, ok");
+  await shows(region(page, "Details"), "Call 5, shop_refund: ok, started at most once");
   await shoot(page, "takeover");
 
   // No: it was started once, with approval.
   assert.equal(await rows(page).filter({ hasText: "shop_refund" }).count(), 1);
   await rows(page).filter({ hasText: "shop_refund" }).click();
   await shows(currentLine(page), "await tools.shop_refund(");
-  await shows(region(page, "Details"), /Attempts1(, and 1 that never started)?Took/, '"refundedCents": 8990', "by day-shift: nine days late");
+  await shows(region(page, "Details"), "2, of which 1 never started", '"refundedCents": 8990', "by day-shift: nine days late");
   await region(page, "Details").getByRole("button", { name: "intent" }).last().click();
   await page.mouse.move(0, 0);
   await shoot(page, "run");
@@ -62,6 +62,7 @@ test("why did the agent refund this customer twice?", async (t) => {
   // The program then failed, and the model sent it again.
   await page.getByRole("button", { name: "Last event" }).click();
   await shows(region(page, "Details"), "Error (runtime)", "c.name === customer");
+  await shows(currentLine(page), "c.name === customer");
   await shoot(page, "outcome");
   await page.getByRole("link", { name: "ticket-4417", exact: true }).click();
   await page.getByRole("link", { name: "ticket-4417-2" }).click();
@@ -109,7 +110,7 @@ test("keys reach everything, and a URL brings the view back", async (t) => {
   assert.notEqual(await background(), dark);
   await page.setViewportSize({ width: 420, height: 1200 });
   await shows(region(page, "Stepper"), "took over");
-  assert.equal(await page.getByRole("main").evaluate((main) => main.scrollWidth), 420);
+  assert.equal(await page.getByRole("main").evaluate((main) => Math.max(main.scrollWidth, document.body.scrollWidth)), 420);
 });
 
 test("the list shows a new run unasked", async (t) => {

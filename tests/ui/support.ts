@@ -36,7 +36,7 @@ export async function serve(...args: string[]): Promise<string> {
 
 /** Opens a tab. The test fails if the page throws, breaks its content policy or asks another origin for anything. */
 export async function open(t: TestContext, url: string, colorScheme: "light" | "dark" = "light"): Promise<Page> {
-  const page = await browser.newPage({ viewport: { width: 1400, height: 820 }, timezoneId: "Asia/Tokyo", colorScheme });
+  const page = await browser.newPage({ viewport: { width: 1400, height: 850 }, timezoneId: "Asia/Tokyo", colorScheme });
   const faults: string[] = [];
   page.setDefaultTimeout(patienceMs);
   page.on("pageerror", (error) => faults.push(String(error.stack)));

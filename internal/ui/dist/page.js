@@ -46,17 +46,17 @@ for(const card of this.cards)card.keep(waiting);for(const run of runs){const pen
 0)continue;for(const call of pending)this.shown.add(keyOf(run,call));const card=new Card(this.about,{...run,pending});this.cards.push(card);this.element.append(
 card.element)}}};var Card=class{constructor(about,run){this.run=run;this.rows=run.pending.map(call=>({call,key:keyOf(run,call),note:h("span",{class:"note"}),box:h(
 "input",{type:"checkbox",checked:true,"aria-label":`Call ${call.call}`,onchange:()=>this.draw()})}));const expires=run.pending.reduce((first,call)=>Math.min(first,
-call.expires),Infinity);fill(this.outcome,"You decide as ",h("b",{},about.by),". If nobody decides by ",moment(expires),", the call is denied.");this.element=h(
-"section",{class:"card approval","aria-label":`Approvals of ${run.run}`},h("header",{},run.heading()),h("ul",{},this.rows.map(({call,box,note})=>h("li",{},h("la\
-bel",{},box,h("span",{class:"number"},String(call.call)),h("b",{},exact(call.name))),h("div",{},h("pre",{},highlightJSON(call.args)),call.reason&&h("p",{class:"\
-muted"},call.reason)),note))),h("footer",{},h("label",{},this.all,"All"),this.reason,this.deny,this.approve),this.outcome);this.draw();setTimeout(()=>this.setBusy(
-false),armingMs)}run;element;rows;all=h("input",{type:"checkbox",onclick:()=>this.tickAll()});reason=h("input",{"aria-label":"Reason",placeholder:"Reason, for t\
-he journal. On a denial, the program reads it too."});approve=h("button",{class:"primary",onclick:()=>this.send(true)});deny=h("button",{class:"danger",onclick:()=>this.
-send(false)});outcome=h("p",{class:"outcome",role:"status",tabindex:-1});busy=true;keep(waiting){for(const row2 of this.rows){const gone=!waiting.has(row2.key);
-if(row2.decided||row2.box.disabled===gone)continue;row2.box.disabled=gone;fill(row2.note,gone&&badge("gone","no longer waiting"))}this.draw()}open(){return this.
-rows.filter(row2=>!row2.box.disabled)}ticked(){return this.open().filter(row2=>row2.box.checked)}tickAll(){for(const row2 of this.open())row2.box.checked=this.all.
-checked;this.draw()}setBusy(busy){this.busy=busy;this.draw()}draw(){const open=this.open().length;const ticked=this.ticked().length;this.approve.textContent=`Ap\
-prove ${count(ticked,"call")}`;this.deny.textContent=`Deny ${count(ticked,"call")}`;this.approve.disabled=this.deny.disabled=this.busy||ticked===0;this.all.disabled=
+call.expires),Infinity);fill(this.outcome,"You decide as ",h("b",{},about.by),". If nobody decides by ",moment(expires),", that is a denial.");this.element=h("s\
+ection",{class:"card approval","aria-label":`Approvals of ${run.run}`},h("header",{},run.heading(run.pending.length)),h("ul",{},this.rows.map(({call,box,note})=>h(
+"li",{},h("label",{},box,h("span",{class:"number"},String(call.call)),h("b",{},exact(call.name))),h("div",{},h("pre",{},highlightJSON(call.args)),call.reason&&h(
+"p",{class:"muted"},call.reason)),note))),h("footer",{},h("label",{},this.all,"All"),this.reason,this.deny,this.approve),this.outcome);this.draw();setTimeout(()=>this.
+setBusy(false),armingMs)}run;element;rows;all=h("input",{type:"checkbox",onclick:()=>this.tickAll()});reason=h("input",{"aria-label":"Reason",placeholder:"Reaso\
+n, for the journal. On a denial, the program reads it too."});approve=h("button",{class:"primary",onclick:()=>this.send(true)});deny=h("button",{class:"danger",
+onclick:()=>this.send(false)});outcome=h("p",{class:"outcome",role:"status",tabindex:-1});busy=true;keep(waiting){for(const row2 of this.rows){const gone=!waiting.
+has(row2.key);if(row2.decided||row2.box.disabled===gone)continue;row2.box.disabled=gone;fill(row2.note,gone&&badge("gone","no longer waiting"))}this.draw()}open(){
+return this.rows.filter(row2=>!row2.box.disabled)}ticked(){return this.open().filter(row2=>row2.box.checked)}tickAll(){for(const row2 of this.open())row2.box.checked=
+this.all.checked;this.draw()}setBusy(busy){this.busy=busy;this.draw()}draw(){const open=this.open().length;const ticked=this.ticked().length;this.approve.textContent=
+`Approve ${count(ticked,"call")}`;this.deny.textContent=`Deny ${count(ticked,"call")}`;this.approve.disabled=this.deny.disabled=this.busy||ticked===0;this.all.disabled=
 this.reason.disabled=open===0;this.all.checked=ticked>0&&ticked===open;this.all.indeterminate=ticked>0&&ticked<open;this.element.classList.toggle("settled",open===
 0)}async send(approve){const rows=this.ticked();const calls=Object.fromEntries(rows.map(({call})=>[call.call,call.digest]));const body=JSON.stringify({tenant:this.
 run.tenant,run:this.run.run,calls,approve,reason:this.reason.value.trim()});this.setBusy(true);this.outcome.focus({preventScroll:true});try{this.settle(rows,approve,
@@ -109,8 +109,9 @@ d",{},narrow("tenant",run.tenant)),h("td",{class:"id"},run.conversation&&narrow(
 , "))},run.pending&&h("span",{},`${count(run.pending.length,"call")} to decide:`),tools.slice(0,shownTools).map(tool=>narrow("tool",tool)),tools.length>shownTools&&
 h("span",{},`and ${tools.length-shownTools} more`)))}var openingChars=2e4;var restMs=80;var shownHistory=50;function value(title,text,paint=exact){const body=h("pre",{},text.length>openingChars?exact(text.slice(0,
 openingChars)):paint(text));if(text.length>openingChars)body.append(h("button",{onclick:()=>fill(body,paint(text))},`Show all ${figure(text.length)} characters`));
-return h("div",{class:"value"},h("h3",{},title),body)}function attemptsOf(call){return call.attempts.filter(attempt=>!attempt.void).length}var Detail=class{constructor(seek){
-this.seek=seek;this.element=panel("Details",this.heading,this.body)}seek;element;heading=h("header");body=h("div",{class:"scroll detail",tabindex:0});fetching=new AbortController;drawn="";show(model,number){
+return h("div",{class:"value"},h("h3",{},title),body)}function attemptsOf(call){return call.attempts.filter(attempt=>!attempt.void).length}function starts(attempts){
+return["never started","started at most once"][attempts]??`started at most ${attempts} times`}var Detail=class{constructor(seek){this.seek=seek;this.element=panel(
+"Details",this.heading,this.body)}seek;element;heading=h("header");body=h("div",{class:"scroll detail",tabindex:0});fetching=new AbortController;drawn="";show(model,number){
 const call=model.callAt(number);const subject=call?JSON.stringify(call):`${number} ${model.run.hash}`;if(subject===this.drawn)return;this.drawn=subject;this.fetching.
 abort();this.body.scrollTop=0;if(!call)return this.drawEvent(model,model.event(number));this.drawCall(model,call);if(call.cut)void this.fetchWhole(model,call)}async fetchWhole(model,call){
 const{signal}=this.fetching=new AbortController;const{tenant,id,hash}=model.run;await new Promise(resolve=>setTimeout(resolve,restMs));try{this.drawCall(model,{
@@ -119,14 +120,14 @@ ese values are cut short: ${messageOf(error)}`))}}drawCall(model,call){const{app
 run.events.filter(event=>event.call===call.call).slice(0,shownHistory);const started=attemptsOf(call);fill(this.heading,h("h2",{},`Call ${call.call}`),h("code",
 {class:"what"},exact(call.name)),badge(call.state),call.effect?badge("effect"):badge("repeatable"),call.repeats!==void 0&&badge("repeat",`same name and argument\
 s as call ${call.repeats}`));fill(this.body,h("div",{class:"values"},value("Arguments",call.args,json),call.error!==void 0?value("Error",call.error):call.state===
-"ok"&&value("Result",call.value??"null",json)),facts([["Attempts",call.attempts.length===started?String(started):`${started}, and ${call.attempts.length-started}\
- that never started`],["Took",started>0&&call.resultEvent!==void 0&&duration(call.durationMs)],["Held because",approval?.reason],[decision?.approved?"Approved":
-"Denied",decision&&[`by ${decision.by}`,decision.reason&&`: ${decision.reason}`,h("span",{class:"muted"}," \xB7 ",moment(decision.at))]],["Images",call.images?.
-join("; ")]]),h("div",{class:"history"},history2.map(event=>h("button",{title:`Event ${event.event}, on ${event.node}`,onclick:()=>this.seek(event.event)},event.
-type,h("span",{class:"muted"},` +${duration(model.elapsed(event.event))}`)))),h("footer",{},facts([["Node",call.node],["Host",call.host],["Idempotency key",`${model.
-run.header.seed}-${call.call}`]])))}caught(model,takeover){const calls=model.run.calls.filter(call=>call.attempts.some(attempt=>attempt.event<takeover)&&takeover<
-(call.resultEvent??Infinity));return[h("h3",{},`${count(calls.length,"call")} had no result yet`),h("div",{class:"history"},calls.slice(0,shownHistory).map(call=>h(
-"button",{onclick:()=>this.seek(call.event)},`Call ${call.call}, `,h("b",{},exact(call.name)),`: ${count(attemptsOf(call),"attempt")} in all, ${call.state}`)))]}drawEvent(model,event){
+"ok"&&value("Result",call.value??"null",json)),facts([["Attempts",call.attempts.length===started?String(started):`${call.attempts.length}, of which ${call.attempts.
+length-started} never started`],["Took",started>0&&call.resultEvent!==void 0&&duration(call.durationMs)],["Held because",approval?.reason],[decision?.approved?"\
+Approved":"Denied",decision&&[`by ${decision.by}`,decision.reason&&`: ${decision.reason}`,h("span",{class:"muted"}," \xB7 ",moment(decision.at))]],["Images",call.
+images?.join("; ")]]),h("div",{class:"history"},history2.map(event=>h("button",{title:`Event ${event.event}, on ${event.node}`,onclick:()=>this.seek(event.event)},
+event.type,h("span",{class:"muted"},` +${duration(model.elapsed(event.event))}`)))),h("footer",{},facts([["Node",call.node],["Host",call.host],["Idempotency key",
+`${model.run.header.seed}-${call.call}`]])))}caught(model,takeover){const calls=model.run.calls.filter(call=>call.attempts.some(attempt=>attempt.event<takeover)&&
+takeover<(call.resultEvent??Infinity));return[h("h3",{},`${count(calls.length,"call")} had no result yet`),h("div",{class:"history"},calls.slice(0,shownHistory).
+map(call=>h("button",{onclick:()=>this.seek(call.event)},`Call ${call.call}, `,h("b",{},exact(call.name)),`: ${call.state}, ${starts(attemptsOf(call))}`)))]}drawEvent(model,event){
 const{header,outcome,chargedMs,commits,hash}=model.run;const place2=[["At",moment(event.at)],["Node",event.node],["Commit",`${figure(event.commit)} of ${figure(
 commits)}`]];if(event.type==="header"){const payloads=Object.entries(header.payloads??{});fill(this.heading,h("h2",{},"Submission"),h("span",{class:"muted"},count(
 payloads.length,"payload")));fill(this.body,payloads.map(([key,text])=>value(`\u03C0.${exact(key)}`,text)),h("footer",{},facts([...place2,["Host",header.host],[
@@ -143,17 +144,18 @@ ergence"?`\u2715 Replay diverges at event ${figure(problem2.event)}`:"\u2715 Not
  commit ${run.damage.commit}: ${run.damage.problem}`};const problems=replay?.problems??(damage?[damage]:[]);return[problems.map(({event,message})=>h("p",{class:"\
 problem"},`${message[0].toUpperCase()}${message.slice(1)}. From there on, this page proves nothing. `,h("button",{"data-focus":`problem ${event}`,onclick:()=>seek(
 event)},"Go there"))),replay?.engine&&replay.engine!==replay.replayEngine&&h("p",{class:"notice"},`The run used the engine ${replay.engine}, and this replay ${replay.
-replayEngine}. A divergence may be the engine's doing.`)]}function heading(model,seek,nextTakeover,report2){const{run}=model;const{conversation,scope={}}=run.header;
-return[h("div",{class:"title"},h("h1",{},exact(run.id)),badge(run.status),run.takeovers>0&&h("button",{class:"badge","data-state":"takeover","data-focus":"takeo\
-vers",onclick:nextTakeover},count(run.takeovers,"takeover")),h("span",{class:"verdict",role:"status","aria-label":"Verdict"},verdict(model)),h("button",{"data-f\
-ocus":"export",onclick:()=>download(run).catch(error=>report2(messageOf(error)))},"Export")),facts([["Started",moment(run.started)],[run.outcome?"Took":"Last ev\
-ent after",duration(run.last-run.started)],["Tenant",run.tenant],["Conversation",conversation&&h("a",{href:address("./",{tenant:run.tenant,conversation}),"data-\
-focus":"conversation"},exact(conversation))],["Scope",exact(Object.entries(scope).map(([key,value2])=>`${key}=${value2}`).join(", "))]]),notices(model,seek)]}var Model=class{constructor(run,earlier){this.run=run;this.earlier=earlier;this.calls=new Map(run.calls.map(call=>[call.call,call]));this.journaled=run.calls.map(
+replayEngine}.`,!replay.verified&&" A divergence may be the engine's doing.")]}function heading(model,seek,nextTakeover,report2){const{run}=model;const{conversation,
+scope={}}=run.header;return[h("div",{class:"title"},h("h1",{},exact(run.id)),badge(run.status),run.takeovers>0&&h("button",{class:"badge","data-state":"takeover",
+"data-focus":"takeovers",onclick:nextTakeover},count(run.takeovers,"takeover")),h("span",{class:"verdict",role:"status","aria-label":"Verdict"},verdict(model)),
+h("button",{"data-focus":"export",onclick:()=>download(run).catch(error=>report2(messageOf(error)))},"Export")),facts([["Started",moment(run.started)],[run.outcome?
+"Took":"Last event after",duration(run.last-run.started)],["Tenant",run.tenant],["Conversation",conversation&&h("a",{href:address("./",{tenant:run.tenant,conversation}),
+"data-focus":"conversation"},exact(conversation))],["Scope",exact(Object.entries(scope).map(([key,value2])=>`${key}=${value2}`).join(", "))]]),notices(model,seek)]}var Model=class{constructor(run,earlier){this.run=run;this.earlier=earlier;this.calls=new Map(run.calls.map(call=>[call.call,call]));this.journaled=run.calls.map(
 ({call,name,args,line,event,resultEvent})=>({call,name,args,line,made:event,settled:resultEvent}))}run;earlier;calls;replay;journaled;get trace(){return this.replay??
 this.earlier}get lastEvent(){return this.run.events.length}event(number){return this.run.events[number-1]}callAt(number){return this.calls.get(this.event(number).
-call??0)}elapsed(number){return this.event(number).at-this.run.started}pendingAt(number){const calls=this.trace&&number<=this.trace.through?this.trace.traced:this.
-journaled;return calls.filter(call=>call.made<=number&&(!call.settled||number<call.settled))}};function following(events,after){return events.find(event=>event>
-after)??events[0]}var shownCalls=30;var logPageLines=60;var lineChars=2e3;var PendingCalls=class{constructor(seek){this.seek=seek;this.element=panel("Pending calls",h("header",{},
+call??0)}failedLineAt(number){const{outcome}=this.run;if(outcome?.status!=="error"||number!==this.lastEvent)return void 0;const error=outcome.text.slice(outcome.
+text.lastIndexOf("\nError (")+1);return Number(/^ {2}at line (\d+), column/m.exec(error)?.[1])||void 0}elapsed(number){return this.event(number).at-this.run.started}pendingAt(number){
+const calls=this.trace&&number<=this.trace.through?this.trace.traced:this.journaled;return calls.filter(call=>call.made<=number&&(!call.settled||number<call.settled))}};
+function following(events,after){return events.find(event=>event>after)??events[0]}var shownCalls=30;var logPageLines=60;var lineChars=2e3;var PendingCalls=class{constructor(seek){this.seek=seek;this.element=panel("Pending calls",h("header",{},
 h("h2",{},"Pending calls"),this.total),this.body)}seek;element;total=h("span",{class:"muted"});body=h("div",{class:"scroll lines"});show(model,event){const pending=model.
 pendingAt(event);fill(this.total,pending.length>0?figure(pending.length):"none");fill(this.body,pending.slice(0,shownCalls).map(({call,name,args})=>h("button",{
 "data-focus":`call ${call}`,onclick:()=>this.seek(model.calls.get(call)?.event)},h("span",{class:"number"},String(call)),h("span",{class:"what"},h("b",{class:model.
@@ -169,18 +171,18 @@ show(model,event,5*lines)},"Show earlier lines"),replay.logs.slice(Math.max(0,wr
 scrollHeight}};var partLines=2e3;var Source=class{constructor(seek){this.seek=seek;this.element=panel("Program",h("header",{},h("h2",{},"Program"),this.where),this.body)}seek;element;body=h(
 "div",{class:"code scroll",tabindex:0});where=h("span",{class:"muted"});lines=[];drawn=[];firstLine=1;marked=[];eventsOfLine=new Map;current=1;setRun(model){this.
 lines=model.run.header.code.replace(/\r?\n$/,"").split(/\r\n|[\n\r\u2028\u2029]/);const byLine=Map.groupBy(model.run.calls,call=>call.line??0);this.eventsOfLine=
-new Map([...byLine].map(([line,calls])=>[line,calls.map(call=>call.event)]));this.draw(this.firstLine)}show(model,event,reveal){this.current=event;const line=model.
-callAt(event)?.line;const pending=model.pendingAt(event).flatMap(call=>call.line??[]);const inView=line??pending[0];if(reveal&&inView&&inView<=this.lines.length&&
-!this.lineAt(inView))this.draw(inView-(inView-1)%partLines);for(const element of this.marked){element.classList.remove("pending");element.ariaCurrent=null}this.
-marked=[...new Set(pending)].flatMap(each=>this.lineAt(each)??[]);for(const element of this.marked)element.classList.add("pending");const current=this.lineAt(line);
-if(current){current.ariaCurrent="step";this.marked.push(current)}fill(this.where,line?`at line ${line}`:pending.length>0&&`waiting at line ${pending[0]}`);if(reveal)
-this.reveal(this.lineAt(inView))}lineAt(line){return this.drawn[(line??0)-this.firstLine]}reveal(line){const{scrollTop,clientHeight}=this.body;if(line&&(line.offsetTop<
-scrollTop||line.offsetTop+line.offsetHeight>scrollTop+clientHeight))this.body.scrollTop=line.offsetTop-clientHeight/3}draw(firstLine){this.firstLine=firstLine;this.
-drawn=highlightCode(this.lines.slice(firstLine-1,firstLine-1+partLines)).map((content,index)=>{const line=firstLine+index;const events=this.eventsOfLine.get(line);
-return h("div",{class:"line"},h("span",{class:"number"},String(line)),h("code",{},content),events&&h("button",{"data-focus":`line ${line}`,title:"Go to this lin\
-e's next call",onclick:()=>this.seek(following(events,this.current))},count(events.length,"call")))});const other=first=>h("button",{class:"quiet",onclick:()=>this.
-draw(first)},`Show from line ${figure(first)}`);fill(this.body,firstLine>1&&other(firstLine-partLines),this.drawn,firstLine+partLines<=this.lines.length&&other(
-firstLine+partLines))}};var markSpots=300;var Stepper=class{element;slider;marks=h("div",{class:"marks"});position=h("span",{class:"position"});account=h("span",{class:"account"});constructor(seek){
+new Map([...byLine].map(([line,calls])=>[line,calls.map(call=>call.event)]));this.draw(this.firstLine)}show(model,event,reveal){this.current=event;const failed=model.
+failedLineAt(event);const line=failed??model.callAt(event)?.line;const pending=model.pendingAt(event).flatMap(call=>call.line??[]);const inView=line??pending[0];
+if(reveal&&inView&&inView<=this.lines.length&&!this.lineAt(inView))this.draw(inView-(inView-1)%partLines);for(const element of this.marked){element.classList.remove(
+"pending");element.ariaCurrent=null}this.marked=[...new Set(pending)].flatMap(each=>this.lineAt(each)??[]);for(const element of this.marked)element.classList.add(
+"pending");const current=this.lineAt(line);if(current){current.ariaCurrent="step";this.marked.push(current)}fill(this.where,line?`${failed?"failed ":""}at line ${line}`:
+pending.length>0&&`waiting at line ${pending[0]}`);this.body.classList.toggle("failed",failed!==void 0);if(reveal)this.reveal(this.lineAt(inView))}lineAt(line){
+return this.drawn[(line??0)-this.firstLine]}reveal(line){const{scrollTop,clientHeight}=this.body;if(line&&(line.offsetTop<scrollTop||line.offsetTop+line.offsetHeight>
+scrollTop+clientHeight))this.body.scrollTop=line.offsetTop-clientHeight/3}draw(firstLine){this.firstLine=firstLine;this.drawn=highlightCode(this.lines.slice(firstLine-
+1,firstLine-1+partLines)).map((content,index)=>{const line=firstLine+index;const events=this.eventsOfLine.get(line);return h("div",{class:"line"},h("span",{class:"\
+number"},String(line)),h("code",{},content),events&&h("button",{"data-focus":`line ${line}`,title:"Go to this line's next call",onclick:()=>this.seek(following(
+events,this.current))},count(events.length,"call")))});const other=first=>h("button",{class:"quiet",onclick:()=>this.draw(first)},`Show from line ${figure(first)}`);
+fill(this.body,firstLine>1&&other(firstLine-partLines),this.drawn,firstLine+partLines<=this.lines.length&&other(firstLine+partLines))}};var markSpots=300;var Stepper=class{element;slider;marks=h("div",{class:"marks"});position=h("span",{class:"position"});account=h("span",{class:"account"});constructor(seek){
 this.slider=h("input",{type:"range",min:1,"aria-label":"Event",oninput:()=>seek(this.slider.valueAsNumber)});const step=(label,sign,by)=>h("button",{"aria-label":label,
 title:label,onclick:()=>seek(this.slider.valueAsNumber+by)},sign);this.element=h("section",{class:"card stepper","aria-label":"Stepper"},h("div",{class:"steps"},
 step("First event","\xAB",-Infinity),step("Previous event","\u2039",-1),step("Next event","\u203A",1),step("Last event","\xBB",Infinity)),h("div",{class:"track"},
@@ -205,32 +207,33 @@ setAttribute("aria-activedescendant",`row-${this.selected}`);fill(this.window,ro
 at-events[index-1].at),idle:event.type==="resume"||events[index-1]?.type==="park"}));const work=gaps.reduce((sum,gap)=>sum+(gap.idle?0:gap.ms),0);const longest=Math.
 max(work,1)*Math.min(waitShare,allWaitsShare/gaps.filter(gap=>gap.idle).length);let width=0;const ends=gaps.map(gap=>width+=gap.idle?Math.min(gap.ms,longest):gap.
 ms);this.places=ends.map(end=>end/(width||1));gaps.forEach(({idle,ms},index)=>{if(idle&&ms>longest)this.folds.push({from:this.places[index-1],to:this.places[index],
-ms})})}at(event){return event?this.places[event-1]:1}};var modes=["calls","effects","events"];var maxMarks=100;var barTitles={held:"Held for a decision",effect:"An effect",repeatable:"A repeatable call"};var Waterfall=class{constructor(query,signal,seek,changed){
-this.seek=seek;this.changed=changed;this.mode=modes.find(mode=>mode===query.get("show"))??modes[0];this.search=h("input",{type:"search","aria-label":"Filter row\
-s",placeholder:"Filter by name or value",value:query.get("find")??"",oninput:()=>this.refilter()});this.list=new Rows("Rows",h("div",{class:"backdrop columns"},
-this.marks),signal);this.list.element.addEventListener("keydown",event=>{if(event.key!=="ArrowDown"&&event.key!=="ArrowUp")return;event.preventDefault();this.move(
-event.key==="ArrowDown"?1:-1)});this.element=panel("Waterfall",h("header",{},this.tabs,this.search),h("div",{class:"axis columns"},h("span",{class:"number"},"#"),
-h("span"),h("span",{class:"number"},"Line"),this.axis,h("span",{class:"took"},"Took")),this.empty,this.list.element)}seek;changed;element;search;mode;tabs=h("di\
-v",{class:"tabs"});axis=h("div",{class:"lane"});marks=h("div",{class:"lane"});playhead=h("i",{class:"playhead"});empty=h("p",{class:"empty"});list;model;scale;rows=[];current=1;setRun(model){
-this.model=model;this.scale=new Scale(model.run.events);const folds=this.scale.folds.slice(0,maxMarks);const takeovers=model.run.events.filter(event=>event.takeover).
-slice(0,maxMarks);const total=model.run.last-model.run.started;fill(this.marks,folds.map(fold=>place(h("i",{class:"fold"}),fold.from,fold.to)),takeovers.map(event=>place(
-h("i",{class:"takeover-line"}),this.scale.at(event.event))),this.playhead);fill(this.axis,h("span",{class:"start"},"0"),folds.length===0&&total>=2&&place(h("spa\
-n",{class:"tick"},duration(total/2)),.5),folds.filter(({from,to})=>folds.length<=2&&from+to>.35&&from+to<1.4).map(fold=>place(h("span",{class:"tick folded",title:"\
-This wait is not drawn to scale"},duration(fold.ms)),(fold.from+fold.to)/2)),h("span",{class:"end"},duration(total)));this.filter()}show(event,reveal){this.current=
-event;place(this.playhead,this.scale.at(event));this.list.select(this.selected(),reveal)}move(by){const selected=this.selected();const row2=selected>=0?this.rows[selected+
-by]:by>0?this.rows.find(each=>each.event.event>this.current)??this.rows[0]:this.rows.findLast(each=>each.event.event<this.current);this.seek(row2?.event.event)}selected(){
-const call=this.model.callAt(this.current);return this.rows.findIndex(row2=>row2.call?row2.call===call:row2.event.event===this.current)}refilter(){this.filter();
-this.list.element.scrollTop=0;this.show(this.current,true);this.changed()}filter(){const{run}=this.model;const wanted=this.search.value.trim().toLowerCase();const matches=text=>!wanted||
-text.toLowerCase().includes(wanted);this.rows=run.events.flatMap(event=>{if(this.mode==="events")return matches(`${event.type} ${event.text}`)?[{event}]:[];if(event.
-takeover)return[{event}];const call=this.model.callAt(event.event);const listed=call?.event===event.event&&(this.mode==="calls"||call.effect);return listed&&matches(
-`${call.name} ${call.args} ${call.value??call.error??""} ${call.state}`)?[{event,call}]:[]});this.list.set(this.rows.length,index=>this.row(this.rows[index]));this.
-element.dataset.mode=this.mode;fill(this.empty,this.rows.length===0&&(wanted?"Nothing matches.":`The run has made no ${this.mode}.`));const counts=[run.calls.length,
-run.calls.filter(call=>call.effect).length,run.events.length];fill(this.tabs,modes.map((mode,index)=>{const choose=()=>{this.mode=mode;this.refilter()};return h(
-"button",{"aria-pressed":String(mode===this.mode),"data-focus":mode,onclick:choose},mode[0].toUpperCase()+mode.slice(1)," ",h("span",{},figure(counts[index])))}))}row({
-event,call}){const cells=call?this.callCells(call):this.eventCells(event);const row2=h("div",{class:call?"row columns":"row event",onpointerdown:()=>this.seek(event.
-event)},cells);row2.classList.toggle("future",event.event>this.current);row2.classList.toggle("takeover",event.takeover===true);row2.classList.toggle("unproven",
-event.event>=(this.model.run.damage?.event??Infinity));return row2}eventCells(event){return[h("span",{class:"number"},this.mode==="events"&&String(event.event)),
-h("b",{},event.takeover?"takeover":event.type),h("span",{class:"what"},exact(event.text)),h("span",{class:"took"},`+${duration(this.model.elapsed(event.event))}`)]}callCells(call){
+ms})})}at(event){return event?this.places[event-1]:1}};var modes=["calls","effects","events"];var maxMarks=100;var barTitles={held:"Held for a decision",effect:"An effect",repeatable:"A repeatable call"};function clearOfEnds(at){
+return Math.min(Math.max(at,.25),.62)}var Waterfall=class{constructor(query,signal,seek,changed){this.seek=seek;this.changed=changed;this.mode=modes.find(mode=>mode===
+query.get("show"))??modes[0];this.search=h("input",{type:"search","aria-label":"Filter rows",placeholder:"Filter by name or value",value:query.get("find")??"",oninput:()=>this.
+refilter()});this.list=new Rows("Rows",h("div",{class:"backdrop columns"},this.marks),signal);this.list.element.addEventListener("keydown",event=>{if(event.key!==
+"ArrowDown"&&event.key!=="ArrowUp")return;event.preventDefault();this.move(event.key==="ArrowDown"?1:-1)});this.element=panel("Waterfall",h("header",{},this.tabs,
+this.search),h("div",{class:"axis columns"},h("span",{class:"number"},"#"),h("span"),h("span",{class:"number"},"Line"),this.axis,h("span",{class:"took"},"Took")),
+this.empty,this.list.element)}seek;changed;element;search;mode;tabs=h("div",{class:"tabs"});axis=h("div",{class:"lane"});marks=h("div",{class:"lane"});playhead=h(
+"i",{class:"playhead"});empty=h("p",{class:"empty"});list;model;scale;rows=[];current=1;setRun(model){this.model=model;this.scale=new Scale(model.run.events);const folds=this.
+scale.folds.slice(0,maxMarks);const takeovers=model.run.events.filter(event=>event.takeover).slice(0,maxMarks);const longest=folds.toSorted((a,b)=>b.ms-a.ms).at(
+0);const total=model.run.last-model.run.started;fill(this.marks,folds.map(fold=>place(h("i",{class:"fold"}),fold.from,fold.to)),takeovers.map(event=>place(h("i",
+{class:"takeover-line"}),this.scale.at(event.event))),this.playhead);fill(this.axis,h("span",{class:"start"},"0"),folds.length===0&&total>=2&&place(h("span",{class:"\
+tick"},duration(total/2)),.5),longest&&place(h("span",{class:"tick folded",title:"Hatched waits are not drawn to scale"},`${duration(longest.ms)} wait`),clearOfEnds(
+(longest.from+longest.to)/2)),h("span",{class:"end"},duration(total)));this.filter()}show(event,reveal){this.current=event;place(this.playhead,this.scale.at(event));
+this.list.select(this.selected(),reveal)}move(by){const selected=this.selected();const row2=selected>=0?this.rows[selected+by]:by>0?this.rows.find(each=>each.event.
+event>this.current)??this.rows[0]:this.rows.findLast(each=>each.event.event<this.current);this.seek(row2?.event.event)}selected(){const call=this.model.callAt(this.
+current);return this.rows.findIndex(row2=>row2.call?row2.call===call:row2.event.event===this.current)}refilter(){this.filter();this.list.element.scrollTop=0;this.
+show(this.current,true);this.changed()}filter(){const{run}=this.model;const wanted=this.search.value.trim().toLowerCase();const matches=text=>!wanted||text.toLowerCase().
+includes(wanted);this.rows=run.events.flatMap(event=>{if(this.mode==="events")return matches(`${event.type} ${event.text}`)?[{event}]:[];if(event.takeover)return[
+{event}];const call=this.model.callAt(event.event);const listed=call?.event===event.event&&(this.mode==="calls"||call.effect);return listed&&matches(`${call.name}\
+ ${call.args} ${call.value??call.error??""} ${call.state}`)?[{event,call}]:[]});this.list.set(this.rows.length,index=>this.row(this.rows[index]));this.element.dataset.
+mode=this.mode;fill(this.empty,this.rows.length===0&&(wanted?"Nothing matches.":`The run has made no ${this.mode}.`));const counts=[run.calls.length,run.calls.filter(
+call=>call.effect).length,run.events.length];fill(this.tabs,modes.map((mode,index)=>{const choose=()=>{this.mode=mode;this.refilter()};return h("button",{"aria-\
+pressed":String(mode===this.mode),"data-focus":mode,onclick:choose},mode[0].toUpperCase()+mode.slice(1)," ",h("span",{},figure(counts[index])))}))}row({event,call}){
+const cells=call?this.callCells(call):this.eventCells(event);const row2=h("div",{class:call?"row columns":"row event",onpointerdown:()=>this.seek(event.event)},
+cells);row2.classList.toggle("future",event.event>this.current);row2.classList.toggle("takeover",event.takeover===true);row2.classList.toggle("unproven",event.event>=
+(this.model.run.damage?.event??Infinity));return row2}eventCells(event){return[h("span",{class:"number"},this.mode==="events"&&String(event.event)),h("b",{},event.
+takeover?"takeover":event.type),h("span",{class:"what"},exact(event.text)),h("span",{class:"took"},`+${duration(this.model.elapsed(event.event))}`)]}callCells(call){
 const bar=(kind,from,to)=>place(h("i",{class:`span ${kind}`,"data-state":call.state,title:barTitles[kind]}),this.scale.at(from),this.scale.at(to));const attempt=call.
 attempts.find(each=>!each.void);return[h("span",{class:"number"},String(call.call)),h("span",{class:"what"},h("b",{class:call.effect?"effect":""},exact(call.name)),
 call.decision?.approved&&h("span",{class:"approved",title:`Approved by ${call.decision.by}`},"\u2713"),call.repeats!==void 0&&badge("repeat",`same as ${call.repeats}`),
@@ -248,12 +251,12 @@ show:waterfall.mode==="calls"?"":waterfall.mode,find:waterfall.search.value});cl
 null,"",href),addressRestMs)}function show(shown,reveal){if(shown.lastEvent===0)return;const event=current();stepper.show(shown,event);detail.show(shown,event);
 pending.show(shown,event);logs.show(shown,event);source.show(shown,event,reveal);waterfall.show(event,reveal)}function adopt(run){const first=!model;model=new Model(
 run,model?.trace);work.hidden=model.lastEvent===0;fill(top,heading(model,seek,nextTakeover,report2));if(about.decides)approvals.update([{tenant:run.tenant,run:run.
-id,pending:run.pending,heading:()=>h("h2",{},"Waiting for a decision")}],true);for(const part of[stepper,waterfall,source])part.setRun(model);show(model,first);
-return model}setTitle(name.id);bindKeys({ArrowLeft:()=>seek(current()-1),ArrowRight:()=>seek(current()+1),Home:()=>seek(1),End:()=>seek(Infinity),j:()=>model&&waterfall.
-move(1),k:()=>model&&waterfall.move(-1),t:nextTakeover,e:nextEffect,"/":()=>waterfall.search.focus()},signal);void poll(signal,text=>{report2(text);if(text&&!model)
-fill(top)},async()=>{const run=await get("run",{...name,known:model?.run.hash},signal);const latest=run?adopt(run):model;if(!latest.replay){latest.replay=await get(
-"replay",{...name,hash:latest.run.hash},signal);fill(top,heading(latest,seek,nextTakeover,report2));show(latest,false)}return latest.run.outcome||!about.decides?
-"done":void 0});return h("div",{class:"run"},problem2,top,approvals.element,work)}var storageKey2="fabric-theme";var themes=["auto","light","dark"];function themeButton(){let theme=themes.find(name=>name===localStorage.getItem(storageKey2))??
+id,pending:run.pending,heading:calls=>h("h2",{},`${count(calls,"call")} to decide`)}],true);for(const part of[stepper,waterfall,source])part.setRun(model);show(
+model,first);return model}setTitle(name.id);bindKeys({ArrowLeft:()=>seek(current()-1),ArrowRight:()=>seek(current()+1),Home:()=>seek(1),End:()=>seek(Infinity),j:()=>model&&
+waterfall.move(1),k:()=>model&&waterfall.move(-1),t:nextTakeover,e:nextEffect,"/":()=>waterfall.search.focus()},signal);void poll(signal,text=>{report2(text);if(text&&
+!model)fill(top)},async()=>{const run=await get("run",{...name,known:model?.run.hash},signal);const latest=run?adopt(run):model;if(!latest.replay){latest.replay=
+await get("replay",{...name,hash:latest.run.hash},signal);fill(top,heading(latest,seek,nextTakeover,report2));show(latest,false)}return latest.run.outcome||!about.
+decides?"done":void 0});return h("div",{class:"run"},problem2,top,approvals.element,work)}var storageKey2="fabric-theme";var themes=["auto","light","dark"];function themeButton(){let theme=themes.find(name=>name===localStorage.getItem(storageKey2))??
 "auto";const apply=()=>{document.documentElement.dataset.theme=theme;button.textContent=`Theme: ${theme}`};const next=()=>{theme=themes[(themes.indexOf(theme)+1)%
 themes.length];localStorage.setItem(storageKey2,theme);apply()};const button=h("button",{class:"quiet",onclick:next});apply();return button}var views={"":listView,run:runView,inbox:inboxView};var countEveryMs=3e3;var forever=new AbortController().signal;function start(about){const main=h("main",{tabindex:-1});
 const waiting=h("span",{class:"count"});const links=[h("a",{href:"./"},"Runs"),...about.decides?[h("a",{href:"inbox"},"Inbox",waiting)]:[]];let shown=new AbortController;

@@ -11,7 +11,7 @@ export interface WaitingRun {
   tenant: string;
   run: string;
   pending: Pending[];
-  heading(): Child;
+  heading(calls: number): Child;
 }
 
 function keyOf(run: WaitingRun, call: Pending): string {
@@ -68,9 +68,9 @@ class Card {
       box: h("input", { type: "checkbox", checked: true, "aria-label": `Call ${call.call}`, onchange: () => this.draw() }),
     }));
     const expires = run.pending.reduce((first, call) => Math.min(first, call.expires), Infinity);
-    fill(this.outcome, "You decide as ", h("b", {}, about.by), ". If nobody decides by ", moment(expires), ", the call is denied.");
+    fill(this.outcome, "You decide as ", h("b", {}, about.by), ". If nobody decides by ", moment(expires), ", that is a denial.");
     this.element = h("section", { class: "card approval", "aria-label": `Approvals of ${run.run}` },
-      h("header", {}, run.heading()),
+      h("header", {}, run.heading(run.pending.length)),
       h("ul", {}, this.rows.map(({ call, box, note }) => h("li", {},
         h("label", {}, box, h("span", { class: "number" }, String(call.call)), h("b", {}, exact(call.name))),
         h("div", {}, h("pre", {}, highlightJSON(call.args)), call.reason && h("p", { class: "muted" }, call.reason)),

@@ -22,6 +22,10 @@ function attemptsOf(call: Call): number {
   return call.attempts.filter((attempt) => !attempt.void).length;
 }
 
+function starts(attempts: number): string {
+  return ["never started", "started at most once"][attempts] ?? `started at most ${attempts} times`;
+}
+
 /** All that the journal says of the current event, or of its call. */
 export class Detail {
   readonly element: HTMLElement;
@@ -71,7 +75,7 @@ export class Detail {
         value("Arguments", call.args, json),
         call.error !== undefined ? value("Error", call.error) : (call.state === "ok" && value("Result", call.value ?? "null", json))),
       facts([
-        ["Attempts", call.attempts.length === started ? String(started) : `${started}, and ${call.attempts.length - started} that never started`],
+        ["Attempts", call.attempts.length === started ? String(started) : `${call.attempts.length}, of which ${call.attempts.length - started} never started`],
         ["Took", started > 0 && call.resultEvent !== undefined && duration(call.durationMs)],
         ["Held because", approval?.reason],
         [decision?.approved ? "Approved" : "Denied", decision && [`by ${decision.by}`, decision.reason && `: ${decision.reason}`, h("span", { class: "muted" }, " · ", moment(decision.at))]],
@@ -89,7 +93,7 @@ export class Detail {
       h("h3", {}, `${count(calls.length, "call")} had no result yet`),
       h("div", { class: "history" }, calls.slice(0, shownHistory).map((call) =>
         h("button", { onclick: () => this.seek(call.event) },
-          `Call ${call.call}, `, h("b", {}, exact(call.name)), `: ${count(attemptsOf(call), "attempt")} in all, ${call.state}`))),
+          `Call ${call.call}, `, h("b", {}, exact(call.name)), `: ${call.state}, ${starts(attemptsOf(call))}`))),
     ];
   }
 

@@ -27,7 +27,7 @@ function notices({ run, replay }: Model, seek: Seek): Child {
       `${message[0].toUpperCase()}${message.slice(1)}. From there on, this page proves nothing. `,
       h("button", { "data-focus": `problem ${event}`, onclick: () => seek(event) }, "Go there"))),
     replay?.engine && replay.engine !== replay.replayEngine &&
-      h("p", { class: "notice" }, `The run used the engine ${replay.engine}, and this replay ${replay.replayEngine}. A divergence may be the engine's doing.`),
+      h("p", { class: "notice" }, `The run used the engine ${replay.engine}, and this replay ${replay.replayEngine}.`, !replay.verified && " A divergence may be the engine's doing."),
   ];
 }
 

@@ -29,6 +29,14 @@ export class Model {
     return this.calls.get(this.event(number).call ?? 0);
   }
 
+  /** The line that a failed run's outcome names, if the event is that outcome. */
+  failedLineAt(number: number): number | undefined {
+    const { outcome } = this.run;
+    if (outcome?.status !== "error" || number !== this.lastEvent) return undefined;
+    const error = outcome.text.slice(outcome.text.lastIndexOf("\nError (") + 1);
+    return Number(/^ {2}at line (\d+), column/m.exec(error)?.[1]) || undefined;
+  }
+
   elapsed(number: number): number {
     return this.event(number).at - this.run.started;
   }

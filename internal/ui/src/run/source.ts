@@ -31,7 +31,8 @@ export class Source {
 
   show(model: Model, event: number, reveal: boolean): void {
     this.current = event;
-    const line = model.callAt(event)?.line;
+    const failed = model.failedLineAt(event);
+    const line = failed ?? model.callAt(event)?.line;
     const pending = model.pendingAt(event).flatMap((call) => call.line ?? []);
     const inView = line ?? pending[0];
     if (reveal && inView && inView <= this.lines.length && !this.lineAt(inView)) this.draw(inView - ((inView - 1) % partLines));
@@ -46,7 +47,8 @@ export class Source {
       current.ariaCurrent = "step";
       this.marked.push(current);
     }
-    fill(this.where, line ? `at line ${line}` : pending.length > 0 && `waiting at line ${pending[0]}`);
+    fill(this.where, line ? `${failed ? "failed " : ""}at line ${line}` : pending.length > 0 && `waiting at line ${pending[0]}`);
+    this.body.classList.toggle("failed", failed !== undefined);
     if (reveal) this.reveal(this.lineAt(inView));
   }
 

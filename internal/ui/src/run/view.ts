@@ -1,6 +1,7 @@
 import { address, get, poll } from "../api";
 import { Approvals } from "../approvals";
 import { fill, h } from "../dom";
+import { count } from "../format";
 import { bindKeys } from "../keys";
 import type { Replay, Run } from "../types";
 import { type Context, problemLine, setTitle } from "../view";
@@ -68,7 +69,7 @@ export function runView({ about, query, signal }: Context): HTMLElement {
     model = new Model(run, model?.trace);
     work.hidden = model.lastEvent === 0;
     fill(top, heading(model, seek, nextTakeover, report));
-    if (about.decides) approvals.update([{ tenant: run.tenant, run: run.id, pending: run.pending, heading: () => h("h2", {}, "Waiting for a decision") }], true);
+    if (about.decides) approvals.update([{ tenant: run.tenant, run: run.id, pending: run.pending, heading: (calls) => h("h2", {}, `${count(calls, "call")} to decide`) }], true);
     for (const part of [stepper, waterfall, source]) part.setRun(model);
     show(model, first);
     return model;

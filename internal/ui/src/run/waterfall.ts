@@ -9,6 +9,10 @@ const modes = ["calls", "effects", "events"];
 const maxMarks = 100;
 const barTitles: Record<string, string> = { held: "Held for a decision", effect: "An effect", repeatable: "A repeatable call" };
 
+function clearOfEnds(at: number): number {
+  return Math.min(Math.max(at, 0.25), 0.62);
+}
+
 interface Row {
   event: RunEvent;
   /** Set if the row stands for a whole call. */
@@ -51,6 +55,7 @@ export class Waterfall {
     this.scale = new Scale(model.run.events);
     const folds = this.scale.folds.slice(0, maxMarks);
     const takeovers = model.run.events.filter((event) => event.takeover).slice(0, maxMarks);
+    const longest = folds.toSorted((a, b) => b.ms - a.ms).at(0);
     const total = model.run.last - model.run.started;
     fill(this.marks,
       folds.map((fold) => place(h("i", { class: "fold" }), fold.from, fold.to)),
@@ -59,8 +64,7 @@ export class Waterfall {
     fill(this.axis,
       h("span", { class: "start" }, "0"),
       folds.length === 0 && total >= 2 && place(h("span", { class: "tick" }, duration(total / 2)), 0.5),
-      folds.filter(({ from, to }) => folds.length <= 2 && from + to > 0.35 && from + to < 1.4)
-        .map((fold) => place(h("span", { class: "tick folded", title: "This wait is not drawn to scale" }, duration(fold.ms)), (fold.from + fold.to) / 2)),
+      longest && place(h("span", { class: "tick folded", title: "Hatched waits are not drawn to scale" }, `${duration(longest.ms)} wait`), clearOfEnds((longest.from + longest.to) / 2)),
       h("span", { class: "end" }, duration(total)));
     this.filter();
   }
