@@ -5,6 +5,7 @@ package bundle
 import (
 	"errors"
 	"path/filepath"
+	"slices"
 
 	"github.com/evanw/esbuild/pkg/api"
 )
@@ -24,7 +25,7 @@ func Build() (map[string][]byte, error) {
 		LineLimit:        160,
 		Banner:           map[string]string{"js": banner, "css": banner},
 	})
-	if problems := append(result.Errors, result.Warnings...); len(problems) > 0 {
+	if problems := slices.Concat(result.Errors, result.Warnings); len(problems) > 0 {
 		return nil, errors.New(api.FormatMessages(problems, api.FormatMessagesOptions{})[0])
 	}
 	files := map[string][]byte{}
