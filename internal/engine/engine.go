@@ -4,4 +4,4 @@
 package engine
 
 // Stock is the identity of the engine that a node of this release runs by default.
-const Stock = "quickjs-96a5465ef46d3c6d"
+const Stock = "quickjs-80bec95fdf5da374"

@@ -35,7 +35,7 @@ NumberFormat),PluralRules:()=>require("number").PluralRules,DateTimeFormat:()=>c
 Collator)};var missing={Segmenter:"use [...text] for characters, or a regular expression for words and sentences",DisplayNames:"write the names you need in an o\
 bject",DurationFormat:"divide the duration into its units and use a template string",Locale:'pass the string "en-US"',getCanonicalLocales:'the only locale is "e\
 n-US"',supportedValuesOf:'the only locale is "en-US" and the only time zone "UTC"'};var Intl={ListFormat,RelativeTimeFormat,[Symbol.toStringTag]:"Intl"};for(const[
-name,load]of Object.entries(services)){let service;Object.defineProperty(Intl,name,{configurable:true,get:()=>service??=load(),set:value=>void(service=value)})}
-for(const[name,advice]of Object.entries(missing)){Intl[name]=function(){throw new TypeError(`Intl.${name} is not available: ${advice}`)}}
+name,load]of Object.entries(services)){let service;Object.defineProperty(Intl,name,{configurable:true,get:()=>service??=load(),set(value){service=value}})}for(const[
+name,advice]of Object.entries(missing)){Intl[name]=function(){throw new TypeError(`Intl.${name} is not available: ${advice}`)}}
 return { ...module.exports };
 })

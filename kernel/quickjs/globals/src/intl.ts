@@ -29,7 +29,13 @@ export const Intl: Record<PropertyKey, unknown> = { ListFormat, RelativeTimeForm
 
 for (const [name, load] of Object.entries(services)) {
   let service: Constructor | undefined;
-  Object.defineProperty(Intl, name, { configurable: true, get: () => (service ??= load()), set: (value: Constructor) => void (service = value) });
+  Object.defineProperty(Intl, name, {
+    configurable: true,
+    get: () => (service ??= load()),
+    set(value: Constructor): void {
+      service = value;
+    },
+  });
 }
 
 for (const [name, advice] of Object.entries(missing)) {
