@@ -94,7 +94,15 @@ func (s *Server) StoreBytes() (used, limit int64) {
 	}
 	used, limit = int64(info.Store), info.Config.MaxStore
 	if free, size, err := diskSpace(info.Config.StoreDir); err == nil {
-		limit = min(limit, used+max(0, free-min(size/diskReserveShare, maxDiskReserve)))
+		limit = min(limit, used+diskRoom(used, free, size))
 	}
 	return used, limit
+}
+
+// diskRoom is how much more a store may take of its disk. Uncounted files can
+// grow into the room that was left for started runs, so those may use half of
+// the reserve. A tenth of the store is too little for nodes to admit new ones.
+func diskRoom(used, free, size int64) int64 {
+	reserve := min(size/diskReserveShare, maxDiskReserve)
+	return max(0, free-reserve, min(used/10, free-reserve/2))
 }

@@ -102,7 +102,7 @@ func TestFullDiskRefusesNewRunsAndDamagesNone(t *testing.T) {
 	t.Parallel()
 	t.Run("one node", func(t *testing.T) {
 		t.Parallel()
-		n, _ := smallDisk(t, "16m")
+		n, _ := smallDisk(t, "32m", "--shards", "1")
 		checkFullStore(t, n.is("ready").URL)
 	})
 	t.Run("three nodes", func(t *testing.T) {
