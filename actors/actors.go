@@ -18,7 +18,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/fabricfleet/fabric/events"
-	"github.com/fabricfleet/fabric/events/journal"
+	"github.com/fabricfleet/fabric/internal/journal"
 	"github.com/fabricfleet/fabric/internal/wire"
 	"github.com/fabricfleet/fabric/kernel"
 	"github.com/fabricfleet/fabric/section"

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/fabricfleet/fabric/events"
-	"github.com/fabricfleet/fabric/events/journal"
 	"github.com/fabricfleet/fabric/internal/faults"
+	"github.com/fabricfleet/fabric/internal/journal"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/fabricfleet/fabric/actors"
-	"github.com/fabricfleet/fabric/events/journal"
+	"github.com/fabricfleet/fabric/internal/journal"
 	"github.com/fabricfleet/fabric/internal/wire"
 )
 

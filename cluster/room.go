@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/fabricfleet/fabric/events/journal"
+	"github.com/fabricfleet/fabric/internal/journal"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 
 	"github.com/fabricfleet/fabric/actors"
 	"github.com/fabricfleet/fabric/events"
-	"github.com/fabricfleet/fabric/events/journal"
+	"github.com/fabricfleet/fabric/internal/journal"
 	"github.com/fabricfleet/fabric/internal/plainjson"
 	"github.com/fabricfleet/fabric/internal/wire"
 )

@@ -12,7 +12,7 @@ import (
 
 	"github.com/fabricfleet/fabric/actors"
 	"github.com/fabricfleet/fabric/events"
-	"github.com/fabricfleet/fabric/events/journal"
+	"github.com/fabricfleet/fabric/internal/journal"
 	"github.com/fabricfleet/fabric/internal/wire"
 	"github.com/fabricfleet/fabric/kernel"
 	"github.com/fabricfleet/fabric/section"

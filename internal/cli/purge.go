@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/fabricfleet/fabric/events/journal"
+	"github.com/fabricfleet/fabric/internal/journal"
 	"github.com/fabricfleet/fabric/internal/runsource"
 	"github.com/fabricfleet/fabric/internal/terminal"
 	"github.com/fabricfleet/fabric/internal/wire"

@@ -12,8 +12,8 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/fabricfleet/fabric/events"
-	"github.com/fabricfleet/fabric/events/journal"
 	"github.com/fabricfleet/fabric/forensics"
+	"github.com/fabricfleet/fabric/internal/journal"
 )
 
 const (

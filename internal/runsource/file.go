@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/fabricfleet/fabric/events/journal"
 	"github.com/fabricfleet/fabric/forensics"
+	"github.com/fabricfleet/fabric/internal/journal"
 	"github.com/fabricfleet/fabric/internal/timeline"
 )
 

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/fabricfleet/fabric/events"
-	"github.com/fabricfleet/fabric/events/journal"
 	"github.com/fabricfleet/fabric/forensics"
+	"github.com/fabricfleet/fabric/internal/journal"
 	"github.com/fabricfleet/fabric/internal/wire"
 )
 

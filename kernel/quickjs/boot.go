@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/fabricfleet/fabric/internal/plainjson"
-	"github.com/fabricfleet/fabric/kernel/quickjs/globals"
+	"github.com/fabricfleet/fabric/kernel/quickjs/internal/globals"
 )
 
 // prelude is the bundle of the TypeScript in prelude/. It leaves its exports in $prelude.

@@ -8,7 +8,7 @@ import (
 	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/internal/plainjson"
 	"github.com/fabricfleet/fabric/kernel"
-	"github.com/fabricfleet/fabric/kernel/quickjs/globals"
+	"github.com/fabricfleet/fabric/kernel/quickjs/internal/globals"
 	"github.com/fabricfleet/fabric/section"
 )
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/fabricfleet/fabric/events"
-	"github.com/fabricfleet/fabric/kernel/quickjs/globals"
+	"github.com/fabricfleet/fabric/kernel/quickjs/internal/globals"
 	"github.com/fabricfleet/fabric/kernel/quickjs/internal/source"
 	"github.com/fabricfleet/fabric/section"
 )

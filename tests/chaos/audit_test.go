@@ -18,9 +18,9 @@ import (
 
 	"github.com/fabricfleet/fabric/actors"
 	"github.com/fabricfleet/fabric/events"
-	"github.com/fabricfleet/fabric/events/journal"
 	"github.com/fabricfleet/fabric/forensics"
 	"github.com/fabricfleet/fabric/host"
+	"github.com/fabricfleet/fabric/internal/journal"
 	"github.com/fabricfleet/fabric/internal/runsource"
 	"github.com/fabricfleet/fabric/kernel"
 	"github.com/fabricfleet/fabric/kernel/quickjs"

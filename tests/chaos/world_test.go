@@ -17,9 +17,9 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/fabricfleet/fabric/events/journal"
 	"github.com/fabricfleet/fabric/host"
 	"github.com/fabricfleet/fabric/internal/broker"
+	"github.com/fabricfleet/fabric/internal/journal"
 )
 
 // world is three NATS servers, three nodes and two hosts, each a process. The

@@ -14,8 +14,8 @@ import (
 	"testing"
 
 	"github.com/fabricfleet/fabric/events"
-	"github.com/fabricfleet/fabric/events/journal"
 	"github.com/fabricfleet/fabric/host"
+	"github.com/fabricfleet/fabric/internal/journal"
 	"github.com/fabricfleet/fabric/internal/natstest"
 	"github.com/fabricfleet/fabric/internal/runsource"
 	"github.com/fabricfleet/fabric/internal/wire"

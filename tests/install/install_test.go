@@ -56,10 +56,10 @@ Station Kiosk: $75.00, all on time`
 func checkLicences(t *testing.T, _ stranger, release string) {
 	licences := filepath.Join(release, "licenses")
 	for file, holder := range map[string]string{
-		"go/LICENSE":                             "The Go Authors",
-		"kernel/quickjs/wasm/LICENSE":            "Vercel",
-		"kernel/quickjs/wasm/NOTICE":             "Fabrice Bellard",
-		"kernel/quickjs/globals/LICENSE.unicode": "Unicode, Inc.",
+		"go/LICENSE":                                      "The Go Authors",
+		"kernel/quickjs/wasm/LICENSE":                     "Vercel",
+		"kernel/quickjs/wasm/NOTICE":                      "Fabrice Bellard",
+		"kernel/quickjs/internal/globals/LICENSE.unicode": "Unicode, Inc.",
 	} {
 		contains(t, read(t, licences, file), holder)
 	}

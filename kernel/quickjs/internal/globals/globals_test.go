@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/fabricfleet/fabric/kernel/quickjs/globals/internal/bundle"
+	"github.com/fabricfleet/fabric/kernel/quickjs/internal/globals/internal/bundle"
 )
 
 func read(t *testing.T, path string) string {

@@ -87,7 +87,7 @@ func digest(scripts map[string]string) (string, error) {
 		return "", err
 	}
 	sum.Write(table)
-	goMod, err := os.ReadFile("../../../go.mod")
+	goMod, err := os.ReadFile("../../../../go.mod")
 	if err != nil {
 		return "", err
 	}

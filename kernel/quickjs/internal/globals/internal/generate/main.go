@@ -6,7 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/fabricfleet/fabric/kernel/quickjs/globals/internal/bundle"
+	"github.com/fabricfleet/fabric/kernel/quickjs/internal/globals/internal/bundle"
 )
 
 func main() {
