@@ -75,9 +75,9 @@ func TestWatchWaiting(t *testing.T) {
 	seen, ended := make(chan Result), make(chan error, 1)
 	go func() { ended <- f.host.WatchWaiting(f.ctx, func(result Result) { seen <- result }) }()
 	page := func(reply string) { must(t, receive(f, f.requests).Respond([]byte(reply))) }
-	page(`{"runs":[{"run":"purged"}],"next":"more"}`)
+	page(`{"runs":[{"id":"purged"}],"next":"more"}`)
 	f.reply(wire.OpStatus, refusal(wire.CodePurged, ""))
-	page(`{"runs":[{"run":"earlier"}]}`)
+	page(`{"runs":[{"id":"earlier"}]}`)
 	f.reply(wire.OpStatus, waiting(3, 9))
 	same(t, receive(f, seen).ID, "earlier")
 

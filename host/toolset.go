@@ -75,7 +75,7 @@ func newToolset(config *Config, tools []Tool) (*Toolset, error) {
 		return set.catalog.Render(section.Options{
 			ToolName:       config.ToolName,
 			TokenBudget:    config.Limits.SectionTokenBudget,
-			TimeoutMs:      config.Limits.Timeout.Milliseconds(),
+			TimeoutMS:      config.Limits.Timeout.Milliseconds(),
 			MaxResultChars: config.Limits.MaxResultChars,
 		})
 	})

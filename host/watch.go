@@ -81,7 +81,7 @@ func (h *Host) catchUp(ctx context.Context, tell func(Result)) {
 
 func (h *Host) eachWaiting(ctx context.Context, tell func(Result)) error {
 	type summary struct {
-		ID string `json:"run"`
+		ID string `json:"id"`
 	}
 	for request := (wire.Runs{Status: events.StatusWaiting}); ; {
 		var page wire.RunsPage[summary]

@@ -22,8 +22,8 @@ type Options struct {
 	// TokenBudget is the room for the tools' declarations, at 4 characters a token.
 	// The default is 3000.
 	TokenBudget int
-	// TimeoutMs and MaxResultChars are told to the model, unless they are zero.
-	TimeoutMs      int64
+	// TimeoutMS and MaxResultChars are told to the model, unless they are zero.
+	TimeoutMS      int64
 	MaxResultChars int
 }
 
@@ -85,8 +85,8 @@ const howToFind = " not declared here. Look with `searchTools()` before you conc
 
 func (o Options) limits() string {
 	var text string
-	if o.TimeoutMs > 0 {
-		text += fmt.Sprintf(" A program may take %s s, its calls included.", formatNumber(float64(o.TimeoutMs)/1000))
+	if o.TimeoutMS > 0 {
+		text += fmt.Sprintf(" A program may take %s s, its calls included.", formatNumber(float64(o.TimeoutMS)/1000))
 	}
 	if o.MaxResultChars > 0 {
 		text += fmt.Sprintf(" Output over %d characters is cut.", o.MaxResultChars)

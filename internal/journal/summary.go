@@ -33,7 +33,7 @@ type Filter struct {
 // header and the outcome.
 type Summary struct {
 	Tenant       string        `json:"tenant"`
-	Run          string        `json:"run"`
+	Run          string        `json:"id"`
 	Conversation string        `json:"conversation,omitempty"`
 	Status       events.Status `json:"status"`
 	Started      time.Time     `json:"started"`

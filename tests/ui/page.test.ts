@@ -128,7 +128,7 @@ test("another site's page cannot decide", async (t) => {
   t.after(() => other.close());
   const page = await open(t, `${site}inbox`);
   const { runs } = await (await page.request.get(`${site}api/inbox`, { headers: { "Fabric-Page": "1" } })).json();
-  const { tenant, run, pending } = runs.find((each: { run: string }) => each.run === "fifty");
+  const { tenant, id: run, pending } = runs.find((each: { id: string }) => each.id === "fifty");
   const body = JSON.stringify({ tenant, run, approve: true, calls: { 1: pending[0].digest } });
 
   const tab = await page.context().browser()!.newPage();

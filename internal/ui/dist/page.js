@@ -76,7 +76,7 @@ keys"},help.map(([keys,meaning])=>[h("dt",{},keys.split(" ").map(key=>h("kbd",{}
 document.body.append(dialog);dialog.showModal()}function runAddress(tenant,id){return address("run",{tenant,id})}function setTitle(title){document.title=`${inert(title)} \xB7 Fabric`}function problemLine(){const line=h(
 "p",{class:"problem",role:"alert"});return[line,problem2=>line.textContent===inert(problem2)||fill(line,problem2)]}function inboxView({about,query,signal}){const cursor=query.get("cursor")??"";const approvals=new Approvals(about);const empty=h("p",{class:"empty"},"Looking\u2026");
 const next=h("a",{hidden:true},"More \u2192");const[problem2,report2]=problemLine();setTitle("Inbox");bindKeys(linkKeys(approvals.element),signal);void poll(signal,
-report2,async()=>{const page=await getPage("inbox",{cursor},signal);const runs=page.runs.map(({tenant,run,pending=[],conversation,started})=>({tenant,run,pending,
+report2,async()=>{const page=await getPage("inbox",{cursor},signal);const runs=page.runs.map(({tenant,id:run,pending=[],conversation,started})=>({tenant,run,pending,
 heading:()=>[h("h2",{},h("a",{class:"run-link",href:runAddress(tenant,run)},exact(run))),facts([["Tenant",tenant],["Conversation",conversation&&exact(conversation)],
 ["Started",moment(started)]])]}));approvals.update(runs,!page.next&&!cursor);fill(empty,runs.length===0&&"No call is waiting for a decision.");next.hidden=!page.
 next;next.href=address("inbox",{cursor:page.next})});return h("div",{class:"sheet narrow"},h("div",{class:"title"},h("h1",{},"Inbox"),h("span",{class:"muted"},"\
@@ -102,12 +102,12 @@ event.preventDefault();go(runAddress(filter.tenant??about.tenant,input.value.tri
 "p",{class:"empty"},filtered?"No run matches.":["No runs yet. Try ",h("code",{},"echo 'return 6 * 7' | fabric run -")])}function table(page,withTenant){const headings=[
 "Run","Status",`Started (${zoneName()})`,"Took",...withTenant?["Tenant"]:[],"Conversation","Tools called"];return h("div",{class:"card"},h("table",{class:"runs"},
 h("thead",{},h("tr",{},headings.map(heading2=>h("th",{scope:"col"},heading2)))),h("tbody",{},page.runs.map(run=>row(run,withTenant)))))}function row(run,withTenant){
-const href=runAddress(run.tenant,run.run);const narrow=(name,value2)=>h("a",{href:address("./",{[name]:value2}),"data-focus":`${href} ${name} ${value2}`},exact(
-value2));const tools=run.called??[...new Set(run.pending)];return h("tr",{},h("td",{class:"id"},h("a",{class:"run-link",href,"data-focus":href},exact(run.run))),
-h("td",{},badge(run.status)),h("td",{},moment(run.started,false)),h("td",{},run.ended&&duration(Date.parse(run.ended)-Date.parse(run.started))),withTenant&&h("t\
-d",{},narrow("tenant",run.tenant)),h("td",{class:"id"},run.conversation&&narrow("conversation",run.conversation)),h("td",{class:"tools",title:exact(tools.join("\
-, "))},run.pending&&h("span",{},`${count(run.pending.length,"call")} to decide:`),tools.slice(0,shownTools).map(tool=>narrow("tool",tool)),tools.length>shownTools&&
-h("span",{},`and ${tools.length-shownTools} more`)))}var openingChars=2e4;var restMs=80;var shownHistory=50;function value(title,text,paint=exact){const body=h("pre",{},text.length>openingChars?exact(text.slice(0,
+const href=runAddress(run.tenant,run.id);const narrow=(name,value2)=>h("a",{href:address("./",{[name]:value2}),"data-focus":`${href} ${name} ${value2}`},exact(value2));
+const tools=run.called??[...new Set(run.pending)];return h("tr",{},h("td",{class:"id"},h("a",{class:"run-link",href,"data-focus":href},exact(run.id))),h("td",{},
+badge(run.status)),h("td",{},moment(run.started,false)),h("td",{},run.ended&&duration(Date.parse(run.ended)-Date.parse(run.started))),withTenant&&h("td",{},narrow(
+"tenant",run.tenant)),h("td",{class:"id"},run.conversation&&narrow("conversation",run.conversation)),h("td",{class:"tools",title:exact(tools.join(", "))},run.pending&&
+h("span",{},`${count(run.pending.length,"call")} to decide:`),tools.slice(0,shownTools).map(tool=>narrow("tool",tool)),tools.length>shownTools&&h("span",{},`and\
+ ${tools.length-shownTools} more`)))}var openingChars=2e4;var restMs=80;var shownHistory=50;function value(title,text,paint=exact){const body=h("pre",{},text.length>openingChars?exact(text.slice(0,
 openingChars)):paint(text));if(text.length>openingChars)body.append(h("button",{onclick:()=>fill(body,paint(text))},`Show all ${figure(text.length)} characters`));
 return h("div",{class:"value"},h("h3",{},title),body)}function attemptsOf(call){return call.attempts.filter(attempt=>!attempt.void).length}function starts(attempts){
 return["never started","started at most once"][attempts]??`started at most ${attempts} times`}var Detail=class{constructor(seek){this.seek=seek;this.element=panel(

@@ -16,7 +16,7 @@ export function inboxView({ about, query, signal }: Context): HTMLElement {
   bindKeys(linkKeys(approvals.element), signal);
   void poll(signal, report, async () => {
     const page = await getPage<Pending>("inbox", { cursor }, signal);
-    const runs = page.runs.map(({ tenant, run, pending = [], conversation, started }) => ({
+    const runs = page.runs.map(({ tenant, id: run, pending = [], conversation, started }) => ({
       tenant, run, pending,
       heading: () => [
         h("h2", {}, h("a", { class: "run-link", href: runAddress(tenant, run) }, exact(run))),

@@ -87,12 +87,12 @@ function table(page: Page<string>, withTenant: boolean): HTMLElement {
 }
 
 function row(run: Summary<string>, withTenant: boolean): HTMLElement {
-  const href = runAddress(run.tenant, run.run);
+  const href = runAddress(run.tenant, run.id);
   const narrow = (name: string, value: string): Child =>
     h("a", { href: address("./", { [name]: value }), "data-focus": `${href} ${name} ${value}` }, exact(value));
   const tools = run.called ?? [...new Set(run.pending)];
   return h("tr", {},
-    h("td", { class: "id" }, h("a", { class: "run-link", href, "data-focus": href }, exact(run.run))),
+    h("td", { class: "id" }, h("a", { class: "run-link", href, "data-focus": href }, exact(run.id))),
     h("td", {}, badge(run.status)),
     h("td", {}, moment(run.started, false)),
     h("td", {}, run.ended && duration(Date.parse(run.ended) - Date.parse(run.started))),

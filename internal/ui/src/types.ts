@@ -9,7 +9,7 @@ export interface About {
 
 export interface Summary<Waiting> {
   tenant: string;
-  run: string;
+  id: string;
   conversation?: string;
   status: string;
   started: string;

@@ -68,15 +68,15 @@ describe("a reconnection", () => {
     const stop = new AbortController();
     const watching = host.watchWaiting(({ id }) => heard.push(id), stop);
     const waiting = { status: "waiting", pending: [{ call: 1, name: "refund", args: {} }] };
-    assert.deepEqual(await take("runs", { runs: [{ run: "a" }, { run: "purged" }], next: "2" }), { status: "waiting" });
+    assert.deepEqual(await take("runs", { runs: [{ id: "a" }, { id: "purged" }], next: "2" }), { status: "waiting" });
     await take("status", waiting);
     await take("status", { error: { code: "purged", message: "" } });
-    assert.equal((await take("runs", { runs: [{ run: "b" }] })).cursor, "2");
+    assert.equal((await take("runs", { runs: [{ id: "b" }] })).cursor, "2");
     await take("status", waiting);
     await until(() => heard.length === 2);
 
     await nats.reconnect();
-    await take("runs", { runs: [{ run: "c" }] });
+    await take("runs", { runs: [{ id: "c" }] });
     await take("status", waiting);
     await until(() => heard.length === 3);
     stop.abort();

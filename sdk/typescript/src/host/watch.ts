@@ -74,7 +74,7 @@ export class Watch {
     do {
       const json = JSON.stringify({ status: "waiting", cursor });
       const page = await retry(instance, this.#stop, ACKNOWLEDGE_MS, (timeoutMs, stop) => exchange<RunsPage>(instance, "runs", json, timeoutMs, stop));
-      for (const { run } of page.runs ?? []) this.#enqueue(run, "ask");
+      for (const { id } of page.runs ?? []) this.#enqueue(id, "ask");
       await this.#draining;
       cursor = page.next;
     } while (cursor);

@@ -58,7 +58,7 @@ export interface State {
 }
 
 export interface RunsPage {
-  readonly runs?: readonly { readonly run: string }[];
+  readonly runs?: readonly { readonly id: string }[];
   /** The following page's cursor. */
   readonly next?: string;
 }
