@@ -26,7 +26,7 @@ func TestDistIsFresh(t *testing.T) {
 	}
 	for name, fresh := range files {
 		if read(t, filepath.Join("dist", name)) != fresh {
-			t.Errorf("dist/%s is stale; run go generate here, then in the folder above", name)
+			t.Errorf("dist/%s is stale; run go generate here, then in kernel/quickjs", name)
 		}
 	}
 }
