@@ -1,10 +1,11 @@
 package actors
 
 import (
-	"runtime"
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/fabricfleet/fabric/internal/processors"
 )
 
 const (
@@ -34,7 +35,7 @@ type claim struct {
 	active bool
 }
 
-func newCores() *cores { return &cores{free: max(runtime.GOMAXPROCS(0)-1, 1)} }
+func newCores() *cores { return &cores{free: max(processors.Cores-1, 1)} }
 
 // ask gives up the slot that the claim holds, if any, and queues it for the
 // next. A value on its channel grants that.

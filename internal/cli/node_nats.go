@@ -18,6 +18,7 @@ import (
 	"github.com/fabricfleet/fabric/cluster"
 	"github.com/fabricfleet/fabric/internal/broker"
 	"github.com/fabricfleet/fabric/internal/datadir"
+	"github.com/fabricfleet/fabric/internal/processors"
 	"github.com/fabricfleet/fabric/internal/telemetry"
 )
 
@@ -86,6 +87,7 @@ func (f *nodeFlags) startServer(ctx context.Context, log *slog.Logger) (*broker.
 	if err != nil {
 		return nil, nil, err
 	}
+	processors.MakeRoomForSyncs()
 	options := f.embedded
 	options.DataDir, options.Name, options.Logger = lock.StoreDir(), f.node.Name, log
 	options.Token, options.Credentials = f.credentials.Token, broker.Credentials{File: f.credentials.File}

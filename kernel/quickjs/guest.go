@@ -27,7 +27,9 @@ const (
 	collectAfterBytes = 2 << 20
 	// typicalWritesBytes stands for the part of the image that a guest has changed.
 	typicalWritesBytes = 64 << 10
-	pollEvery          = time.Millisecond
+	// maxEagerCodeBytes keeps long compilations within a step, where they wait their turn.
+	maxEagerCodeBytes = 8 << 10
+	pollEvery         = time.Millisecond
 )
 
 var emptyCatalog = sync.OnceValue(func() *section.Catalog {
@@ -45,7 +47,8 @@ type guest struct {
 	catalog    *section.Catalog
 	heapLimit  int64
 
-	script *source.Script
+	compiled func() (*source.Script, error)
+	script   *source.Script
 	// located remembers the places of the frames that have been seen.
 	located map[frame]source.Place
 	random  *rand.ChaCha8
@@ -81,6 +84,10 @@ func newGuest(r *Runtime, program kernel.Program) *guest {
 	}
 	if g.catalog == nil {
 		g.catalog = emptyCatalog()
+	}
+	g.compiled = sync.OnceValues(func() (*source.Script, error) { return source.Compile(program.Code) })
+	if len(g.code) <= maxEagerCodeBytes && source.NeedsCompile(g.code) {
+		_, _ = g.compiled() // A node loads a program while it stores the header, so this is free.
 	}
 	return g
 }
@@ -184,8 +191,8 @@ func (g *guest) start() {
 
 // compile returns the program as a function, or reports its syntax error.
 func (g *guest) compile() value {
-	code := g.code
-	g.code = ""
+	code, compile := g.code, g.compiled
+	g.code, g.compiled = "", nil
 	if g.script = source.Plain(code); g.script != nil {
 		if program := g.evaluate(g.script.Text); !isException(program) {
 			return program
@@ -193,7 +200,7 @@ func (g *guest) compile() value {
 		g.m.release(g.m.takeException())
 	}
 	var err error
-	if g.script, err = source.Compile(code); err != nil {
+	if g.script, err = compile(); err != nil {
 		g.reported = &kernel.Failure{Reason: kernel.ReasonSyntax, Message: err.Error()}
 		return undefined
 	}

@@ -122,15 +122,16 @@ func (r *Runtime) start(wasm []byte, cacheDir string) error {
 // Engine identifies everything that can change what a program does.
 func (r *Runtime) Engine() string { return r.engine }
 
-// Load prepares a program. Its source is compiled in its first step.
+// Load prepares a program. A syntax error is a failure of its first step.
 func (r *Runtime) Load(program kernel.Program) (kernel.Guest, error) {
+	guest := newGuest(r, program)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.closed {
 		return nil, errClosed
 	}
 	r.guests++
-	return newGuest(r, program), nil
+	return guest, nil
 }
 
 // Close refuses further programs. The runtime is freed once its guests are closed too.

@@ -16,6 +16,8 @@ type findings struct {
 	// ambiguous is set if it may read differently as JavaScript and as TypeScript,
 	// as f<T>(x) does, or has a line break that QuickJS counts differently.
 	ambiguous bool
+	// typed is set if it looks like TypeScript. That is a guess, and may only save time.
+	typed bool
 	// unopenedAt is the first bracket that closes nothing, and unclosedAt the last
 	// bracket or template that is left open.
 	unopenedAt, unclosedAt int
@@ -51,6 +53,7 @@ func scan(code string) findings {
 		if s.previous.text == ">" && s.beforePrevious.text != "=" && (t.newLine || t.text[0] == '(' || t.text[0] == '`') {
 			s.ambiguous = true
 		}
+		s.typed = s.typed || s.annotates(t)
 		if t.depth == 0 {
 			s.readStatement(t)
 		}
@@ -65,6 +68,14 @@ func scan(code string) findings {
 		s.ambiguous = true
 	}
 	return s.findings
+}
+
+func (s *scanner) annotates(t token) bool {
+	if t.text != ":" {
+		return t.text == "interface" || t.text == "as" && s.previous.text != "."
+	}
+	before := s.beforePrevious.text
+	return before == "const" || before == "let" || before == "var" || before == "("
 }
 
 // measure follows the nesting of brackets and of operators.

@@ -87,6 +87,12 @@ func Plain(code string) *Script {
 	return &Script{Text: markPatterns(opening + code + closing), original: code}
 }
 
+// NeedsCompile guesses whether Plain will not do for a program.
+func NeedsCompile(code string) bool {
+	found := scan(code)
+	return found.typed || !found.returns || found.ambiguous
+}
+
 var (
 	openingFence = regexp.MustCompile("^\\s*(```+|~~~+)(?:[ \\t]*[\\w-]*[ \\t]*\\r?\\n|(?i:typescript|javascript|ts|js)\\s)?")
 	shebang      = regexp.MustCompile(`^\s*#!.*`)
