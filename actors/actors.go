@@ -2,64 +2,27 @@
 // that owns its journal, each host instance has a tool actor that carries calls
 // to it, and one supervisor starts the run actors and holds their leases.
 //
-// Only package cluster uses it, and its names may change in any release.
+// Only package cluster can use it: its methods take internal types.
 package actors
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"sync"
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
-	"github.com/nats-io/nats.go"
-	"github.com/prometheus/client_golang/prometheus"
-	"go.opentelemetry.io/otel/trace"
 
 	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/internal/core"
 	"github.com/fabricfleet/fabric/internal/journal"
 	"github.com/fabricfleet/fabric/internal/wire"
-	"github.com/fabricfleet/fabric/kernel"
 	"github.com/fabricfleet/fabric/section"
-)
-
-// Config is what a node gives its actors. Package cluster explains the limits.
-type Config struct {
-	// Writer names this node process in commits and subjects.
-	Writer   string
-	Conn     *nats.Conn
-	Courier  *wire.Courier
-	Store    *journal.Store
-	Catalogs *Catalogs
-	Runtime  kernel.Runtime
-
-	MaxRuns, MaxRunsPerTenant int
-	MaxMemoryBytes            int64
-
-	Lease, HostGrace                   time.Duration
-	HostWait, ApprovalWait, EngineWait time.Duration
-
-	// Reroute gets each request that no run here can serve. OnFull is told when
-	// the node fills up and when it has room again. Neither may block.
-	Reroute func(Request)
-	OnFull  func(full bool)
-
-	Logger  *slog.Logger
-	Metrics prometheus.Registerer
-	Tracer  trace.Tracer
-}
-
-// Errors of Submit and Take.
-var (
-	ErrBusy   = errors.New("the node has no room for the run")
-	ErrExists = errors.New("the run exists")
-	ErrClosed = errors.New("the node is stopping")
 )
 
 // System is one node's actors.
 type System struct {
-	config Config
+	config core.Config
 	// ctx ends when the node drains.
 	ctx  context.Context
 	stop context.CancelCauseFunc
@@ -76,7 +39,7 @@ type System struct {
 }
 
 // Start starts the supervisor.
-func Start(config Config) (*System, error) {
+func Start(config core.Config) (*System, error) {
 	s := &System{config: config, clock: newSteadyClock(), cores: newCores()}
 	s.capacity = &capacity{config: &s.config, accounts: map[string]*account{}}
 	var err error
@@ -135,13 +98,13 @@ func (s *System) Deliver(delivery journal.Delivery) {
 }
 
 // Offer gives a request to its run, and reports whether that run is here.
-func (s *System) Offer(request Request) bool {
+func (s *System) Offer(request core.Request) bool {
 	return s.post(posted{request: request}) == nil
 }
 
 // Take gives a request to its run, and first takes the run over if it is not
 // here. The errors are ErrBusy and ErrClosed.
-func (s *System) Take(request Request, cause events.ResumeCause) error {
+func (s *System) Take(request core.Request, cause events.ResumeCause) error {
 	return s.post(posted{request: request, cause: cause})
 }
 
@@ -156,14 +119,14 @@ func (s *System) await(done <-chan error) error {
 	case err := <-done:
 		return err
 	case <-s.ctx.Done():
-		return ErrClosed
+		return core.ErrClosed
 	}
 }
 
 // Close gives every run back to the queue at once, and waits for the actors to
 // stop. It returns how many runs there were.
 func (s *System) Close() int {
-	s.stop(ErrClosed)
+	s.stop(core.ErrClosed)
 	released := make(chan int)
 	s.root.Send(s.supervisor, drain{released})
 	runs := <-released

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/internal/core"
 	"github.com/fabricfleet/fabric/internal/wire"
 )
 
@@ -32,7 +33,7 @@ func (r *run) awaitDecision(f *flight) {
 
 // decide records a decision on each named call that has none yet. It refuses the
 // whole request, and returns false, if it names a call that never asked for one.
-func (r *run) decide(request Request) bool {
+func (r *run) decide(request core.Request) bool {
 	decide := request.Decide
 	if number, stray := r.strayCall(decide); stray {
 		request.Refuse(r.system.config.Courier, wire.CodeInvalid, strayMessage(number))

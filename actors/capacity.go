@@ -2,6 +2,8 @@ package actors
 
 import (
 	"sync/atomic"
+
+	"github.com/fabricfleet/fabric/internal/core"
 )
 
 // sheddableBytes is the size from which a growing guest gives way when the node
@@ -12,7 +14,7 @@ const sheddableBytes = 4 << 20
 // quarters of the memory, so that those already here can grow; one tenant may
 // have three quarters of each share, so that others still fit.
 type capacity struct {
-	config *Config
+	config *core.Config
 	// accounts belongs to the supervisor.
 	accounts map[string]*account
 	runs     atomic.Int64

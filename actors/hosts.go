@@ -1,10 +1,10 @@
 package actors
 
 import (
-	"context"
 	"time"
 
 	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/internal/core"
 	"github.com/fabricfleet/fabric/internal/wire"
 )
 
@@ -171,7 +171,7 @@ func (r *run) seekPool(now time.Duration) {
 	r.hosts.seeking, r.hosts.nextSeekAt = true, now+poolPause
 	system, self, header := r.system, r.self, r.ledger.Header
 	go func() {
-		system.root.Send(self, poolAnswer{AskPool(system.ctx, system.config.Courier, header.Tenant, header.Pool)})
+		system.root.Send(self, poolAnswer{core.AskPool(system.ctx, system.config.Courier, header.Tenant, header.Pool)})
 	}()
 }
 
@@ -180,15 +180,4 @@ func (r *run) takePoolAnswer(answer poolAnswer) {
 	if answer.host != nil && r.ending.stop == nil {
 		r.attach(&wire.Attach{Host: *answer.host, Again: true})
 	}
-}
-
-// AskPool returns an instance of the pool that is alive, or nil.
-func AskPool(ctx context.Context, courier *wire.Courier, tenant, pool string) *wire.Host {
-	ctx, cancel := context.WithTimeout(ctx, time.Second)
-	defer cancel()
-	var pong wire.Pong
-	if courier.Request(ctx, tenant, wire.Pool(tenant, pool), wire.Ping{}, &pong) != nil || wire.CheckName("instance", pong.Instance) != nil {
-		return nil
-	}
-	return &pong.Host
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/internal/core"
 	"github.com/fabricfleet/fabric/internal/wire"
 	"github.com/fabricfleet/fabric/kernel"
 )
@@ -67,12 +68,12 @@ func (r *run) park(wait events.Wait, expires int64) {
 }
 
 // wakes reports whether a request should bring a run at rest back into memory.
-func (r *run) wakes(request Request) bool {
+func (r *run) wakes(request core.Request) bool {
 	park := r.writer.tail.Last.Park
 	return park != nil && (request.Cancel != nil || r.endsWait(request, park) || time.Now().UnixMilli() >= park.Expires)
 }
 
-func (r *run) endsWait(request Request, park *events.Park) bool {
+func (r *run) endsWait(request core.Request, park *events.Park) bool {
 	switch {
 	case park.For == events.WaitEngine && park.Engine == r.system.config.Runtime.Engine():
 		return true
@@ -88,7 +89,7 @@ func (r *run) endsWait(request Request, park *events.Park) bool {
 }
 
 // serveAtRest answers a request that leaves the run parked or ended.
-func (r *run) serveAtRest(request Request) error {
+func (r *run) serveAtRest(request core.Request) error {
 	park, attach := r.writer.tail.Last.Park, request.Attach
 	if park != nil && attach != nil && !attach.Again && attach.Host.Instance != r.ledger.Host {
 		r.record(events.Event{Attach: &events.Attach{Host: attach.Host.Instance}})

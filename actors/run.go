@@ -9,6 +9,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/internal/core"
 	"github.com/fabricfleet/fabric/internal/journal"
 	"github.com/fabricfleet/fabric/kernel"
 )
@@ -47,7 +48,7 @@ type run struct {
 	hosts  hosts
 	ending ending
 	// replies wait for the next commit.
-	replies []Request
+	replies []core.Request
 
 	advancing bool
 	alarm     *time.Timer
@@ -71,7 +72,7 @@ func (r *run) Receive(ctx actor.Context) {
 	case answered:
 		message.free()
 		r.act(func() error { r.takeAnswer(message); return nil })
-	case Request:
+	case core.Request:
 		r.handle.queued.Add(-1)
 		if r.handle.gone {
 			r.system.config.Reroute(message)
@@ -162,7 +163,7 @@ func (r *run) setAlarm() {
 }
 
 // serve takes a request. Its reply follows the next commit.
-func (r *run) serve(request Request) {
+func (r *run) serve(request core.Request) {
 	switch {
 	case request.Attach != nil:
 		r.attach(request.Attach)
@@ -188,7 +189,7 @@ func (r *run) report() {
 	}
 	if r.writer.newsworthy {
 		r.writer.newsworthy = false
-		Announce(courier, r.handle.key.Tenant, state)
+		core.Announce(courier, r.handle.key.Tenant, state)
 	}
 	for _, request := range r.replies {
 		state.Decisions = r.decisionsOn(request.Decide)
@@ -209,7 +210,7 @@ func (r *run) leaveOn(err error) {
 	logger, key := r.system.config.Logger, r.handle.key
 	switch {
 	case err == nil:
-	case r.system.ctx.Err() != nil, errors.Is(err, errOutrun), errors.Is(err, ErrExists):
+	case r.system.ctx.Err() != nil, errors.Is(err, errOutrun), errors.Is(err, core.ErrExists):
 		r.leave(departure{})
 	case errors.Is(err, journal.ErrFenced), errors.Is(err, journal.ErrPurged):
 		r.system.metrics.fenced.Inc()

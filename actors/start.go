@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/internal/core"
 	"github.com/fabricfleet/fabric/internal/journal"
 	"github.com/fabricfleet/fabric/kernel"
 )
@@ -35,7 +36,7 @@ func (r *run) start() error {
 		return errCrashing // Even claiming it crashes.
 	}
 	request := h.first
-	h.first = Request{}
+	h.first = core.Request{}
 	err := r.resume(request)
 	if err != nil && r.writer.tail.Writer != r.system.config.Writer && request.Run != "" && request.Lease == nil {
 		r.replies = append(r.replies[:0], request)
@@ -64,7 +65,7 @@ func (r *run) open(opening *opening) (err error) {
 	r.record(events.Event{Header: opening.header})
 	commit, err := r.commit()
 	if errors.Is(err, journal.ErrFenced) {
-		err = ErrExists
+		err = core.ErrExists
 	}
 	opening.stored <- err
 	result := <-compiled
@@ -82,8 +83,8 @@ func (r *run) open(opening *opening) (err error) {
 }
 
 // resume claims a run that has a journal, and rebuilds it from there.
-func (r *run) resume(request Request) error {
-	history, err := ReadHistory(r.system.ctx, r.system.config.Store, r.handle.key)
+func (r *run) resume(request core.Request) error {
+	history, err := core.ReadHistory(r.system.ctx, r.system.config.Store, r.handle.key)
 	if err != nil {
 		return err
 	}
@@ -113,7 +114,7 @@ func (r *run) resume(request Request) error {
 }
 
 // claim stores the event that fences the old owner, with those of the request.
-func (r *run) claim(request Request) (events.Commit, error) {
+func (r *run) claim(request core.Request) (events.Commit, error) {
 	park := r.writer.tail.Last.Park
 	expired := park != nil && time.Now().UnixMilli() >= park.Expires && !r.endsWait(request, park)
 	if park != nil {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/internal/core"
 	"github.com/fabricfleet/fabric/kernel"
 )
 
@@ -68,7 +69,7 @@ func (r *run) step() error {
 func (r *run) computeError(err error) error {
 	if errors.Is(err, errShed) {
 		r.system.metrics.shed.Inc()
-	} else if !errors.Is(err, ErrClosed) {
+	} else if !errors.Is(err, core.ErrClosed) {
 		panic(runtimeFault{err})
 	}
 	return err

@@ -9,6 +9,7 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 
 	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/internal/core"
 	"github.com/fabricfleet/fabric/internal/journal"
 	"github.com/fabricfleet/fabric/internal/wire"
 	"github.com/fabricfleet/fabric/section"
@@ -34,7 +35,7 @@ type (
 		stored  chan error
 	}
 	posted struct {
-		request Request
+		request core.Request
 		// cause is empty if the run must not be taken over.
 		cause events.ResumeCause
 		done  chan error
@@ -61,7 +62,7 @@ type handle struct {
 
 	// The supervisor's own.
 	pid    *actor.PID
-	leases []Lease
+	leases []core.Lease
 
 	// cancel is set, and cancelled closed, ahead of the request in the mailbox,
 	// since a computing guest reads no mail.
@@ -73,7 +74,7 @@ type handle struct {
 
 	// The actor's own. It starts from opening if the run is new, else from first.
 	opening *opening
-	first   Request
+	first   core.Request
 	cause   events.ResumeCause
 	crashes int
 	fault   string
@@ -101,8 +102,8 @@ func (s *supervisor) Receive(ctx actor.Context) {
 	case posted:
 		message.done <- s.post(ctx, message)
 	case journal.Delivery:
-		request := Request{Tenant: message.Key.Tenant, Run: message.Key.Run,
-			Lease: &Lease{message.Lease, message.Sequence, message.Redelivered}}
+		request := core.Request{Tenant: message.Key.Tenant, Run: message.Key.Run,
+			Lease: &core.Lease{message.Lease, message.Sequence, message.Redelivered}}
 		if s.post(ctx, posted{request: request}) != nil {
 			s.system.config.Reroute(request)
 		}
@@ -134,7 +135,7 @@ func (s *supervisor) HandleFailure(_ *actor.ActorSystem, parent actor.Supervisor
 func (s *supervisor) open(ctx actor.Context, opening *opening) error {
 	key := journal.Key{Tenant: opening.header.Tenant, Run: opening.header.Run}
 	if s.runs[key] != nil {
-		return ErrExists
+		return core.ErrExists
 	}
 	return s.spawn(ctx, &handle{key: key, opening: opening})
 }
@@ -167,11 +168,11 @@ func (s *supervisor) post(ctx actor.Context, message posted) error {
 
 func (s *supervisor) spawn(ctx actor.Context, h *handle) error {
 	if s.system.ctx.Err() != nil {
-		return ErrClosed
+		return core.ErrClosed
 	}
 	// A cancel needs no guest, and is how an operator makes room.
 	if h.account = s.system.capacity.admit(h.key.Tenant, h.first.Cancel != nil); h.account == nil {
-		return ErrBusy
+		return core.ErrBusy
 	}
 	h.cancelled = make(chan struct{})
 	h.noteCancel(h.first)
@@ -185,11 +186,11 @@ func (s *supervisor) spawn(ctx actor.Context, h *handle) error {
 	return nil
 }
 
-func (h *handle) hold(lease Lease) {
-	h.leases = append(slices.DeleteFunc(h.leases, func(held Lease) bool { return held.Sequence == lease.Sequence }), lease)
+func (h *handle) hold(lease core.Lease) {
+	h.leases = append(slices.DeleteFunc(h.leases, func(held core.Lease) bool { return held.Sequence == lease.Sequence }), lease)
 }
 
-func (h *handle) noteCancel(request Request) {
+func (h *handle) noteCancel(request core.Request) {
 	if request.Cancel != nil && h.cancel.CompareAndSwap(nil, &events.Cancel{Reason: request.Cancel.Reason}) {
 		close(h.cancelled)
 	}

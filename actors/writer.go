@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/internal/core"
 	"github.com/fabricfleet/fabric/internal/faults"
 	"github.com/fabricfleet/fabric/internal/journal"
 )
@@ -19,7 +20,7 @@ const (
 
 // writer is the end of a run's journal, and the events that come next.
 type writer struct {
-	tail Tail
+	tail core.Tail
 	// bytes is the journal's size, with an estimate for the outbox.
 	bytes, outboxBytes int
 	// steps is the Steps of the next commit.
@@ -80,7 +81,7 @@ func (r *run) commit() (events.Commit, error) {
 		r.meter.start(now)
 	}
 	r.handle.confirmed.Store(int64(now))
-	w.tail = tailOf(commit, position.Sequence, position.Hash)
+	w.tail = core.TailOf(commit, position.Sequence, position.Hash)
 	w.bytes += position.Bytes
 	w.outbox, w.outboxBytes, w.urgent = nil, 0, false
 	r.observe(commit, now-began)

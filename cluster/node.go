@@ -20,6 +20,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/fabricfleet/fabric/actors"
+	"github.com/fabricfleet/fabric/internal/catalogs"
+	"github.com/fabricfleet/fabric/internal/core"
 	"github.com/fabricfleet/fabric/internal/journal"
 	"github.com/fabricfleet/fabric/internal/wire"
 	"github.com/fabricfleet/fabric/kernel/quickjs"
@@ -45,7 +47,7 @@ type Node struct {
 	stock *quickjs.Runtime
 
 	store    *journal.Store
-	catalogs *actors.Catalogs
+	catalogs *catalogs.Cache
 	courier  *wire.Courier
 	actors   *actors.System
 	queues   queues
@@ -108,10 +110,10 @@ func (n *Node) open(ctx context.Context) error {
 			return fmt.Errorf("registering the node's metrics: %w", err)
 		}
 	}
-	n.catalogs = actors.NewCatalogs(n.store)
+	n.catalogs = catalogs.New(n.store)
 	n.courier = wire.NewCourier(config.Conn, func(tenant string) string { return wire.NodeBox(tenant, n.writer) })
 	var err error
-	n.actors, err = actors.Start(actors.Config{
+	n.actors, err = actors.Start(core.Config{
 		Writer: n.writer, Conn: config.Conn, Courier: n.courier, Store: n.store, Catalogs: n.catalogs, Runtime: config.Runtime,
 		MaxRuns: config.MaxRuns, MaxRunsPerTenant: config.MaxRunsPerTenant, MaxMemoryBytes: config.MaxMemoryBytes,
 		Lease: config.Lease, HostGrace: config.HostGrace,

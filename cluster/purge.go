@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/fabricfleet/fabric/actors"
+	"github.com/fabricfleet/fabric/internal/core"
 	"github.com/fabricfleet/fabric/internal/journal"
 	"github.com/fabricfleet/fabric/internal/wire"
 )
@@ -68,10 +68,10 @@ func (n *Node) endRun(ctx context.Context, key journal.Key) (cancelled bool, _ e
 		if time.Since(askedAt) > purgeCancelRepeat {
 			askedAt, cancelled = time.Now(), true
 			cancel := &wire.Cancel{ID: key.Run, Reason: "the run is being purged"}
-			_ = n.route(ctx, actors.Request{Tenant: key.Tenant, Run: key.Run, Cancel: cancel}) // The tail shows whether it worked.
+			_ = n.route(ctx, core.Request{Tenant: key.Tenant, Run: key.Run, Cancel: cancel}) // The tail shows whether it worked.
 		}
 		if !n.sleep(pause) {
-			return cancelled, actors.ErrClosed
+			return cancelled, core.ErrClosed
 		}
 	}
 	return cancelled, nil

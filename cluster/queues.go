@@ -2,20 +2,12 @@ package cluster
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
-	"math/rand/v2"
 	"sync"
 	"time"
 
-	"github.com/nats-io/nats.go"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/fabricfleet/fabric/actors"
-	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/internal/journal"
-	"github.com/fabricfleet/fabric/internal/plainjson"
-	"github.com/fabricfleet/fabric/internal/wire"
 )
 
 const (
@@ -25,13 +17,6 @@ const (
 	maxQueuedWork = 32_768
 	// busyDelay is about how long a run waits for which this node had no room.
 	busyDelay = 400 * time.Millisecond
-
-	// A parked run that waits for a pool or an engine is looked at again after a
-	// quarter of its wait so far, within these bounds.
-	firstReview = 500 * time.Millisecond
-	lastReview  = 30 * time.Second
-	// parkReview lets the queue forget the park of a run that has moved on.
-	parkReview = 6 * time.Hour
 )
 
 // queues is the node's share of the runs that need an owner, and of the parked ones.
@@ -134,64 +119,4 @@ func (q *queues) next() (next work, more bool) {
 	next, q.backlog = q.backlog[0], q.backlog[1:]
 	delete(q.pending, next.key)
 	return next, true
-}
-
-// routeLease finds the owner of a run from the queue, or becomes it.
-func (n *Node) routeLease(request actors.Request) {
-	ctx, cancel := context.WithTimeout(n.ctx, requestTimeout)
-	defer cancel()
-	switch err := n.route(ctx, request); {
-	case errors.Is(err, journal.ErrNotFound), errors.Is(err, journal.ErrPurged):
-		n.store.Ack(request.Lease.Subject)
-	case errors.Is(err, actors.ErrBusy):
-		n.store.Delay(request.Lease.Subject, busyDelay/2+rand.N(busyDelay))
-	case errors.Is(err, actors.ErrClosed):
-		n.store.Release(request.Lease.Subject)
-	}
-}
-
-// reviewPark wakes a parked run whose wait is over, and else says when to look again.
-func (n *Node) reviewPark(delivery journal.Delivery) {
-	ctx, cancel := context.WithTimeout(n.ctx, requestTimeout)
-	defer cancel()
-	tail, err := n.tail(ctx, delivery.Key)
-	if err != nil && !errors.Is(err, journal.ErrNotFound) && !errors.Is(err, journal.ErrPurged) {
-		n.store.Delay(delivery.Lease, firstReview)
-		return
-	}
-	park := tail.Last.Park
-	if park == nil || tail.Sequence != delivery.Sequence {
-		n.store.Ack(delivery.Lease)
-		return
-	}
-
-	request := actors.Request{Tenant: delivery.Key.Tenant, Run: delivery.Key.Run}
-	left := time.Until(time.UnixMilli(park.Expires))
-	again := min(max(time.Since(time.UnixMilli(tail.Last.At))/4, firstReview), lastReview)
-	// The next review makes up for a request that fails.
-	switch {
-	case left <= 0:
-		_ = n.route(ctx, request)
-		left = firstReview
-	case park.For == events.WaitEngine:
-		_ = n.config.Conn.Publish(engineSubject(park.Engine), plainjson.MustMarshal(request))
-	case park.For == events.WaitHost && park.Pool != "":
-		if host := actors.AskPool(ctx, n.courier, request.Tenant, park.Pool); host != nil {
-			request.Attach = &wire.Attach{ID: request.Run, Host: *host}
-			_ = n.route(ctx, request)
-		}
-	default:
-		again = parkReview
-	}
-	n.store.Delay(delivery.Lease, min(left, again))
-}
-
-// engineSubject reaches one of the nodes that have an engine.
-func engineSubject(engine string) string { return "fabric_engine." + events.Hash([]byte(engine)) }
-
-func (n *Node) takeEngineOffer(msg *nats.Msg) {
-	var request actors.Request
-	if json.Unmarshal(msg.Data, &request) == nil {
-		n.reroute(request)
-	}
 }

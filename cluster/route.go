@@ -8,8 +8,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/fabricfleet/fabric/actors"
 	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/internal/core"
 	"github.com/fabricfleet/fabric/internal/journal"
 	"github.com/fabricfleet/fabric/internal/plainjson"
 	"github.com/fabricfleet/fabric/internal/wire"
@@ -26,17 +26,17 @@ const (
 
 func ownerSubject(writer string) string { return "fabric_node." + wire.Token(writer) }
 
-func (n *Node) tail(ctx context.Context, key journal.Key) (actors.Tail, error) {
+func (n *Node) tail(ctx context.Context, key journal.Key) (core.Tail, error) {
 	record, err := n.store.Tail(ctx, key)
 	if _, damaged := errors.AsType[*events.DamageError](err); damaged {
 		err = nil // The run's next owner ends it for that.
 	}
-	return actors.ReadTail(record), err
+	return core.ReadTail(record), err
 }
 
 // route brings a request to its run's owner. If the run has none, this node
 // becomes the owner. Unless route returns an error, the request gets its reply.
-func (n *Node) route(ctx context.Context, request actors.Request) error {
+func (n *Node) route(ctx context.Context, request core.Request) error {
 	if request.Tries++; request.Tries > maxTries {
 		return errUnavailable
 	}
@@ -76,7 +76,7 @@ func (n *Node) route(ctx context.Context, request actors.Request) error {
 }
 
 // settledBy deals with a request if the journal's last commit is enough for that.
-func (n *Node) settledBy(tail actors.Tail, request actors.Request) bool {
+func (n *Node) settledBy(tail core.Tail, request core.Request) bool {
 	park, attach := tail.Last.Park, request.Attach
 	switch {
 	case !tail.AtRest():
@@ -87,7 +87,7 @@ func (n *Node) settledBy(tail actors.Tail, request actors.Request) bool {
 			return true // The read predates the message, which will be delivered again.
 		}
 		if request.Lease.Redelivered { // Its owner may have died before announcing it.
-			actors.Announce(n.courier, request.Tenant, tail.State(request.Run))
+			core.Announce(n.courier, request.Tenant, tail.State(request.Run))
 		}
 		n.store.Ack(request.Lease.Subject)
 		return true
@@ -100,7 +100,7 @@ func (n *Node) settledBy(tail actors.Tail, request actors.Request) bool {
 }
 
 // askOwner offers a request to the node that last wrote to its run's journal.
-func (n *Node) askOwner(ctx context.Context, writer string, request actors.Request) (held, silent bool) {
+func (n *Node) askOwner(ctx context.Context, writer string, request core.Request) (held, silent bool) {
 	if writer == n.writer || writer == "" {
 		return false, false // Take finds the run if it is here.
 	}
@@ -111,7 +111,7 @@ func (n *Node) askOwner(ctx context.Context, writer string, request actors.Reque
 }
 
 func (n *Node) answerPeer(msg *nats.Msg) {
-	var request actors.Request
+	var request core.Request
 	answer := "not here"
 	if json.Unmarshal(msg.Data, &request) == nil && n.actors.Offer(request) {
 		answer = ownerHolds
@@ -120,7 +120,7 @@ func (n *Node) answerPeer(msg *nats.Msg) {
 }
 
 // reroute routes a request that a run gave back, or a lease of a run that is not here.
-func (n *Node) reroute(request actors.Request) {
+func (n *Node) reroute(request core.Request) {
 	if request.Lease != nil {
 		n.queues.work(request.Key(), request.Lease.Sequence, func() { n.routeLease(request) })
 		return
@@ -128,7 +128,7 @@ func (n *Node) reroute(request actors.Request) {
 	go func() {
 		ctx, cancel := context.WithTimeout(n.ctx, requestTimeout)
 		defer cancel()
-		err := actors.ErrClosed
+		err := core.ErrClosed
 		if !n.draining.Load() {
 			err = n.route(ctx, request)
 		}

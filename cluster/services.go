@@ -10,7 +10,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/fabricfleet/fabric/actors"
+	"github.com/fabricfleet/fabric/internal/core"
 	"github.com/fabricfleet/fabric/internal/journal"
 	"github.com/fabricfleet/fabric/internal/wire"
 )
@@ -62,7 +62,7 @@ func (n *Node) accept(msg *nats.Msg) {
 	case serve == nil:
 		n.refuse(c, invalid(fmt.Errorf("there is no operation %.40q", tokens[3])))
 	case n.draining.Load():
-		n.refuse(c, actors.ErrClosed)
+		n.refuse(c, core.ErrClosed)
 	case !n.traffic.enter(c.tenant, size):
 		n.refuse(c, &wire.Error{Code: wire.CodeBusy, Message: "the node has too many requests in hand"})
 	default:
@@ -111,7 +111,7 @@ func refusalFor(err error) *wire.Error {
 		return &wire.Error{Code: wire.CodeNotFound, Message: "there is no such run"}
 	case errors.Is(err, journal.ErrFull):
 		return &wire.Error{Code: wire.CodeFull, Message: "the fleet's journal store is full, so it takes no new runs"}
-	case errors.Is(err, actors.ErrBusy):
+	case errors.Is(err, core.ErrBusy):
 		return &wire.Error{Code: wire.CodeBusy, Message: err.Error()}
 	}
 	return errUnavailable
@@ -147,7 +147,7 @@ func (n *Node) status(ctx context.Context, c call) error {
 	state := tail.State(status.ID)
 	// Only a park lists the calls that await a decision.
 	if !tail.AtRest() && tail.Number > 1 {
-		history, err := actors.ReadHistory(ctx, n.store, key)
+		history, err := core.ReadHistory(ctx, n.store, key)
 		if err != nil {
 			return err
 		}
@@ -167,7 +167,7 @@ func (n *Node) attach(ctx context.Context, c call) error {
 	if err := errors.Join(wire.CheckID("run ID", attach.ID), checkHost(attach.Host)); err != nil {
 		return invalid(err)
 	}
-	return n.route(ctx, actors.Request{Tenant: c.tenant, Run: attach.ID, Attach: &attach, ReplyTo: c.msg.Reply})
+	return n.route(ctx, core.Request{Tenant: c.tenant, Run: attach.ID, Attach: &attach, ReplyTo: c.msg.Reply})
 }
 
 func (n *Node) cancelRun(ctx context.Context, c call) error {
@@ -178,7 +178,7 @@ func (n *Node) cancelRun(ctx context.Context, c call) error {
 	if err := errors.Join(wire.CheckID("run ID", cancel.ID), checkLength("reason", cancel.Reason, maxReasonBytes)); err != nil {
 		return invalid(err)
 	}
-	return n.route(ctx, actors.Request{Tenant: c.tenant, Run: cancel.ID, Cancel: &cancel, ReplyTo: c.msg.Reply})
+	return n.route(ctx, core.Request{Tenant: c.tenant, Run: cancel.ID, Cancel: &cancel, ReplyTo: c.msg.Reply})
 }
 
 func (n *Node) decide(ctx context.Context, c call) error {
@@ -198,7 +198,7 @@ func (n *Node) decide(ctx context.Context, c call) error {
 	if err != nil {
 		return invalid(err)
 	}
-	return n.route(ctx, actors.Request{Tenant: c.tenant, Run: decide.ID, Decide: &decide, ReplyTo: c.msg.Reply})
+	return n.route(ctx, core.Request{Tenant: c.tenant, Run: decide.ID, Decide: &decide, ReplyTo: c.msg.Reply})
 }
 
 // traffic counts the requests in hand, so that one tenant's flood leaves room

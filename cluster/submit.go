@@ -10,8 +10,8 @@ import (
 	"regexp"
 	"time"
 
-	"github.com/fabricfleet/fabric/actors"
 	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/internal/core"
 	"github.com/fabricfleet/fabric/internal/journal"
 	"github.com/fabricfleet/fabric/internal/wire"
 	"github.com/fabricfleet/fabric/kernel"
@@ -45,7 +45,7 @@ func (n *Node) submit(ctx context.Context, c call) error {
 		return nil
 	}
 	// A repeat needs no room, so it is served by a node that has none.
-	if !errors.Is(err, actors.ErrExists) && !errors.Is(err, actors.ErrBusy) && !errors.Is(err, journal.ErrFull) {
+	if !errors.Is(err, core.ErrExists) && !errors.Is(err, core.ErrBusy) && !errors.Is(err, journal.ErrFull) {
 		return err
 	}
 	repeatErr := n.repeat(ctx, c, &submit)
@@ -120,7 +120,7 @@ func (n *Node) start(ctx context.Context, c call, submit *wire.Submit) error {
 		Host: submit.Host.Instance, Pool: submit.Host.Pool, Trace: submit.Trace,
 	}
 	err = n.actors.Submit(header, catalog, submit.Host)
-	if c.msg.Reply != "" || !errors.Is(err, actors.ErrBusy) {
+	if c.msg.Reply != "" || !errors.Is(err, core.ErrBusy) {
 		return err
 	}
 	// Nobody would hear "busy", so the run waits in the queue instead.
@@ -128,7 +128,7 @@ func (n *Node) start(ctx context.Context, c call, submit *wire.Submit) error {
 		Number: 1, Writer: n.writer, Events: []events.Event{{At: time.Now().UnixMilli(), Header: header}},
 	})
 	if errors.Is(err, journal.ErrFenced) {
-		return actors.ErrExists
+		return core.ErrExists
 	}
 	return err
 }
@@ -167,12 +167,12 @@ func (n *Node) repeat(ctx context.Context, c call, submit *wire.Submit) error {
 		return err
 	}
 	// Without a header there is nothing to compare, and the run's owner refuses it.
-	if header := actors.ReadTail(first).Last.Header; header == nil || header.Digest == submit.Digest() {
+	if header := core.ReadTail(first).Last.Header; header == nil || header.Digest == submit.Digest() {
 		attach := &wire.Attach{ID: submit.ID, Host: submit.Host}
-		return n.route(ctx, actors.Request{Tenant: c.tenant, Run: submit.ID, Attach: attach, ReplyTo: c.msg.Reply})
+		return n.route(ctx, core.Request{Tenant: c.tenant, Run: submit.ID, Attach: attach, ReplyTo: c.msg.Reply})
 	}
 
-	history, err := actors.ReadHistory(ctx, n.store, key)
+	history, err := core.ReadHistory(ctx, n.store, key)
 	if err != nil {
 		return err
 	}

@@ -16,10 +16,10 @@ import (
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
 
-	"github.com/fabricfleet/fabric/actors"
 	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/forensics"
 	"github.com/fabricfleet/fabric/host"
+	"github.com/fabricfleet/fabric/internal/core"
 	"github.com/fabricfleet/fabric/internal/journal"
 	"github.com/fabricfleet/fabric/internal/runsource"
 	"github.com/fabricfleet/fabric/kernel"
@@ -64,7 +64,7 @@ func (w *world) audit(hostsDied bool) *audit {
 	defer w.load.mu.Unlock()
 	source := runsource.Direct(w.conn)
 	for _, r := range w.load.runs {
-		history, err := actors.ReadHistory(w.t.Context(), w.store, journal.Key{Tenant: host.DefaultTenant, Run: r.ID})
+		history, err := core.ReadHistory(w.t.Context(), w.store, journal.Key{Tenant: host.DefaultTenant, Run: r.ID})
 		switch {
 		case err != nil:
 			a.problem("%s (acknowledged: %v) has no journal: %v", r.ID, r.acknowledged, err)
@@ -85,7 +85,7 @@ func (w *world) audit(hostsDied bool) *audit {
 	return a
 }
 
-func (a *audit) checkOutcome(r *run, history *actors.History, counts map[string]int, hostsDied bool) {
+func (a *audit) checkOutcome(r *run, history *core.History, counts map[string]int, hostsDied bool) {
 	result := r.result
 	switch {
 	case result.Status == events.StatusOK && result.Text == fmt.Sprint(r.cents):
@@ -119,7 +119,7 @@ func (a *audit) checkOutcome(r *run, history *actors.History, counts map[string]
 	}
 }
 
-func (a *audit) noteResumes(history *actors.History) {
+func (a *audit) noteResumes(history *core.History) {
 	for i, commit := range history.Commits {
 		if first := commit.Events[0]; first.Resume != nil {
 			lost, _, _ := strings.Cut(history.Commits[i-1].Writer, "-")

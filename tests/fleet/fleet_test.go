@@ -15,11 +15,11 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/fabricfleet/fabric/actors"
 	"github.com/fabricfleet/fabric/cluster"
 	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/forensics"
 	"github.com/fabricfleet/fabric/host"
+	"github.com/fabricfleet/fabric/internal/core"
 	"github.com/fabricfleet/fabric/internal/journal"
 	"github.com/fabricfleet/fabric/internal/natstest"
 	"github.com/fabricfleet/fabric/internal/runsource"
@@ -209,9 +209,9 @@ func (f *fleet) until(what string, holds func() bool) {
 
 func key(id string) journal.Key { return journal.Key{Tenant: host.DefaultTenant, Run: id} }
 
-func (f *fleet) history(id string) *actors.History {
+func (f *fleet) history(id string) *core.History {
 	f.t.Helper()
-	history, err := actors.ReadHistory(f.ctx, f.store, key(id))
+	history, err := core.ReadHistory(f.ctx, f.store, key(id))
 	f.must(err)
 	return history
 }
@@ -220,7 +220,7 @@ func (f *fleet) untilParked(id string, wait events.Wait) {
 	f.t.Helper()
 	f.until("the run parks for its "+string(wait), func() bool {
 		record, _ := f.store.Tail(f.ctx, key(id))
-		park := actors.ReadTail(record).Last.Park
+		park := core.ReadTail(record).Last.Park
 		return park != nil && park.For == wait
 	})
 }

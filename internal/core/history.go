@@ -1,4 +1,4 @@
-package actors
+package core
 
 import (
 	"context"
@@ -53,7 +53,7 @@ func (h *History) add(chain *events.Chain, record journal.Record) error {
 		}
 		if err == nil {
 			h.Commits = append(h.Commits, commit)
-			h.Tail = tailOf(commit, record.Sequence, chain.Hash)
+			h.Tail = TailOf(commit, record.Sequence, chain.Hash)
 			return nil
 		}
 		damage, ok := errors.AsType[*events.DamageError](err)
@@ -68,7 +68,7 @@ func (h *History) add(chain *events.Chain, record journal.Record) error {
 		_ = h.Ledger.Apply(events.Commit{Events: commit.Events[i : i+1]})
 	}
 	commit.Number = max(commit.Number, h.Tail.Number+1)
-	h.Tail = tailOf(commit, record.Sequence, events.Hash(record.Data))
+	h.Tail = TailOf(commit, record.Sequence, events.Hash(record.Data))
 	return nil
 }
 

@@ -1,4 +1,6 @@
-package actors
+// Package catalogs keeps parsed catalogs, so that a run's cost does not grow with
+// its number of tools.
+package catalogs
 
 import (
 	"context"
@@ -20,9 +22,8 @@ const (
 	catalogRefresh = 30 * time.Minute
 )
 
-// Catalogs keeps parsed catalogs, so that a run's cost does not grow with its
-// number of tools.
-type Catalogs struct {
+// Cache is one node's catalogs.
+type Cache struct {
 	store *journal.Store
 	work  singleflight.Group
 
@@ -39,13 +40,13 @@ type cachedCatalog struct {
 	storedAt time.Time
 }
 
-// NewCatalogs returns an empty cache over a store.
-func NewCatalogs(store *journal.Store) *Catalogs {
-	return &Catalogs{store: store, entries: map[catalogKey]cachedCatalog{}}
+// New returns an empty cache over a store.
+func New(store *journal.Store) *Cache {
+	return &Cache{store: store, entries: map[catalogKey]cachedCatalog{}}
 }
 
 // Load returns a tenant's catalog, or journal.ErrNotFound.
-func (c *Catalogs) Load(ctx context.Context, tenant, digest string) (*section.Catalog, error) {
+func (c *Cache) Load(ctx context.Context, tenant, digest string) (*section.Catalog, error) {
 	key := catalogKey{tenant, digest}
 	if cached := c.lookUp(key); cached.catalog != nil {
 		return cached.catalog, nil
@@ -69,7 +70,7 @@ func (c *Catalogs) Load(ctx context.Context, tenant, digest string) (*section.Ca
 
 // Keep makes sure that the store holds a catalog for as long as a run that
 // starts now may need it.
-func (c *Catalogs) Keep(ctx context.Context, tenant string, catalog *section.Catalog) error {
+func (c *Cache) Keep(ctx context.Context, tenant string, catalog *section.Catalog) error {
 	key := catalogKey{tenant, catalog.Digest()}
 	// The wall clock, since the monotonic one may stop while a machine sleeps.
 	if age := time.Now().Round(0).Sub(c.lookUp(key).storedAt); age >= 0 && age < catalogRefresh {
@@ -86,7 +87,7 @@ func (c *Catalogs) Keep(ctx context.Context, tenant string, catalog *section.Cat
 }
 
 // Forget drops a tenant's catalogs, which the store may no longer hold.
-func (c *Catalogs) Forget(tenant string) {
+func (c *Cache) Forget(tenant string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for key := range c.entries {
@@ -96,13 +97,13 @@ func (c *Catalogs) Forget(tenant string) {
 	}
 }
 
-func (c *Catalogs) lookUp(key catalogKey) cachedCatalog {
+func (c *Cache) lookUp(key catalogKey) cachedCatalog {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.entries[key]
 }
 
-func (c *Catalogs) add(key catalogKey, entry cachedCatalog) {
+func (c *Cache) add(key catalogKey, entry cachedCatalog) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.remove(key)
@@ -118,7 +119,7 @@ func (c *Catalogs) add(key catalogKey, entry cachedCatalog) {
 	c.bytes += size
 }
 
-func (c *Catalogs) remove(key catalogKey) {
+func (c *Cache) remove(key catalogKey) {
 	if entry, cached := c.entries[key]; cached {
 		delete(c.entries, key)
 		c.bytes -= len(entry.catalog.Bytes()) + catalogOverhead

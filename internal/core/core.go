@@ -1,0 +1,51 @@
+// Package core holds what a node's two halves share: package cluster, which brings
+// each request to its run, and package actors, which owns the runs.
+package core
+
+import (
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/prometheus/client_golang/prometheus"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/fabricfleet/fabric/internal/catalogs"
+	"github.com/fabricfleet/fabric/internal/journal"
+	"github.com/fabricfleet/fabric/internal/wire"
+	"github.com/fabricfleet/fabric/kernel"
+)
+
+// Config is what a node gives its actors. Package cluster explains the limits.
+type Config struct {
+	// Writer names this node process in commits and subjects.
+	Writer   string
+	Conn     *nats.Conn
+	Courier  *wire.Courier
+	Store    *journal.Store
+	Catalogs *catalogs.Cache
+	Runtime  kernel.Runtime
+
+	MaxRuns, MaxRunsPerTenant int
+	MaxMemoryBytes            int64
+
+	Lease, HostGrace                   time.Duration
+	HostWait, ApprovalWait, EngineWait time.Duration
+
+	// Reroute gets each request that no run here can serve. OnFull is told when
+	// the node fills up and when it has room again. Neither may block.
+	Reroute func(Request)
+	OnFull  func(full bool)
+
+	Logger  *slog.Logger
+	Metrics prometheus.Registerer
+	Tracer  trace.Tracer
+}
+
+// Errors of Submit and Take.
+var (
+	ErrBusy   = errors.New("the node has no room for the run")
+	ErrExists = errors.New("the run exists")
+	ErrClosed = errors.New("the node is stopping")
+)
