@@ -10,6 +10,13 @@ import (
 	"github.com/fabricfleet/fabric/kernel"
 )
 
+// replayTrial is what an edited program did, as --json prints it.
+type replayTrial struct {
+	*forensics.Trial
+	Logs        []forensics.LogLine `json:"logs"`
+	LogsDropped int                 `json:"logsDropped,omitempty"`
+}
+
 func (f *replayFlags) try(cmd *cobra.Command, j *forensics.Journal, runtime kernel.Runtime) error {
 	code, err := (&inputs{cmd: cmd}).program(f.program)
 	if err != nil {
@@ -19,11 +26,7 @@ func (f *replayFlags) try(cmd *cobra.Command, j *forensics.Journal, runtime kern
 	if err != nil {
 		return failure(err)
 	}
-	result := struct {
-		*forensics.Trial
-		Logs        []forensics.LogLine `json:"logs"`
-		LogsDropped int                 `json:"logsDropped,omitempty"`
-	}{trial, trial.Trace.Logs, trial.Trace.LogsDropped}
+	result := replayTrial{trial, trial.Trace.Logs, trial.Trace.LogsDropped}
 	err = f.print(cmd, result, func(out *sheet) {
 		if trial.Outcome == nil {
 			out.unanswered(trial)
