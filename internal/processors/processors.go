@@ -10,7 +10,7 @@ import (
 var Cores = runtime.GOMAXPROCS(0)
 
 // syncSlots is how many syncs to disk can wait without keeping a core idle.
-const syncSlots = 2
+const syncSlots = 6
 
 // MakeRoomForSyncs adds slots to the scheduler, unless GOMAXPROCS is set. A thread
 // that syncs a file keeps its slot until the runtime notices, which takes about as
