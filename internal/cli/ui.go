@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"fmt"
 	"net"
 	"net/http"
@@ -77,7 +78,13 @@ func (c *uiCommand) run(cmd *cobra.Command, args []string) error {
 		config.Tenant = c.target.tenant
 	}
 	config.Label, config.Host = cmp.Or(broker.Redact(c.target.server), c.target.data, "local runs"), decider.host
-	return c.serve(cmd, listener, config, "/")
+	if c.token != "" {
+		return c.serve(cmd, listener, config, "/")
+	}
+	// A program may have a tool that can send requests to loopback, and must not
+	// approve its own calls with it.
+	config.DecisionToken = rand.Text()
+	return c.serve(cmd, listener, config, "/#token="+config.DecisionToken)
 }
 
 func (c *uiCommand) serveExport(cmd *cobra.Command, listener net.Listener, config ui.Config, file string) (err error) {

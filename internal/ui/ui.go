@@ -5,6 +5,7 @@ package ui
 //go:generate go run ./internal/generate
 
 import (
+	"cmp"
 	"context"
 	"embed"
 	"errors"
@@ -35,6 +36,8 @@ type Config struct {
 	By string
 	// Token, if set, must come with every request for data.
 	Token string
+	// DecisionToken, if set, must come with a decision in the place of Token.
+	DecisionToken string
 }
 
 type server struct {
@@ -60,17 +63,17 @@ func Handler(config Config) http.Handler {
 		mux.HandleFunc("GET "+path, func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, dist, "dist/"+name) })
 	}
 	for pattern, handler := range map[string]http.HandlerFunc{
-		"GET /api/about":   answer(s.about),
-		"GET /api/runs":    answer(s.runs),
-		"GET /api/inbox":   answer(s.inbox),
-		"GET /api/run":     answer(s.run),
-		"GET /api/call":    answer(s.call),
-		"GET /api/replay":  answer(s.replay),
-		"GET /api/export":  s.export,
-		"POST /api/decide": answer(s.decide),
+		"GET /api/about":  answer(s.about),
+		"GET /api/runs":   answer(s.runs),
+		"GET /api/inbox":  answer(s.inbox),
+		"GET /api/run":    answer(s.run),
+		"GET /api/call":   answer(s.call),
+		"GET /api/replay": answer(s.replay),
+		"GET /api/export": s.export,
 	} {
 		mux.Handle(pattern, guardData(s.Token, handler))
 	}
+	mux.Handle("POST /api/decide", guardData(cmp.Or(s.DecisionToken, s.Token), answer(s.decide)))
 	return guardPage(s.Token, mux)
 }
 

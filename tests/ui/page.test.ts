@@ -12,7 +12,7 @@ import { fabric, open, region, serve, shoot, shows } from "./support.ts";
 
 const { NATS, SHOP_CONFIG, SHOP_LEDGER } = process.env as Record<string, string>;
 const scratch = mkdtempSync(join(dirname(SHOP_CONFIG), "page-"));
-const site = await serve("--server", NATS);
+const [site, grant] = (await serve("--server", NATS)).split("#");
 const incident = `${site}run?tenant=retail&id=ticket-4417-1`;
 
 const refunds = (order: string): string[] => readFileSync(SHOP_LEDGER, "utf8").split("\n").filter((line) => line.includes(order));
@@ -126,7 +126,7 @@ test("another site's page cannot decide", async (t) => {
   const other = createServer((_, response) => response.end("<p>another site")).listen(0, "127.0.0.1");
   await once(other, "listening");
   t.after(() => other.close());
-  const page = await open(t, `${site}inbox`);
+  const page = await open(t, `${site}inbox#${grant}`);
   const { runs } = await (await page.request.get(`${site}api/inbox`, { headers: { "Fabric-Page": "1" } })).json();
   const { tenant, id: run, pending } = runs.find((each: { id: string }) => each.id === "fifty");
   const body = JSON.stringify({ tenant, run, approve: true, calls: { 1: pending[0].digest } });
@@ -139,6 +139,9 @@ test("another site's page cannot decide", async (t) => {
     fetch(url, { method: "POST", body, headers: { "Fabric-Page": "1" } }),
   ]).then((all) => all.map((each) => each.status)), [`${site}api/decide`, body]);
   assert.equal(results[1], "rejected");
+  const fromLoopback = await page.request.post(`${site}api/decide`, { headers: { "Fabric-Page": "1" }, data: body });
+  assert.equal(fromLoopback.status(), 401);
+  assert.equal(page.url(), `${site}inbox`);
   await page.reload();
   await shows(region(page, "Approvals of fifty"), "Approve 52 calls");
 });
@@ -147,7 +150,7 @@ test("fifty approvals take one step, and the run's page follows", async (t) => {
   const watching = await open(t, `${site}run?tenant=wholesale&id=fifty`);
   await shows(verdict(watching), "Replay matches so far");
   await shoot(watching, "waiting");
-  const page = await open(t, `${site}inbox`);
+  const page = await open(t, `${site}inbox#${grant}`);
   const card = region(page, "Approvals of fifty");
   await shows(card, '{ "order": "o101", "cents": 52 }');
   await shoot(page, "inbox");

@@ -9,11 +9,13 @@ const name=focused instanceof HTMLElement&&parent.contains(focused)?focused.data
 querySelectorAll("[data-focus]")].find(element=>element.dataset.focus===name)?.focus()}function place(element,from,to){element.style.left=`${from*100}%`;if(to!==
 void 0)element.style.width=`${(to-from)*100}%`;return element}function badge(state,text=state){return h("span",{class:"badge","data-state":state},text)}function facts(entries){
 return h("dl",{class:"facts"},entries.map(([name,value2])=>value2&&h("div",{},h("dt",{},name),h("dd",{},value2))))}function panel(title,...children){return h("s\
-ection",{class:"panel","aria-label":title},children)}var storageKey="fabric-token";var asking;function token(){return sessionStorage.getItem(storageKey)}function askForToken(){asking??=new Promise(resolve=>{const input=h(
-"input",{type:"password",required:true,pattern:"[ -~]+",title:"ASCII characters",autocomplete:"current-password"});const submit=event=>{event.preventDefault();sessionStorage.
-setItem(storageKey,input.value.trim());asking=void 0;dialog.remove();resolve()};const dialog=h("dialog",{"aria-label":"Sign in",onclose:()=>dialog.isConnected&&
-dialog.showModal()},h("form",{onsubmit:submit},h("h2",{},"This page needs its token"),token()!==null&&h("p",{class:"problem",role:"alert"},"That token is wrong."),
-h("label",{},"Token",input),h("button",{class:"primary"},"Open")));document.body.append(dialog);dialog.showModal()});return asking}var pollMs=1e3;var restFactor=4;function address(path,query={}){const entries=Object.entries(query).flatMap(([name,value2])=>value2?[[name,String(value2)]]:[]);
+ection",{class:"panel","aria-label":title},children)}var storageKey="fabric-token";var asking;var given=new URLSearchParams(location.hash.slice(1)).get("token");if(given){sessionStorage.setItem(storageKey,given);history.
+replaceState(null,"",location.pathname+location.search)}function token(){return sessionStorage.getItem(storageKey)}function askForToken(){asking??=new Promise(resolve=>{
+const input=h("input",{type:"password",required:true,pattern:"[ -~]+",title:"ASCII characters",autocomplete:"current-password"});const submit=event=>{event.preventDefault();
+sessionStorage.setItem(storageKey,input.value.trim());asking=void 0;dialog.remove();resolve()};const dialog=h("dialog",{"aria-label":"Sign in",onclose:()=>dialog.
+isConnected&&dialog.showModal()},h("form",{onsubmit:submit},h("h2",{},"This page needs its token"),h("p",{},'It is the value of --http-token, or else the end of\
+ the address that "fabric ui" printed.'),token()!==null&&h("p",{class:"problem",role:"alert"},"That token is wrong."),h("label",{},"Token",input),h("button",{class:"\
+primary"},"Open")));document.body.append(dialog);dialog.showModal()});return asking}var pollMs=1e3;var restFactor=4;function address(path,query={}){const entries=Object.entries(query).flatMap(([name,value2])=>value2?[[name,String(value2)]]:[]);
 return entries.length>0?`${path}?${new URLSearchParams(entries)}`:path}var Refusal=class extends Error{constructor(message,status){super(message);this.status=status}status};
 async function request(path,init){for(;;){const sent=token();const headers={"Fabric-Page":"1",...sent&&{Authorization:`Bearer ${sent}`}};const response=await fetch(
 `api/${path}`,{...init,headers}).catch(()=>{throw new Error('"fabric ui" does not answer')});if(response.ok)return response;if(response.status!==401)throw new Refusal(

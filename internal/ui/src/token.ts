@@ -4,6 +4,13 @@ import { h } from "./dom";
 const storageKey = "fabric-token";
 let asking: Promise<void> | undefined;
 
+// The token leaves the address at once, so that a link which is pasted elsewhere decides nothing.
+const given: string | null = new URLSearchParams(location.hash.slice(1)).get("token");
+if (given) {
+  sessionStorage.setItem(storageKey, given);
+  history.replaceState(null, "", location.pathname + location.search);
+}
+
 export function token(): string | null {
   return sessionStorage.getItem(storageKey);
 }
@@ -21,6 +28,7 @@ export function askForToken(): Promise<void> {
     const dialog = h("dialog", { "aria-label": "Sign in", onclose: () => dialog.isConnected && dialog.showModal() },
       h("form", { onsubmit: submit },
         h("h2", {}, "This page needs its token"),
+        h("p", {}, 'It is the value of --http-token, or else the end of the address that "fabric ui" printed.'),
         token() !== null && h("p", { class: "problem", role: "alert" }, "That token is wrong."),
         h("label", {}, "Token", input),
         h("button", { class: "primary" }, "Open")));
