@@ -175,7 +175,7 @@ test("fifty approvals take one step, and the run's page follows", async (t) => {
 
 test("markup stays text, and hidden characters show", async (t) => {
   const markup = '<img src=x onerror="window.owned=1"><script>window.owned=1</script>';
-  const page = await open(t, site);
+  const page = await open(t, `${site}#${grant}`);
   const inert = async (): Promise<void> => {
     assert.equal(await page.locator("main img, main script").count(), 0);
     assert.equal(await page.evaluate(() => "owned" in window), false);
