@@ -83,27 +83,23 @@ func (s *System) tick() {
 	}
 }
 
-// Submit starts a new run here, and returns once its header is stored. The
-// errors are ErrExists, ErrBusy, ErrClosed and those of an append.
-func (s *System) Submit(header *events.Header, catalog *section.Catalog, host wire.Host) error {
-	opening := &opening{header: header, catalog: catalog, host: host, stored: make(chan error, 1)}
+// Submit starts a new run here, and returns once its header is stored. It gives
+// that up at the deadline. The errors are core.ErrExists, core.ErrBusy,
+// core.ErrClosed and those of an append.
+func (s *System) Submit(header *events.Header, catalog *section.Catalog, host wire.Host, deadline time.Time) error {
+	opening := &opening{header: header, catalog: catalog, host: host, deadline: deadline, stored: make(chan error, 1)}
 	s.root.Send(s.supervisor, opening)
 	return s.await(opening.stored)
 }
 
-// Deliver takes a message from the queue. Unless its run is here, it comes back
-// through Config.Reroute.
-func (s *System) Deliver(delivery journal.Delivery) {
-	s.root.Send(s.supervisor, delivery)
-}
-
-// Offer gives a request to its run, and reports whether that run is here.
-func (s *System) Offer(request core.Request) bool {
-	return s.post(posted{request: request}) == nil
+// Offer gives a request to its run, if that is here. If not, it returns
+// core.ErrNotHere, or core.ErrBusy if the run would not fit either.
+func (s *System) Offer(request core.Request) error {
+	return s.post(posted{request: request})
 }
 
 // Take gives a request to its run, and first takes the run over if it is not
-// here. The errors are ErrBusy and ErrClosed.
+// here. The errors are core.ErrBusy and core.ErrClosed.
 func (s *System) Take(request core.Request, cause events.ResumeCause) error {
 	return s.post(posted{request: request, cause: cause})
 }

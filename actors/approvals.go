@@ -26,22 +26,16 @@ func (r *run) askApproval(f *flight, reason string) {
 func (r *run) awaitDecision(f *flight) {
 	if len(r.calls.awaiting) == 0 {
 		r.calls.awaiting = map[int]*flight{}
-		r.calls.awaitingSince, r.calls.announced = r.system.clock.now(), 0
+		r.calls.awaitingSince = r.system.clock.now()
 	}
-	r.calls.awaiting[f.call.Number] = f
+	r.calls.awaiting[f.call.Number], r.calls.unannounced = f, true
 }
 
-// decide records a decision on each named call that has none yet. It refuses the
-// whole request, and returns false, if it names a call that never asked for one.
-func (r *run) decide(request core.Request) bool {
-	decide := request.Decide
-	if number, stray := r.strayCall(decide); stray {
-		request.Refuse(r.system.config.Courier, wire.CodeInvalid, strayMessage(number))
-		return false
-	}
+// decide records a decision on each named call that has none yet.
+func (r *run) decide(decide *wire.Decide) {
 	// A cancel that got here first wins, even if it is not yet recorded.
 	if r.handle.cancel.Load() != nil || r.ledger.Cancel != nil || r.ledger.Stop != nil {
-		return true
+		return
 	}
 	r.expireApprovals(r.system.clock.now())
 	for _, number := range decide.Calls {
@@ -49,7 +43,6 @@ func (r *run) decide(request core.Request) bool {
 			r.recordDecision(f, &events.Decision{Call: number, Approved: decide.Approve, By: decide.By, Reason: decide.Reason})
 		}
 	}
-	return true
 }
 
 func (r *run) strayCall(decide *wire.Decide) (number int, stray bool) {
@@ -59,6 +52,17 @@ func (r *run) strayCall(decide *wire.Decide) (number int, stray bool) {
 		}
 	}
 	return 0, false
+}
+
+// refuseStray refuses a decision on a call that has not asked for one, unless it
+// may have done so under a later owner.
+func (r *run) refuseStray(request core.Request, number int) error {
+	if err := r.checkTail(); err != nil {
+		r.replies = append(r.replies, request) // It is routed again when the run leaves.
+		return err
+	}
+	request.Refuse(r.system.config.Courier, wire.CodeInvalid, strayMessage(number))
+	return nil
 }
 
 func strayMessage(number int) string {

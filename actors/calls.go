@@ -20,15 +20,19 @@ const (
 	maxFlights     = 1024
 	maxFlightBytes = 16 << 20
 
-	// startWindow is how long after its intent an effect may start. startMargin
-	// allows for clocks that run at different rates.
-	startWindow = 3 * time.Second
+	firstStartWindow = 3 * time.Second
+	// startMargin allows for clocks that run at different rates.
 	startMargin = 250 * time.Millisecond
 
 	// An attempt that came too late is followed by a pause that doubles.
 	firstRetryPause = 5 * time.Millisecond
 	lastRetryPause  = time.Second
 )
+
+// startWindow is how long after its intent an effect may start. It doubles twice,
+// in case the store or the network is too slow for it; a purge waits for the
+// longest. A second attempt is usual, as after an approval.
+func startWindow(attempt int) time.Duration { return firstStartWindow << min(max(attempt-2, 0), 2) }
 
 // calls holds each unsettled call in one of three places.
 type calls struct {
@@ -38,17 +42,17 @@ type calls struct {
 	// flying has those whose attempt may have started.
 	flying      map[int]*flight
 	flyingBytes int
-	// awaiting has those that wait for a decision. The hosts were last told of
-	// them when there were announced of them.
+	// awaiting has those that wait for a decision. unannounced is set while the
+	// hosts have not been told of them all.
 	awaiting      map[int]*flight
 	awaitingSince time.Duration
-	announced     int
+	unannounced   bool
 
 	// unsent are flying, but may leave only once the outbox is stored.
 	unsent []*flight
 	// confirms tells each host, after that, which results it may forget.
 	confirms map[*link][]string
-	// dropped tells them which repeatable calls nobody waits for any more.
+	// dropped tells them which calls nobody waits for any more.
 	dropped []dropped
 }
 
@@ -64,14 +68,17 @@ type flight struct {
 	approved *events.Decision
 	span     trace.Span
 	trace    map[string]string
+	// recovering is set once an effect's host is gone. Its later attempts are
+	// recoveries, and nothing can show any more that it never started.
+	recovering bool
 
 	// The rest describes a flying call. After tooLateAt it can no longer start.
 	host      *contact
 	startBy   int64
 	tooLateAt time.Duration
-	// recoverer is the instance that has been asked about it in its host's place.
-	recoverer *contact
 	revokedAt time.Duration
+	// adopted marks an attempt that an earlier owner made.
+	adopted bool
 }
 
 // adoptCalls picks up the calls that earlier owners left unsettled.
@@ -79,14 +86,19 @@ func (r *run) adoptCalls() {
 	now := r.system.clock.now()
 	for _, entry := range r.ledger.Calls() {
 		intent := entry.Intent
-		f := &flight{call: intent.Call, attempt: intent.Attempt, approved: entry.Decision}
-		switch entry.State {
-		case kernel.CallSent:
+		f := &flight{call: intent.Call, attempt: intent.Attempt + entry.Recoveries, approved: entry.Decision}
+		switch {
+		case entry.State == kernel.CallSent:
+			if last := entry.Recovery; last != nil {
+				intent.Host, intent.StartBy, f.recovering = last.Host, last.StartBy, true
+			}
 			r.launch(f, r.contact(intent.Host), intent.StartBy, now)
+			f.adopted = true
 			r.calls.unsent = append(r.calls.unsent, f)
-		case kernel.CallVoid:
+		case r.ledger.Damaged: // It may have started after all, so it must not be denied.
+		case entry.State == kernel.CallVoid:
 			r.calls.queue = append(r.calls.queue, f)
-		case kernel.CallAwaiting:
+		case entry.State == kernel.CallAwaiting:
 			r.awaitDecision(f)
 		}
 	}
@@ -106,11 +118,18 @@ func (r *run) dispatch(now time.Duration) {
 	if server == nil {
 		return
 	}
-	startBy := server.link.clockAt(now) + startWindow.Milliseconds()
+	clock := server.link.clockAt(now)
 	for len(c.queue) > 0 && len(c.flying) < maxFlights && c.flyingBytes < maxFlightBytes {
 		f := c.queue[0]
 		c.queue[0], c.queue = nil, c.queue[1:]
 		f.attempt++
+		startBy := clock + startWindow(f.attempt).Milliseconds()
+		if f.recovering {
+			r.launch(f, server, startBy, now)
+			r.record(events.Event{Recover: &events.Recover{Call: f.call.Number, Host: server.link.instance, StartBy: startBy}})
+			c.unsent = append(c.unsent, f)
+			continue
+		}
 		intent := &events.Intent{Call: f.call, Attempt: f.attempt, Host: server.link.instance}
 		r.writer.outboxBytes += len(f.call.Args)
 		if f.call.Effect {
@@ -121,7 +140,7 @@ func (r *run) dispatch(now time.Duration) {
 		} else {
 			r.launch(f, server, 0, now)
 			r.ride(events.Event{Intent: intent})
-			r.send(f, server, wire.ModeRun)
+			r.send(f, wire.ModeRun)
 		}
 	}
 }
@@ -131,7 +150,7 @@ func (r *run) launch(f *flight, host *contact, startBy int64, now time.Duration)
 	if c.flying == nil {
 		c.flying = map[int]*flight{}
 	}
-	f.host, f.startBy, f.tooLateAt = host, startBy, now+startWindow+startMargin
+	f.host, f.startBy, f.tooLateAt = host, startBy, now+startWindow(f.attempt)+startMargin
 	c.flying[f.call.Number] = f
 	c.flyingBytes += len(f.call.Args)
 	host.flights++
@@ -142,16 +161,12 @@ func (r *run) land(f *flight) {
 	delete(r.calls.flying, f.call.Number)
 	r.calls.flyingBytes -= len(f.call.Args)
 	f.host.flights--
-	f.host, f.recoverer, f.revokedAt = nil, nil, 0
+	f.host, f.revokedAt, f.adopted = nil, 0, false
 }
 
 // abandon lands a call whose host has not answered, and stops asking.
 func (r *run) abandon(f *flight) {
-	for _, asked := range []*contact{f.host, f.recoverer} {
-		if asked != nil {
-			asked.link.post(forget{r.self, r.ledger.Header.CallKey(f.call.Number)})
-		}
-	}
+	f.host.link.post(forget{r.self, r.ledger.Header.CallKey(f.call.Number)})
 	r.land(f)
 }
 
@@ -162,9 +177,12 @@ func (r *run) sendCommitted() {
 		switch {
 		case f.host == nil:
 		case f.revokedAt != 0:
-			r.send(f, f.host, wire.ModeRevoke)
-		case r.ending.stop == nil:
-			r.send(f, f.host, wire.ModeRun)
+			r.send(f, wire.ModeRevoke)
+		case r.ending.stop != nil:
+		case f.recovering:
+			r.send(f, wire.ModeRecover)
+		default:
+			r.send(f, wire.ModeRun)
 		}
 	}
 	for link, keys := range c.confirms {
@@ -176,8 +194,8 @@ func (r *run) sendCommitted() {
 	c.unsent, c.confirms, c.dropped = nil, nil, nil
 }
 
-func (r *run) send(f *flight, to *contact, mode wire.Mode) {
-	to.link.post(&tracked{run: r.self, call: r.message(f, mode)})
+func (r *run) send(f *flight, mode wire.Mode) {
+	f.host.link.post(&tracked{run: r.self, call: r.message(f, mode)})
 }
 
 func (r *run) message(f *flight, mode wire.Mode) wire.Call {
@@ -195,23 +213,18 @@ func (r *run) message(f *flight, mode wire.Mode) wire.Call {
 
 func (r *run) takeAnswer(message answered) {
 	f, answer := r.calls.flying[message.call], message.answer
-	if f == nil || answer.Attempt != f.attempt && answer.Fate != wire.FateDone {
+	if f == nil || message.from != f.host.link || answer.Attempt != f.attempt && answer.Fate != wire.FateDone {
 		return
 	}
-	fromHost := message.from == f.host.link
-	if !fromHost && (f.recoverer == nil || message.from != f.recoverer.link) {
-		return
-	}
-	if answer.Fate == wire.FateUnserved {
-		r.noteUnserved(message.from)
+	// The journal keeps no refusal of a recovery, so an adopted one's may be old.
+	if answer.Fate == wire.FateUnserved && (!f.recovering || !f.adopted) {
+		f.host.unserved = true
 	}
 	switch {
 	case answer.Fate == wire.FateDone:
 		r.settle(f, message.from, r.resultOf(f, answer))
 	case answer.Fate == wire.FateUnknown && f.call.Effect:
 		r.settle(f, message.from, &events.Result{Unknown: true})
-	case !fromHost: // Only the attempt's own host can say that it never started.
-		f.recoverer = nil
 	case answer.Fate == wire.FateRunning: // Revoked too late.
 		r.abandon(f)
 	default:
@@ -220,11 +233,7 @@ func (r *run) takeAnswer(message answered) {
 }
 
 func (r *run) settle(f *flight, from *link, result *events.Result) {
-	if f.recoverer != nil {
-		r.abandon(f)
-	} else {
-		r.land(f)
-	}
+	r.land(f)
 	result.Call, result.Host = f.call.Number, from.instance
 	r.record(events.Event{Result: result})
 	endCallSpan(f, result)
@@ -240,11 +249,15 @@ func (r *run) settle(f *flight, from *link, result *events.Result) {
 func (r *run) retry(f *flight, answer wire.Answer) {
 	host := f.host
 	r.abandon(f)
-	if answer.Fate == wire.FateNeedsApproval && r.ending.stop == nil {
+	switch {
+	case f.recovering: // An earlier attempt may still have run.
+	case r.ledger.Damaged: // The host may have forgotten a result that the journal has lost.
+	case answer.Fate == wire.FateNeedsApproval && r.ending.stop == nil:
 		r.askApproval(f, answer.Reason)
 		return
+	default:
+		r.record(events.Event{Void: &events.Void{Call: f.call.Number, Attempt: f.attempt}})
 	}
-	r.record(events.Event{Void: &events.Void{Call: f.call.Number, Attempt: f.attempt}})
 	if r.ending.stop != nil {
 		return
 	}

@@ -6,7 +6,7 @@ import (
 	"github.com/fabricfleet/fabric/internal/core"
 )
 
-// sheddableBytes is the size from which a growing guest gives way when the node
+// sheddableBytes is the size from which a growing run gives way when the node
 // is out of memory. Smaller ones are bounded by the number of runs.
 const sheddableBytes = 4 << 20
 
@@ -42,15 +42,20 @@ func (c *capacity) full(was bool) bool {
 	return c.runs.Load() >= runs || c.memory.Load() >= memory
 }
 
+// fits reports whether there is room for another run of a tenant.
+func (c *capacity) fits(tenant string) bool {
+	a := c.accounts[tenant]
+	return !c.full(false) && (a == nil || a.runs < c.config.MaxRunsPerTenant && a.memory.Load() < threeQuarters(threeQuarters(c.config.MaxMemoryBytes)))
+}
+
 // admit counts a run in and returns its tenant's account, or nil if it does not fit.
 func (c *capacity) admit(tenant string, regardless bool) *account {
+	if !regardless && !c.fits(tenant) {
+		return nil
+	}
 	a := c.accounts[tenant]
 	if a == nil {
 		a = &account{tenant: tenant}
-	}
-	tenantFull := a.runs >= c.config.MaxRunsPerTenant || a.memory.Load() >= threeQuarters(threeQuarters(c.config.MaxMemoryBytes))
-	if !regardless && (tenantFull || c.full(false)) {
-		return nil
 	}
 	c.accounts[tenant] = a
 	a.runs++
@@ -65,14 +70,31 @@ func (c *capacity) dismiss(a *account) {
 	}
 }
 
-// resize records a guest's change of size, and reports whether it may stay.
+// resize records a run's change of size, and reports whether it may stay.
 func (c *capacity) resize(a *account, from, to int64) bool {
 	if from == to {
 		return true
 	}
 	node, tenant := c.memory.Add(to-from), a.memory.Add(to-from)
-	// A guest that is nearly alone stays, or it could never finish anywhere.
+	// A run that is nearly alone stays, or it could never finish anywhere.
 	crowded := node > c.config.MaxMemoryBytes && node-to > sheddableBytes ||
 		tenant > threeQuarters(c.config.MaxMemoryBytes) && tenant-to > sheddableBytes
 	return to < from || to < sheddableBytes || !crowded
+}
+
+// footprint is what a run occupies besides its ledger, and what its account has
+// been charged in all.
+type footprint struct{ guest, history, charged int64 }
+
+// charge brings the run's account up to date, and reports whether the run may stay.
+func (r *run) charge() bool {
+	f := &r.footprint
+	was := f.charged
+	f.charged = f.guest + f.history + int64(r.ledger.Bytes())
+	return r.system.capacity.resize(r.handle.account, was, f.charged)
+}
+
+func (r *run) discharge() {
+	r.system.capacity.resize(r.handle.account, r.footprint.charged, 0)
+	r.footprint = footprint{}
 }

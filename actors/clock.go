@@ -11,6 +11,8 @@ const (
 	clockBeat = 100 * time.Millisecond
 	// pauseThreshold is the gap between readings that shows a paused process.
 	pauseThreshold = 4 * clockBeat
+	// stallThreshold is the time from which a wait for the store is not charged.
+	stallThreshold = 200 * time.Millisecond
 
 	never = time.Duration(math.MaxInt64)
 )
@@ -62,6 +64,14 @@ func (m *meter) start(now time.Duration) {
 // stop halts the meter as of a time that may be past.
 func (m *meter) stop(asOf time.Duration) {
 	m.charged, m.running = m.read(max(asOf, m.since)), false
+}
+
+// excuse gives back a wait for the store, if that had stalled.
+func (m *meter) excuse(began, now time.Duration) {
+	if m.running && now-began > stallThreshold {
+		m.stop(began)
+		m.start(now)
+	}
 }
 
 // reaches returns when the meter will read total.

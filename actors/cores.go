@@ -9,11 +9,30 @@ import (
 )
 
 const (
-	// freeCompute is how long a guest computes before it needs a core's slot.
-	// Most steps are over by then.
-	freeCompute = 2 * time.Millisecond
-	quantum     = 4 * time.Millisecond
+	quantum = 4 * time.Millisecond
+	// A run may save up freeCompute, for which it needs no core's slot. Each burst
+	// of steps earns it burstCompute, which is more than most take.
+	freeCompute  = 2 * time.Millisecond
+	burstCompute = 250 * time.Microsecond
+	// freeCodeBytes is the longest program that is compiled without a slot.
+	freeCodeBytes = 16 << 10
 )
+
+// allowance is how long a run may compute without a slot. With none, it needs
+// one before it begins, so that many short bursts count like one long one.
+type allowance time.Duration
+
+func firstAllowance(code string) allowance {
+	if len(code) > freeCodeBytes {
+		return 0
+	}
+	return allowance(freeCompute)
+}
+
+// spend keeps the debt small, since a busy machine makes any burst look long.
+func (a *allowance) spend(took time.Duration) {
+	*a = allowance(min(max(time.Duration(*a)+burstCompute-took, -2*burstCompute), freeCompute))
+}
 
 // cores shares the processor among guests that compute for long. It leaves one
 // core to everything else, because Go polls the network only every 10 ms while

@@ -118,6 +118,7 @@ func (r *run) halt(stop *events.Stop) {
 		r.ending.revokeAt += finishGrace
 	}
 	for _, f := range r.calls.queue {
+		r.dropLostAttempt(f)
 		// A result that reads as a success must name the calls that never left.
 		if stop.Status == events.StatusOK && f.attempt == 0 {
 			r.record(events.Event{Intent: &events.Intent{Call: f.call, Attempt: 1}})
@@ -126,6 +127,7 @@ func (r *run) halt(stop *events.Stop) {
 	}
 	r.calls.queue, r.calls.awaiting, r.timers = nil, nil, nil
 	for _, f := range r.calls.flying {
+		r.dropLostAttempt(f)
 		if !f.call.Effect {
 			r.calls.dropped = append(r.calls.dropped, dropped{f.host.link, r.message(f, wire.ModeRevoke)})
 			endCallSpan(f, nil)
@@ -133,6 +135,16 @@ func (r *run) halt(stop *events.Stop) {
 		}
 	}
 	r.closeProgram()
+}
+
+// dropLostAttempt signals an effect at the host that was given up, in case that
+// is back. It is too late for the attempt to start, so no answer is needed.
+func (r *run) dropLostAttempt(f *flight) {
+	if f.recovering {
+		intent, revoke := r.ledger.Call(f.call.Number).Intent, r.message(f, wire.ModeRevoke)
+		revoke.Attempt, revoke.StartBy = intent.Attempt, intent.StartBy
+		r.calls.dropped = append(r.calls.dropped, dropped{r.contact(intent.Host).link, revoke})
+	}
 }
 
 // windDown revokes the effects in flight, and records the outcome once none of

@@ -70,7 +70,8 @@ func (r *run) server() *contact {
 func (r *run) attach(attach *wire.Attach) {
 	host := attach.Host
 	if host.Instance != r.ledger.Host {
-		if attach.Again && r.writer.tail.Last.Park == nil && !r.lostServer() {
+		// A repeat from an instance that is new here makes up for an attach that was lost.
+		if attach.Again && r.ledger.Served(host.Instance) && r.writer.tail.Last.Park == nil && !r.lostServer() {
 			return
 		}
 		r.record(events.Event{Attach: &events.Attach{Host: host.Instance}})
@@ -84,8 +85,6 @@ func (r *run) lostServer() bool {
 	state := c.link.presence().state
 	return c.unserved || state == away || state == left
 }
-
-func (r *run) noteUnserved(from *link) { r.contact(from.instance).unserved = true }
 
 // tendHosts moves calls off instances that are gone, and stops the meter while
 // the run can only wait for a host or a person.
@@ -106,7 +105,7 @@ func (r *run) tendHosts(now time.Duration) {
 			working = true
 		case presence.state != unmet:
 			silentSince = min(silentSince, presence.since)
-			if server != nil && r.rescue(c, presence, server, now) {
+			if server != nil && r.ending.stop == nil && r.rescue(c, presence, server, now) {
 				working = true
 			}
 		}
@@ -132,9 +131,9 @@ func (r *run) runMeter(now time.Duration) {
 	}
 }
 
-// rescue deals with the calls at an absent instance, now that another serves
-// the run. It reports whether any of them is being worked on.
-func (r *run) rescue(absent *contact, presence presence, server *contact, now time.Duration) (working bool) {
+// rescue takes calls from an absent instance, now that another serves the run.
+// It reports whether it queued any.
+func (r *run) rescue(absent *contact, presence presence, server *contact, now time.Duration) (queued bool) {
 	// Silence counts only while the other instance is heard. If both are silent,
 	// it is more likely this node that is cut off.
 	goneAt := max(presence.since, server.since, server.link.presence().since) + r.system.config.HostGrace
@@ -143,21 +142,16 @@ func (r *run) rescue(absent *contact, presence presence, server *contact, now ti
 	}
 	for _, f := range r.calls.flying {
 		switch askAt := max(goneAt, f.tooLateAt); {
-		case f.host != absent || f.revokedAt != 0:
-		case !f.call.Effect:
-			r.abandon(f)
-			r.calls.queue = append(r.calls.queue, f)
-			working = true
-		case f.recoverer == server:
-			working = true
-		case now < askAt:
+		case f.host != absent:
+		case f.call.Effect && now < askAt:
 			r.wakeBy(askAt)
 		default:
-			f.recoverer, working = server, true
-			r.send(f, server, wire.ModeRecover)
+			r.abandon(f)
+			f.recovering, queued = f.call.Effect, true
+			r.calls.queue = append(r.calls.queue, f)
 		}
 	}
-	return working
+	return queued
 }
 
 func (r *run) seekPool(now time.Duration) {
@@ -177,7 +171,7 @@ func (r *run) seekPool(now time.Duration) {
 
 func (r *run) takePoolAnswer(answer poolAnswer) {
 	r.hosts.seeking = false
-	if answer.host != nil && r.ending.stop == nil {
-		r.attach(&wire.Attach{Host: *answer.host, Again: true})
+	if answer.host != nil && r.ending.stop == nil && r.lostServer() && !r.contact(answer.host.Instance).unserved {
+		r.attach(&wire.Attach{Host: *answer.host})
 	}
 }

@@ -60,7 +60,7 @@ func (l *link) post(message any) { l.system.root.Send(l.pid, message) }
 
 func (ls *links) acquire(tenant, instance string, run *actor.PID) *link {
 	l := ls.use(linkName{tenant, instance})
-	l.post(watch{run})
+	l.post(watch{run, l.presence().state == unmet})
 	return l
 }
 
@@ -124,7 +124,7 @@ func (s *System) Hear(address wire.Address, msg *nats.Msg) {
 	case address.Kind == wire.KindAnswer && wire.IsParcel(msg):
 		l.fetch(msg, rest == revokeToken)
 	case address.Kind == wire.KindAnswer:
-		l.passAnswer(msg, rest == revokeToken, func() {})
+		l.passAnswer(msg, rest == revokeToken, nil)
 	case address.Kind == wire.KindPong && !wire.IsParcel(msg):
 		var pong wire.Pong
 		if s.config.Courier.Unpack(s.ctx, l.tenant, msg, &pong) == nil {
@@ -138,7 +138,7 @@ func (l *link) passAnswer(msg *nats.Msg, toRevoke bool, free func()) {
 	if err := l.system.config.Courier.Unpack(l.system.ctx, l.tenant, msg, &message.answer); err != nil {
 		// The error might quote the answer. The call is sent again in any case.
 		l.system.config.Logger.Debug("could not read a host's answer", "tenant", l.tenant, "host", l.instance)
-		free()
+		message.freeRoom()
 		return
 	}
 	l.post(message)
@@ -167,7 +167,7 @@ func (l *link) fetch(msg *nats.Msg, toRevoke bool) {
 		ctx, cancel := context.WithTimeout(l.system.ctx, lastResend)
 		defer cancel()
 		if l.fetchRoom.Acquire(ctx, size) == nil {
-			l.passAnswer(msg, toRevoke, func() { l.fetchRoom.Release(size) })
+			l.passAnswer(msg, toRevoke, sync.OnceFunc(func() { l.fetchRoom.Release(size) }))
 		}
 	}()
 }

@@ -44,7 +44,7 @@ func newMetrics(registerer prometheus.Registerer, capacity *capacity) (*metrics,
 		chargedSeconds: histogram("fabric_run_charged_seconds", "Time charged to each run that ended.", 0.001),
 	}
 	gauge("fabric_runs_live", "Runs in this node's memory.", capacity.runs.Load)
-	gauge("fabric_guest_memory_bytes", "Memory that the live runs' programs occupy.", capacity.memory.Load)
+	gauge("fabric_guest_memory_bytes", "Memory that the live runs occupy.", capacity.memory.Load)
 	if registerer == nil {
 		return m, nil
 	}

@@ -32,7 +32,7 @@ func (r *run) considerPark(now time.Duration) {
 			parkAt = now
 		}
 		if now >= parkAt {
-			r.park(events.WaitHost, time.Now().Add(config.HostWait).UnixMilli())
+			r.park(events.WaitHost, r.hostWaitEnd())
 			return
 		}
 		r.wakeBy(parkAt)
@@ -43,14 +43,22 @@ func (r *run) considerPark(now time.Duration) {
 		}
 	}
 
-	if len(calls.awaiting) > calls.announced {
+	if calls.unannounced && len(calls.awaiting) > 0 {
 		if at := calls.awaitingSince + announceAfter; now < at {
 			r.wakeBy(at)
 			return
 		}
 		r.writer.newsworthy = true
 	}
-	calls.announced = len(calls.awaiting)
+	calls.unannounced = false
+}
+
+// hostWaitEnd does not move while a pool keeps waking the run only to refuse it.
+func (r *run) hostWaitEnd() int64 {
+	if last := r.ledger.Park; last != nil && last.Pool != "" && r.contact(r.ledger.Host).unserved {
+		return last.Expires
+	}
+	return time.Now().Add(r.system.config.HostWait).UnixMilli()
 }
 
 // holdsInput reports whether the outbox has something for the program.
@@ -70,29 +78,24 @@ func (r *run) park(wait events.Wait, expires int64) {
 // wakes reports whether a request should bring a run at rest back into memory.
 func (r *run) wakes(request core.Request) bool {
 	park := r.writer.tail.Last.Park
-	return park != nil && (request.Cancel != nil || r.endsWait(request, park) || time.Now().UnixMilli() >= park.Expires)
+	return park != nil && (request.Wakes(park, r.system.config.Runtime.Engine()) || r.decides(request) || r.ledger.Damaged)
 }
 
-func (r *run) endsWait(request core.Request, park *events.Park) bool {
-	switch {
-	case park.For == events.WaitEngine && park.Engine == r.system.config.Runtime.Engine():
-		return true
-	case request.Attach != nil:
-		return park.For == events.WaitHost
-	case request.Decide != nil:
-		_, stray := r.strayCall(request.Decide)
-		return !stray && slices.ContainsFunc(request.Decide.Calls, func(number int) bool {
-			return r.ledger.Call(number).State == kernel.CallAwaiting
-		})
+// decides reports whether a request settles a call that awaits a decision.
+func (r *run) decides(request core.Request) bool {
+	if request.Decide == nil {
+		return false
 	}
-	return false
+	_, stray := r.strayCall(request.Decide)
+	return !stray && slices.ContainsFunc(request.Decide.Calls, func(number int) bool {
+		return r.ledger.Call(number).State == kernel.CallAwaiting
+	})
 }
 
 // serveAtRest answers a request that leaves the run parked or ended.
 func (r *run) serveAtRest(request core.Request) error {
-	park, attach := r.writer.tail.Last.Park, request.Attach
-	if park != nil && attach != nil && !attach.Again && attach.Host.Instance != r.ledger.Host {
-		r.record(events.Event{Attach: &events.Attach{Host: attach.Host.Instance}})
+	if park := r.writer.tail.Last.Park; park != nil && request.Rehosts(park) {
+		r.record(events.Event{Attach: &events.Attach{Host: request.Attach.Host.Instance}})
 		r.park(park.For, park.Expires)
 		r.writer.newsworthy = false
 		if _, err := r.commit(); err != nil {
@@ -112,15 +115,10 @@ func (r *run) serveAtRest(request core.Request) error {
 
 // expiry returns how a run ends that has waited too long for its host or engine.
 func (r *run) expiry(park *events.Park) *events.Stop {
-	var stop *events.Stop
-	switch {
-	case park.For == events.WaitEngine:
-		stop = kernel.Refused(r.settings(), fmt.Sprintf("it started on the engine %s, and no node has that engine any more", park.Engine))
-	case slices.ContainsFunc(r.ledger.Calls(), (*kernel.Entry).Uncertain):
-		stop = kernel.Interrupted()
-	default:
-		stop = kernel.Failed("", kernel.Failure{Reason: kernel.ReasonTimeout, Message: "The host that serves the program's tools went away and did not come back."}, "")
+	if park.For != events.WaitEngine {
+		return kernel.Expired()
 	}
+	stop := kernel.Refused(r.settings(), fmt.Sprintf("it started on the engine %s, and no node has that engine any more", park.Engine))
 	stop.Cut = events.CutExpiry
 	return stop
 }

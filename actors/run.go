@@ -39,16 +39,19 @@ type run struct {
 	ledger kernel.Ledger
 	writer writer
 	// program is nil once the run has stopped, or if it cannot be replayed.
-	program *kernel.Run
-	compute compute
-	meter   meter
-	timers  []timer
+	program   *kernel.Run
+	compute   compute
+	footprint footprint
+	meter     meter
+	timers    []timer
 
 	calls  calls
 	hosts  hosts
 	ending ending
 	// replies wait for the next commit.
 	replies []core.Request
+	// claimed is set once this owner has stored its first commit.
+	claimed bool
 
 	advancing bool
 	alarm     *time.Timer
@@ -70,14 +73,14 @@ func (r *run) Receive(ctx actor.Context) {
 	case *actor.Stopped:
 		r.system.running.Done()
 	case answered:
-		message.free()
+		message.freeRoom()
 		r.act(func() error { r.takeAnswer(message); return nil })
 	case core.Request:
 		r.handle.queued.Add(-1)
 		if r.handle.gone {
 			r.system.config.Reroute(message)
 		}
-		r.act(func() error { r.serve(message); return nil })
+		r.act(func() error { return r.serve(message) })
 	case *actor.Started:
 		r.self = ctx.Self()
 		r.act(r.start)
@@ -163,18 +166,20 @@ func (r *run) setAlarm() {
 }
 
 // serve takes a request. Its reply follows the next commit.
-func (r *run) serve(request core.Request) {
+func (r *run) serve(request core.Request) error {
 	switch {
 	case request.Attach != nil:
 		r.attach(request.Attach)
 	case request.Decide != nil:
-		if !r.decide(request) {
-			return
+		if number, stray := r.strayCall(request.Decide); stray {
+			return r.refuseStray(request, number)
 		}
+		r.decide(request.Decide)
 	}
 	if request.ReplyTo != "" {
 		r.replies = append(r.replies, request)
 	}
+	return nil
 }
 
 // report tells the hosts what the journal now holds, and leaves if the run is at rest.
@@ -217,6 +222,9 @@ func (r *run) leaveOn(err error) {
 		logger.Info("lost a run to another node", "tenant", key.Tenant, "run", key.Run)
 		r.leave(departure{retryIn: lapse})
 	default:
+		if errors.Is(err, errShed) {
+			r.system.metrics.shed.Inc()
+		}
 		logger.Warn("gave a run back to the queue", "tenant", key.Tenant, "run", key.Run, "error", err)
 		r.leave(departure{retryIn: retryDelay})
 	}
@@ -244,6 +252,7 @@ func (r *run) release() {
 	r.releaseHosts()
 	r.endSpans()
 	r.closeProgram()
+	r.discharge()
 }
 
 func (r *run) settings() events.Settings { return r.ledger.Header.Settings }

@@ -1,6 +1,7 @@
 package actors
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -38,7 +39,10 @@ func (r *run) start() error {
 	request := h.first
 	h.first = core.Request{}
 	err := r.resume(request)
-	if err != nil && r.writer.tail.Writer != r.system.config.Writer && request.Run != "" && request.Lease == nil {
+	if r.footprint.history = 0; !h.gone {
+		r.charge()
+	}
+	if err != nil && !r.claimed && request.Run != "" && request.Lease == nil {
 		r.replies = append(r.replies[:0], request)
 	}
 	return err
@@ -46,6 +50,12 @@ func (r *run) start() error {
 
 // open stores a new run's header, and meanwhile compiles its program.
 func (r *run) open(opening *opening) (err error) {
+	defer func() {
+		select {
+		case opening.stored <- errCrashing: // Only after a panic is anyone still waiting.
+		default:
+		}
+	}()
 	type loaded struct {
 		program *kernel.Run
 		err     error
@@ -63,7 +73,11 @@ func (r *run) open(opening *opening) (err error) {
 	}()
 
 	r.record(events.Event{Header: opening.header})
-	commit, err := r.commit()
+	r.compute.allowance = firstAllowance(opening.header.Code)
+	r.charge()
+	ctx, cancel := context.WithDeadline(r.system.ctx, opening.deadline)
+	commit, err := r.commitWithin(ctx)
+	cancel()
 	if errors.Is(err, journal.ErrFenced) {
 		err = core.ErrExists
 	}
@@ -84,16 +98,17 @@ func (r *run) open(opening *opening) (err error) {
 
 // resume claims a run that has a journal, and rebuilds it from there.
 func (r *run) resume(request core.Request) error {
-	history, err := core.ReadHistory(r.system.ctx, r.system.config.Store, r.handle.key)
+	history, err := r.readHistory()
+	if err == nil && history.Damage != nil {
+		time.Sleep(core.RereadPause)
+		history, err = r.readHistory()
+	}
 	if err != nil {
 		return err
 	}
 	r.ledger = history.Ledger
-	r.writer = writer{tail: history.Tail, bytes: history.Bytes, damaged: history.Damage != nil}
-	if count := len(history.Commits); count > 0 {
-		last := history.Commits[count-1]
-		r.writer.steps, r.meter.charged = last.Steps, time.Duration(last.ChargedMS)*time.Millisecond
-	}
+	r.writer = writer{tail: history.Tail, bytes: history.Bytes, steps: history.Steps}
+	r.meter.charged = time.Duration(history.ChargedMS) * time.Millisecond
 	if history.Tail.AtRest() && !r.wakes(request) {
 		return r.serveAtRest(request)
 	}
@@ -108,15 +123,29 @@ func (r *run) resume(request core.Request) error {
 	if err != nil {
 		return err
 	}
+	r.claimed = true
 	r.report()
 	r.startSpan()
 	return r.rebuild(append(history.Commits, commit), history.Damage)
 }
 
+func (r *run) readHistory() (*core.History, error) {
+	keep := func(bytes int) error {
+		if r.footprint.history = int64(bytes); !r.charge() {
+			return errShed
+		}
+		return nil
+	}
+	if r.handle.cancel.Load() != nil {
+		keep = nil // A cancelled run is not replayed.
+	}
+	return core.ReadHistory(r.system.ctx, r.system.config.Store, r.handle.key, keep)
+}
+
 // claim stores the event that fences the old owner, with those of the request.
 func (r *run) claim(request core.Request) (events.Commit, error) {
 	park := r.writer.tail.Last.Park
-	expired := park != nil && time.Now().UnixMilli() >= park.Expires && !r.endsWait(request, park)
+	expired := park != nil && core.Expired(park) && !request.EndsWait(park, r.system.config.Runtime.Engine()) && !r.decides(request)
 	if park != nil {
 		r.record(events.Event{Wake: &events.Wake{Expired: expired}})
 	} else {
@@ -124,7 +153,9 @@ func (r *run) claim(request core.Request) (events.Commit, error) {
 	}
 	r.adoptCalls()
 	r.expireApprovals(r.system.clock.now())
-	r.serve(request)
+	if err := r.serve(request); err != nil {
+		return events.Commit{}, err
+	}
 	r.recordCancel()
 	if expired && r.ledger.Cancel == nil && park.For != events.WaitApproval {
 		r.record(events.Event{Stop: r.expiry(park)})
@@ -175,22 +206,22 @@ func (r *run) replay(commits []events.Commit) error {
 	}
 
 	// What was computed within the timeout once may be slower on a crowded node.
-	r.beginCompute(r.system.clock.now() + 10*r.timeout() + time.Minute)
-	defer r.system.cores.leave(&r.compute.claim)
-	for _, commit := range commits {
-		err := r.program.Apply(commit)
-		if divergence, ok := errors.AsType[*kernel.DivergenceError](err); ok {
-			r.halt(kernel.Refused(r.settings(), divergence.Error()))
-			return nil
-		}
-		if errors.Is(err, errCancelled) {
-			r.closeProgram()
-			return nil
-		}
-		if err != nil {
-			return r.computeError(err)
-		}
+	now := r.system.clock.now()
+	r.compute.allowance = firstAllowance(header.Code)
+	err = r.beginCompute(now, now+10*r.timeout()+time.Minute)
+	for ; err == nil && len(commits) > 0; commits = commits[1:] {
+		err = r.program.Apply(commits[0])
 	}
-	r.collect(true)
+	r.endCompute(r.system.clock.now())
+	switch divergence, diverged := errors.AsType[*kernel.DivergenceError](err); {
+	case diverged:
+		r.halt(kernel.Refused(r.settings(), divergence.Error()))
+	case errors.Is(err, errCancelled):
+		r.closeProgram()
+	case err != nil:
+		return r.computeError(err)
+	default:
+		r.collect(true)
+	}
 	return nil
 }

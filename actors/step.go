@@ -24,7 +24,9 @@ type compute struct {
 	// cutAt ends the burst, and yieldAt is when the guest next asks for a core.
 	cutAt, yieldAt time.Duration
 	claim          claim
-	memory         int64
+	allowance      allowance
+	// began is when the burst began, moved on by its waits for a core.
+	began time.Duration
 }
 
 // timer is one of the program's timers, with its time on the steady clock.
@@ -37,8 +39,18 @@ func (r *run) timeout() time.Duration {
 	return time.Duration(r.settings().TimeoutMS) * time.Millisecond
 }
 
-func (r *run) beginCompute(cutAt time.Duration) {
-	r.compute.cutAt, r.compute.yieldAt = cutAt, r.system.clock.now()+freeCompute
+func (r *run) beginCompute(now, cutAt time.Duration) error {
+	c := &r.compute
+	c.began, c.cutAt, c.yieldAt = now, cutAt, now+time.Duration(c.allowance)
+	if c.allowance <= 0 {
+		return r.awaitCore(now)
+	}
+	return nil
+}
+
+func (r *run) endCompute(now time.Duration) {
+	r.system.cores.leave(&r.compute.claim)
+	r.compute.allowance.spend(now - r.compute.began)
 }
 
 // step gives the program every input that the journal holds.
@@ -46,14 +58,15 @@ func (r *run) step() error {
 	if r.program == nil || !r.program.Ready() || r.ledger.Unknown {
 		return nil
 	}
-	r.meter.start(r.system.clock.now())
-	r.beginCompute(r.meter.reaches(r.timeout()))
-	var err error
+	now := r.system.clock.now()
+	r.meter.start(now)
+	err := r.beginCompute(now, r.meter.reaches(r.timeout()))
 	for err == nil && r.program.Ready() {
 		err = r.program.Step()
 	}
-	r.system.cores.leave(&r.compute.claim)
-	r.meter.start(r.system.clock.now())
+	now = r.system.clock.now()
+	r.endCompute(now)
+	r.meter.start(now)
 	r.writer.steps = r.program.Steps()
 	r.collect(false)
 
@@ -67,9 +80,7 @@ func (r *run) step() error {
 }
 
 func (r *run) computeError(err error) error {
-	if errors.Is(err, errShed) {
-		r.system.metrics.shed.Inc()
-	} else if !errors.Is(err, core.ErrClosed) {
+	if !errors.Is(err, errShed) && !errors.Is(err, core.ErrClosed) {
 		panic(runtimeFault{err})
 	}
 	return err
@@ -78,8 +89,8 @@ func (r *run) computeError(err error) error {
 // poll is the guest's way of asking whether it may go on computing.
 func (r *run) poll(memory int64) error {
 	c := &r.compute
-	fits := r.system.capacity.resize(r.handle.account, c.memory, memory)
-	c.memory = memory
+	r.footprint.guest = memory
+	fits := r.charge()
 	now := r.system.clock.now()
 	switch {
 	case r.system.ctx.Err() != nil:
@@ -97,12 +108,13 @@ func (r *run) poll(memory int64) error {
 }
 
 func (r *run) awaitCore(now time.Duration) error {
-	c := &r.compute
+	c, asked := &r.compute, now
 	r.system.cores.ask(&c.claim)
 	for {
 		select {
 		case <-c.claim.granted:
-			c.yieldAt = r.system.clock.now() + quantum
+			now = r.system.clock.now()
+			c.yieldAt, c.began = now+quantum, c.began+now-asked
 			return nil
 		case <-r.system.ctx.Done():
 			return context.Cause(r.system.ctx)
@@ -166,8 +178,8 @@ func (r *run) fireTimers(now time.Duration) {
 
 func (r *run) closeProgram() {
 	r.system.cores.leave(&r.compute.claim)
-	r.system.capacity.resize(r.handle.account, r.compute.memory, 0)
-	r.compute.memory = 0
+	r.footprint.guest = 0
+	r.charge()
 	if program := r.program; program != nil {
 		r.program = nil
 		program.Close()

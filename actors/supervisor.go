@@ -1,7 +1,6 @@
 package actors
 
 import (
-	"errors"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -24,15 +23,14 @@ const (
 	maxQueuedRequests = 64
 )
 
-var errNotHere = errors.New("the run is not on this node")
-
-// The supervisor's messages, besides a journal.Delivery.
+// The supervisor's messages.
 type (
 	opening struct {
-		header  *events.Header
-		catalog *section.Catalog
-		host    wire.Host
-		stored  chan error
+		header   *events.Header
+		catalog  *section.Catalog
+		host     wire.Host
+		deadline time.Time
+		stored   chan error
 	}
 	posted struct {
 		request core.Request
@@ -44,7 +42,7 @@ type (
 		handle *handle
 		// rested is the sequence of the run's stored outcome or park, if it has one.
 		rested uint64
-		// retryIn is when the queue should offer the run again.
+		// retryIn is when the queue should offer the run again, the first time.
 		retryIn time.Duration
 	}
 	renew struct{}
@@ -101,12 +99,6 @@ func (s *supervisor) Receive(ctx actor.Context) {
 		}
 	case posted:
 		message.done <- s.post(ctx, message)
-	case journal.Delivery:
-		request := core.Request{Tenant: message.Key.Tenant, Run: message.Key.Run,
-			Lease: &core.Lease{message.Lease, message.Sequence, message.Redelivered}}
-		if s.post(ctx, posted{request: request}) != nil {
-			s.system.config.Reroute(request)
-		}
 	case departure:
 		s.depart(ctx, message)
 	case renew:
@@ -157,8 +149,10 @@ func (s *supervisor) post(ctx actor.Context, message posted) error {
 		ctx.Send(h.pid, request)
 	case request.Lease != nil && max(s.rested[0][request.Key()], s.rested[1][request.Key()]) > request.Lease.Sequence:
 		s.system.config.Store.Ack(request.Lease.Subject)
+	case message.cause == "" && !s.system.capacity.fits(request.Tenant):
+		return core.ErrBusy
 	case message.cause == "":
-		return errNotHere
+		return core.ErrNotHere
 	default:
 		h = &handle{key: request.Key(), first: request, cause: message.cause}
 		return s.spawn(ctx, h)
@@ -211,7 +205,7 @@ func (s *supervisor) depart(ctx actor.Context, message departure) {
 		case message.retryIn == 0:
 			store.Release(lease.Subject)
 		case message.retryIn != lapse:
-			store.Delay(lease.Subject, message.retryIn)
+			store.Delay(lease.Subject, lease.Backoff(message.retryIn))
 		}
 	}
 	if message.rested != 0 && len(h.leases) == 0 {

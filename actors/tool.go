@@ -26,7 +26,11 @@ const (
 
 // A tool actor's messages. A bare wire.Call is sent once and forgotten.
 type (
-	watch   struct{ run *actor.PID }
+	// watch says whether the run may have found the instance unmet.
+	watch struct {
+		run   *actor.PID
+		unmet bool
+	}
 	unwatch struct{ run *actor.PID }
 	// tracked is a call to send until it is answered.
 	tracked struct {
@@ -47,15 +51,22 @@ type (
 	unreached struct{}
 	goodbye   struct{}
 	beat      struct{}
-	// answered goes on to the run. Whoever drops or takes it calls free.
+	// answered goes on to the run. Whoever drops or takes it calls freeRoom.
 	answered struct {
 		answer   wire.Answer
 		toRevoke bool
-		free     func()
-		from     *link
-		call     int
+		// free is set for an answer that was fetched, and may be called twice.
+		free func()
+		from *link
+		call int
 	}
 )
+
+func (a answered) freeRoom() {
+	if a.free != nil {
+		a.free()
+	}
+}
 
 // tool is the actor that speaks to one host instance for all of this node's runs.
 type tool struct {
@@ -67,6 +78,9 @@ type tool struct {
 
 	// watchers has each run's tracked calls, by key.
 	watchers map[*actor.PID]map[string]*tracked
+	// lent frees the room of the answers passed to each run, which may leave
+	// without reading them.
+	lent     map[*actor.PID][]func()
 	calls    map[string]*tracked
 	backlog  []*tracked
 	sent     int
@@ -86,7 +100,7 @@ func newTool(system *System, l *link) *tool {
 		system: system, link: l, box: wire.HostBox(l.tenant, l.instance),
 		answerTo: box + "." + wire.KindAnswer + "." + l.instance,
 		pongTo:   box + "." + wire.KindPong + "." + l.instance,
-		watchers: map[*actor.PID]map[string]*tracked{}, calls: map[string]*tracked{},
+		watchers: map[*actor.PID]map[string]*tracked{}, lent: map[*actor.PID][]func(){}, calls: map[string]*tracked{},
 		reconnects: [2]uint64{0, system.config.Conn.Stats().Reconnects},
 	}
 }
@@ -112,12 +126,18 @@ func (t *tool) Receive(ctx actor.Context) {
 			if len(t.watchers) == 1 {
 				t.ping()
 			}
+		} else if message.unmet { // It was met in between, which tellChange may not see.
+			t.system.root.Send(message.run, nudge{})
 		}
 	case unwatch:
 		for _, call := range t.watchers[message.run] {
 			t.untrack(call)
 		}
+		for _, free := range t.lent[message.run] {
+			free()
+		}
 		delete(t.watchers, message.run)
+		delete(t.lent, message.run)
 	case probe:
 		if t.probers = append(t.probers, message.run); len(t.probers) == 1 {
 			t.ping()
@@ -209,10 +229,13 @@ func (t *tool) pass(message answered) {
 		}
 	}
 	if !settles {
-		message.free()
+		message.freeRoom()
 		return
 	}
 	t.untrack(call)
+	if message.free != nil {
+		t.lent[call.run] = append(t.lent[call.run], message.free)
+	}
 	message.from, message.call = t.link, call.call.Number
 	t.system.root.Send(call.run, message)
 }

@@ -1,6 +1,7 @@
 package actors
 
 import (
+	"context"
 	"fmt"
 	"time"
 
@@ -14,8 +15,6 @@ const (
 	// maxRide is how long a repeatable call's intent waits for a commit to ride
 	// with, before it gets its own so that an operator can see the call.
 	maxRide = time.Second
-	// stallThreshold is the time from which an append is not charged to the run.
-	stallThreshold = 200 * time.Millisecond
 )
 
 // writer is the end of a run's journal, and the events that come next.
@@ -32,7 +31,6 @@ type writer struct {
 	rideUntil time.Duration
 	// newsworthy is set if the run's state must be announced once it is stored.
 	newsworthy bool
-	damaged    bool
 }
 
 func (w *writer) due(now time.Duration) bool {
@@ -54,13 +52,15 @@ func (r *run) ride(event events.Event) {
 	event.At = max(event.At, r.ledger.At, time.Now().UnixMilli())
 	w.outbox = append(w.outbox, event)
 	// The ledger's check stands between a bug here and an effect that runs twice.
-	if err := r.ledger.Apply(events.Commit{Number: w.tail.Number + 1, Events: w.outbox[len(w.outbox)-1:]}); err != nil && !w.damaged {
+	if err := r.ledger.Apply(events.Commit{Number: w.tail.Number + 1, Events: w.outbox[len(w.outbox)-1:]}); err != nil && !r.ledger.Damaged {
 		panic(runtimeFault{err})
 	}
 }
 
 // commit stores the outbox, and gives it to the program.
-func (r *run) commit() (events.Commit, error) {
+func (r *run) commit() (events.Commit, error) { return r.commitWithin(r.system.ctx) }
+
+func (r *run) commitWithin(ctx context.Context) (events.Commit, error) {
 	w, config := &r.writer, &r.system.config
 	began := r.system.clock.now()
 	commit := events.Commit{
@@ -71,15 +71,12 @@ func (r *run) commit() (events.Commit, error) {
 		Previous:  w.tail.Hash,
 		Events:    w.outbox,
 	}
-	position, err := config.Store.Append(r.system.ctx, r.handle.key, r.fence(), commit)
+	position, err := config.Store.Append(ctx, r.handle.key, r.fence(), commit)
 	if err != nil {
 		return commit, err
 	}
 	now := r.system.clock.now()
-	if r.meter.running && now-began > stallThreshold {
-		r.meter.stop(began)
-		r.meter.start(now)
-	}
+	r.meter.excuse(began, now)
 	r.handle.confirmed.Store(int64(now))
 	w.tail = core.TailOf(commit, position.Sequence, position.Hash)
 	w.bytes += position.Bytes
@@ -107,8 +104,10 @@ func (r *run) fence() uint64 {
 // checkTail finds out whether an idle run has been taken over. It would
 // otherwise keep renewing a lease that it has lost.
 func (r *run) checkTail() error {
-	last, err := r.system.config.Store.Tail(r.system.ctx, r.handle.key)
-	if err == nil && last.Sequence != r.fence() {
+	began := r.system.clock.now()
+	last, err := r.system.config.Store.TailSequence(r.system.ctx, r.handle.key)
+	r.meter.excuse(began, r.system.clock.now())
+	if err == nil && last > r.fence() { // An earlier one is a stale read.
 		return journal.ErrFenced
 	}
 	return err

@@ -45,7 +45,7 @@ type Config struct {
 	// Ceilings bound the limits that a submission may ask for.
 	Ceilings events.Limits
 	// MaxRuns and MaxRunsPerTenant bound the runs in this node's memory, and
-	// MaxMemoryBytes what their programs occupy. Past them the node is busy.
+	// MaxMemoryBytes what they occupy. Past them the node is busy.
 	MaxRuns          int
 	MaxRunsPerTenant int
 	MaxMemoryBytes   int64

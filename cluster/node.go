@@ -187,6 +187,7 @@ func (n *Node) Close() {
 			// The runs must not be given back to this node.
 			_ = n.config.Conn.FlushTimeout(drainFlush)
 			handedOver := n.actors.Close()
+			n.store.SendDelays()
 			_ = n.config.Conn.FlushTimeout(drainFlush)
 			if handedOver > 0 {
 				time.Sleep(handoverWait)

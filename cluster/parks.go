@@ -29,13 +29,16 @@ func (n *Node) reviewPark(delivery journal.Delivery) {
 	ctx, cancel := context.WithTimeout(n.ctx, requestTimeout)
 	defer cancel()
 	tail, err := n.tail(ctx, delivery.Key)
-	if err != nil && !errors.Is(err, journal.ErrNotFound) && !errors.Is(err, journal.ErrPurged) {
-		n.store.Delay(delivery.Lease, firstReview)
-		return
-	}
 	park := tail.Last.Park
-	if park == nil || tail.Sequence != delivery.Sequence {
+	switch {
+	case errors.Is(err, journal.ErrPurged), err == nil && tail.Sequence > delivery.Sequence:
 		n.store.Ack(delivery.Lease)
+		return
+	case err != nil, tail.Sequence < delivery.Sequence: // The read may be stale.
+		n.putOff(core.LeaseRequest(delivery).Lease)
+		return
+	case park == nil: // The commit is damaged, and an owner must end the run for that.
+		n.routeLease(core.LeaseRequest(delivery))
 		return
 	}
 

@@ -13,7 +13,7 @@ import (
 const (
 	// purgeCancelWait outlasts the revoking of a run's effects. A run that has still
 	// not ended, as in a full store, is fenced by the tombstone instead.
-	purgeCancelWait = 10 * time.Second
+	purgeCancelWait = 13 * time.Second
 	// purgeCancelRepeat covers a cancel that was lost with the run's owner.
 	purgeCancelRepeat = time.Second
 )

@@ -40,7 +40,7 @@ func (n *Node) route(ctx context.Context, request core.Request) error {
 	if request.Tries++; request.Tries > maxTries {
 		return errUnavailable
 	}
-	if (request.Cancel != nil || request.Decide != nil) && n.actors.Offer(request) {
+	if (request.Cancel != nil || request.Decide != nil) && n.actors.Offer(request) == nil {
 		return nil
 	}
 	tail, err := n.tail(ctx, request.Key())
@@ -86,13 +86,13 @@ func (n *Node) settledBy(tail core.Tail, request core.Request) bool {
 		if tail.Sequence < request.Lease.Sequence {
 			return true // The read predates the message, which will be delivered again.
 		}
-		if request.Lease.Redelivered { // Its owner may have died before announcing it.
+		if request.Lease.Repeats > 0 { // Its owner may have died before announcing it.
 			core.Announce(n.courier, request.Tenant, tail.State(request.Run))
 		}
 		n.store.Ack(request.Lease.Subject)
 		return true
 	case park == nil && request.Decide == nil,
-		park != nil && attach != nil && park.For != events.WaitHost && (attach.Again || attach.Host.Instance == park.Host):
+		park != nil && attach != nil && !request.Wakes(park, n.config.Runtime.Engine()) && !request.Rehosts(park):
 		request.Reply(n.courier, tail.State(request.Run))
 		return true
 	}
@@ -113,18 +113,14 @@ func (n *Node) askOwner(ctx context.Context, writer string, request core.Request
 func (n *Node) answerPeer(msg *nats.Msg) {
 	var request core.Request
 	answer := "not here"
-	if json.Unmarshal(msg.Data, &request) == nil && n.actors.Offer(request) {
+	if json.Unmarshal(msg.Data, &request) == nil && n.actors.Offer(request) == nil {
 		answer = ownerHolds
 	}
 	_ = msg.Respond([]byte(answer)) // Unanswered, the peer takes the run over, which is safe.
 }
 
-// reroute routes a request that a run gave back, or a lease of a run that is not here.
+// reroute routes a request that a run gave back.
 func (n *Node) reroute(request core.Request) {
-	if request.Lease != nil {
-		n.queues.work(request.Key(), request.Lease.Sequence, func() { n.routeLease(request) })
-		return
-	}
 	go func() {
 		ctx, cancel := context.WithTimeout(n.ctx, requestTimeout)
 		defer cancel()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -27,6 +28,8 @@ const (
 
 	maxReasonBytes = 4 << 10
 	maxByBytes     = 256
+	// maxDecidedCalls is as many as a program may have pending.
+	maxDecidedCalls = 10_000
 )
 
 // call is one request of a host.
@@ -147,7 +150,7 @@ func (n *Node) status(ctx context.Context, c call) error {
 	state := tail.State(status.ID)
 	// Only a park lists the calls that await a decision.
 	if !tail.AtRest() && tail.Number > 1 {
-		history, err := core.ReadHistory(ctx, n.store, key)
+		history, err := n.readLedger(ctx, key)
 		if err != nil {
 			return err
 		}
@@ -159,6 +162,16 @@ func (n *Node) status(ctx context.Context, c call) error {
 	return nil
 }
 
+// readLedger reads a whole journal without keeping its commits. It counts as a
+// costly request.
+func (n *Node) readLedger(ctx context.Context, key journal.Key) (history *core.History, err error) {
+	err = costly(func(n *Node, ctx context.Context, _ call) (err error) {
+		history, err = core.ReadHistory(ctx, n.store, key, nil)
+		return err
+	})(n, ctx, call{tenant: key.Tenant})
+	return history, err
+}
+
 func (n *Node) attach(ctx context.Context, c call) error {
 	var attach wire.Attach
 	if err := n.decode(ctx, c, &attach); err != nil {
@@ -167,7 +180,13 @@ func (n *Node) attach(ctx context.Context, c call) error {
 	if err := errors.Join(wire.CheckID("run ID", attach.ID), checkHost(attach.Host)); err != nil {
 		return invalid(err)
 	}
-	return n.route(ctx, core.Request{Tenant: c.tenant, Run: attach.ID, Attach: &attach, ReplyTo: c.msg.Reply})
+	request := core.Request{Tenant: c.tenant, Run: attach.ID, Attach: &attach, ReplyTo: c.msg.Reply}
+	err := n.route(ctx, request)
+	// This host has seen the run, and stops waiting if it is told that there is none.
+	if attach.Again && errors.Is(err, journal.ErrNotFound) && n.sleep(core.RereadPause) {
+		err = n.route(ctx, request)
+	}
+	return err
 }
 
 func (n *Node) cancelRun(ctx context.Context, c call) error {
@@ -195,9 +214,14 @@ func (n *Node) decide(ctx context.Context, c call) error {
 	if decide.By == "" || len(decide.Calls) == 0 {
 		err = errors.New("a decision must name its calls, and who made it")
 	}
+	if len(decide.Calls) > maxDecidedCalls {
+		err = fmt.Errorf("the decision names %d calls, and the limit is %d", len(decide.Calls), maxDecidedCalls)
+	}
 	if err != nil {
 		return invalid(err)
 	}
+	slices.Sort(decide.Calls)
+	decide.Calls = slices.Compact(decide.Calls)
 	return n.route(ctx, core.Request{Tenant: c.tenant, Run: decide.ID, Decide: &decide, ReplyTo: c.msg.Reply})
 }
 

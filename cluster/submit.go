@@ -119,7 +119,8 @@ func (n *Node) start(ctx context.Context, c call, submit *wire.Submit) error {
 		Seed: rand.Text(), Digest: submit.Digest(), Content: submit.Content, Catalog: catalog.Digest(),
 		Host: submit.Host.Instance, Pool: submit.Host.Pool, Trace: submit.Trace,
 	}
-	err = n.actors.Submit(header, catalog, submit.Host)
+	deadline, _ := ctx.Deadline()
+	err = n.actors.Submit(header, catalog, submit.Host, deadline)
 	if c.msg.Reply != "" || !errors.Is(err, core.ErrBusy) {
 		return err
 	}
@@ -172,7 +173,7 @@ func (n *Node) repeat(ctx context.Context, c call, submit *wire.Submit) error {
 		return n.route(ctx, core.Request{Tenant: c.tenant, Run: submit.ID, Attach: attach, ReplyTo: c.msg.Reply})
 	}
 
-	history, err := core.ReadHistory(ctx, n.store, key)
+	history, err := n.readLedger(ctx, key)
 	if err != nil {
 		return err
 	}

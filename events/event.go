@@ -17,6 +17,7 @@ type Event struct {
 	Header   *Header   `json:"header,omitempty"`
 	Intent   *Intent   `json:"intent,omitempty"`
 	Void     *Void     `json:"void,omitempty"`
+	Recover  *Recover  `json:"recover,omitempty"`
 	Result   *Result   `json:"result,omitempty"`
 	Timer    *Timer    `json:"timer,omitempty"`
 	Resume   *Resume   `json:"resume,omitempty"`
@@ -39,6 +40,8 @@ func (e Event) Type() string {
 		return "intent"
 	case e.Void != nil:
 		return "void"
+	case e.Recover != nil:
+		return "recover"
 	case e.Result != nil:
 		return "result"
 	case e.Timer != nil:
@@ -97,6 +100,15 @@ type Intent struct {
 type Void struct {
 	Call    int `json:"call"`
 	Attempt int `json:"attempt"`
+}
+
+// Recover says that an instance is about to be asked to recover an effect whose
+// host is gone. That may complete the effect, so no Void follows it.
+type Recover struct {
+	Call int    `json:"call"`
+	Host string `json:"host"`
+	// StartBy is as in Intent, on this instance's clock.
+	StartBy int64 `json:"startBy"`
 }
 
 // Result settles a call. With neither Error nor Unknown, it is a success.

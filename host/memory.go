@@ -15,9 +15,8 @@ import (
 const (
 	// maxAskers bounds the nodes that are owed one call's answer.
 	maxAskers = 8
-	// recoveryMemoryMS stands in for the start-by of a recovered call, whose own
-	// is on another instance's clock.
-	recoveryMemoryMS = 10_000
+	// clearanceMS is how long hooks that passed too late count for the next attempt.
+	clearanceMS = 10_000
 )
 
 var (
@@ -123,10 +122,10 @@ func (m *memory) ask(call *wire.Call, subject string, served bool) (*attempt, []
 		r = nil
 	}
 	if r == nil {
-		switch timed := call.Effect && call.Mode != wire.ModeRecover; {
-		case timed && call.StartBy <= m.horizon:
+		switch {
+		case call.Effect && call.StartBy <= m.horizon:
 			return nil, say(wire.Answer{Fate: wire.FateUnknown}), nil
-		case timed && call.StartBy <= now:
+		case call.Effect && call.StartBy <= now:
 			return nil, say(wire.Answer{Fate: wire.FateNotStarted}), nil
 		case len(m.calls) >= m.maxCalls:
 			return nil, nil, nil // A firm answer would need room too. The node asks again.
@@ -141,9 +140,7 @@ func (m *memory) ask(call *wire.Call, subject string, served bool) (*attempt, []
 		r.digest = digest
 	}
 	r.effect = r.effect || call.Effect
-	if call.Mode == wire.ModeRecover {
-		r.startBy = max(r.startBy, now+recoveryMemoryMS)
-	} else if call.Effect {
+	if call.Effect {
 		r.startBy = max(r.startBy, call.StartBy)
 	}
 
@@ -156,9 +153,6 @@ func (m *memory) ask(call *wire.Call, subject string, served bool) (*attempt, []
 		}
 		r.owe(from)
 		return nil, say(wire.Answer{Fate: wire.FateRunning}), nil
-	}
-	if call.Mode == wire.ModeRecover {
-		return m.askToRecover(r, from, served)
 	}
 
 	a := r.attempt(call.Attempt)
@@ -185,25 +179,14 @@ func (m *memory) ask(call *wire.Call, subject string, served bool) (*attempt, []
 	return m.work(a), nil, nil
 }
 
-// askToRecover begins a recovery. It counts as the call's start, so that no
-// attempt can start beside it.
-func (m *memory) askToRecover(r *record, from asker, served bool) (*attempt, []reply, error) {
-	if !served || m.closing {
-		return nil, []reply{from.reply(r.key, wire.Answer{Fate: wire.FateUnserved})}, nil
-	}
-	r.owe(from)
-	r.started = m.work(&attempt{record: r, number: from.attempt})
-	return r.started, nil, nil
-}
-
 func (m *memory) work(a *attempt) *attempt {
 	a.ctx, a.cancel = context.WithCancelCause(context.Background())
 	m.working++
 	return a
 }
 
-// start is the last check before a tool runs. If it returns false, the attempt
-// has been refused or overtaken.
+// start is the last check before a tool or its recovery function runs. If it
+// returns false, the attempt has been refused or overtaken.
 func (m *memory) start(a *attempt, served bool) (bool, []reply) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -215,7 +198,7 @@ func (m *memory) start(a *attempt, served bool) (bool, []reply) {
 		return false, m.refuse(a, wire.Answer{Fate: wire.FateUnserved})
 	case a.timed && a.startBy <= m.clock():
 		r.cleared = true
-		r.startBy = max(r.startBy, m.clock()+recoveryMemoryMS) // Keep the clearance for the next attempt.
+		r.startBy = max(r.startBy, m.clock()+clearanceMS)
 		return false, m.refuse(a, wire.Answer{Fate: wire.FateNotStarted})
 	}
 	r.started = a

@@ -58,8 +58,8 @@ func TestEvictionAnswersUnknownUpToItsHorizon(t *testing.T) {
 	same(t, b.fate(effectAt("late", 11), "1"), wire.FateNotStarted)
 
 	// A record made since must not vouch for the time before it.
-	recovery := effectAt("0", 10)
-	recovery.Mode = wire.ModeRecover
+	recovery := effectAt("0", 50)
+	recovery.Mode, recovery.Attempt = wire.ModeRecover, 2
 	_, _, err := b.ask(recovery, "node", false)
 	must(t, err)
 	same(t, b.fate(effectAt("0", 10), "1"), wire.FateUnknown)
@@ -241,7 +241,7 @@ func (s *schedule) drain() {
 	for _, a := range s.running {
 		s.finish(a, wire.Answer{Fate: wire.FateDone, Value: []byte("1")})
 	}
-	s.now += 2 * recoveryMemoryMS
+	s.now += 2 * clearanceMS
 	s.sweep()
 	if stats, owed := s.stats(); stats != (Stats{}) || owed != 0 || len(s.runs) != 0 {
 		s.t.Fatalf("seed %d: left %+v, and %d owed", s.seed, stats, owed)

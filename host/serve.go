@@ -80,10 +80,8 @@ func (s *service) run(tools *Toolset) wire.Answer {
 		return s.hidden(err, hostCallFailed)
 	}
 
-	waiter, served := s.host.runs.serving(s.request)
-	started, replies := s.host.memory.start(s.attempt, served)
+	waiter, started := s.start()
 	if !started {
-		s.host.send(replies)
 		return wire.Answer{Fate: wire.FateNotStarted}
 	}
 	waiter.report(Progress{Call: s.call})
@@ -93,6 +91,14 @@ func (s *service) run(tools *Toolset) wire.Answer {
 		return s.failed(err)
 	}
 	return s.answer(output)
+}
+
+// start makes the last check. The run's waiter is nil if it has none here.
+func (s *service) start() (_ *waiter, started bool) {
+	waiter, served := s.host.runs.serving(s.request)
+	started, replies := s.host.memory.start(s.attempt, served)
+	s.host.send(replies)
+	return waiter, started
 }
 
 // clear finds the tool and decides whether the call may start.
@@ -184,7 +190,11 @@ func (s *service) report(err error) {
 // nothing of what the other instance did.
 func (s *service) recover(tools *Toolset) wire.Answer {
 	unknown := wire.Answer{Fate: wire.FateUnknown}
-	if err := guarded(func() error { return s.clear(tools) }); err != nil {
+	err := guarded(func() error { return s.clear(tools) })
+	if s.ctx.Err() != nil {
+		return wire.Answer{Fate: wire.FateUnserved} // A revoke has already been answered.
+	}
+	if err != nil {
 		_, refused := errors.AsType[*Refusal](err)
 		_, held := errors.AsType[*approvalRequest](err)
 		if !refused && !held {
@@ -192,8 +202,11 @@ func (s *service) recover(tools *Toolset) wire.Answer {
 		}
 		return unknown
 	}
-	if s.grant.Recover == nil || s.ctx.Err() != nil {
+	if s.grant.Recover == nil {
 		return unknown
+	}
+	if _, started := s.start(); !started {
+		return wire.Answer{Fate: wire.FateNotStarted}
 	}
 	output, err := s.invoke(s.grant.Recover)
 	if err == nil {
@@ -202,7 +215,7 @@ func (s *service) recover(tools *Toolset) wire.Answer {
 	if _, refused := errors.AsType[*Refusal](err); refused {
 		return s.hidden(err, hostCallFailed)
 	}
-	if !errors.Is(err, ErrInterrupted) {
+	if !errors.Is(err, ErrInterrupted) && s.ctx.Err() == nil {
 		s.report(fmt.Errorf("recovery: %w", err))
 	}
 	return unknown

@@ -21,14 +21,21 @@ type Ledger struct {
 	// made progress.
 	Crashes, Takeovers int
 
+	// Park is the last wait for a host, unless the run has made progress since.
 	Park   *events.Park
 	Cancel *events.Cancel
 	Stop   *events.Stop
 	// Unknown is set once an effect's fate is recorded as unknown.
 	Unknown bool
+	// Damaged is for the caller to set if commits may be missing. The outcome then
+	// says of no effect that it never started.
+	Damaged bool
 
 	calls  map[int]*Entry
 	images []events.Image
+	// formerHosts has the instances that served the run before Host.
+	formerHosts map[string]bool
+	bytes       int
 }
 
 // Entry is the ledger's account of one call.
@@ -39,6 +46,9 @@ type Entry struct {
 	State    CallState
 	Approval *events.Approval
 	Decision *events.Decision
+	// Recovery is the last of the call's Recoveries.
+	Recovery   *events.Recover
+	Recoveries int
 }
 
 // CallState is where a call stands.
@@ -74,17 +84,23 @@ func (l *Ledger) record(event events.Event) (problem string) {
 	switch {
 	case event.Header != nil:
 		l.Header, l.Host = event.Header, event.Header.Host
+		l.bytes += len(l.Header.Code)
+		for _, payload := range l.Header.Payloads {
+			l.bytes += len(payload)
+		}
 	case event.Intent != nil:
 		return l.recordIntent(*event.Intent)
 	case event.Void != nil:
 		return l.move(event.Void.Call, CallSent, CallVoid)
+	case event.Recover != nil:
+		return l.recordRecovery(event.Recover)
 	case event.Approval != nil:
 		if problem = l.move(event.Approval.Call, CallSent, CallAwaiting); problem == "" {
 			l.calls[event.Approval.Call].Approval = event.Approval
 		}
 	case event.Decision != nil:
 		if problem = l.move(event.Decision.Call, CallAwaiting, CallVoid); problem == "" {
-			l.calls[event.Decision.Call].Decision = event.Decision
+			l.calls[event.Decision.Call].Decision, l.Park = event.Decision, nil
 		}
 	case event.Result != nil:
 		return l.recordResult(event.Result)
@@ -95,11 +111,12 @@ func (l *Ledger) record(event events.Event) (problem string) {
 	case event.Resume != nil && event.Resume.Cause == events.ResumeTakeover:
 		l.Takeovers++
 	case event.Attach != nil:
-		l.Host = event.Attach.Host
-	case event.Park != nil:
+		if l.formerHosts == nil {
+			l.formerHosts = map[string]bool{}
+		}
+		l.formerHosts[l.Host], l.Host = true, event.Attach.Host
+	case event.Park != nil && event.Park.For == events.WaitHost:
 		l.Park = event.Park
-	case event.Wake != nil:
-		l.Park = nil
 	case event.Cancel != nil && l.Cancel == nil:
 		l.Cancel = event.Cancel
 	case event.Stop != nil:
@@ -124,10 +141,23 @@ func (l *Ledger) recordIntent(intent events.Intent) (problem string) {
 	return ""
 }
 
+func (l *Ledger) recordRecovery(recovery *events.Recover) (problem string) {
+	entry := l.calls[recovery.Call]
+	if entry == nil || entry.State != CallSent || !entry.Intent.Effect {
+		return fmt.Sprintf("it recovers call %d, which is no effect in flight", recovery.Call)
+	}
+	entry.Recovery = recovery
+	entry.Recoveries++
+	return ""
+}
+
 func (l *Ledger) move(number int, from, to CallState) (problem string) {
 	entry := l.calls[number]
 	if entry == nil || entry.State != from {
 		return fmt.Sprintf("it holds an event for which call %d was not waiting", number)
+	}
+	if entry.Recovery != nil {
+		return fmt.Sprintf("it says that call %d never started, after its recovery", number)
 	}
 	entry.State = to
 	return ""
@@ -150,9 +180,19 @@ func (l *Ledger) recordResult(result *events.Result) (problem string) {
 		entry.Intent.Args = slices.Clone(args[:keptArgumentBytes])
 	}
 	l.images = append(l.images, result.Images...)
-	l.Takeovers = 0
+	for _, image := range result.Images {
+		l.bytes += len(image.Data)
+	}
+	l.Takeovers, l.Park = 0, nil
 	return ""
 }
+
+// Bytes is the size of the large things that the ledger keeps: the program, its
+// payloads and its results' images.
+func (l *Ledger) Bytes() int { return l.bytes }
+
+// Served reports whether an instance has ever been the run's Host.
+func (l *Ledger) Served(instance string) bool { return instance == l.Host || l.formerHosts[instance] }
 
 // Call returns the account of a call, or nil if the journal has no intent for it.
 func (l *Ledger) Call(number int) *Entry { return l.calls[number] }

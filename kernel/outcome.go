@@ -14,6 +14,12 @@ func Interrupted() *events.Stop {
 	return &events.Stop{Status: events.StatusInterrupted, Cut: events.CutUnknown}
 }
 
+// Expired returns the stop of a run whose host did not come back. Its outcome is
+// an interruption if an effect is then still in doubt.
+func Expired() *events.Stop {
+	return Failed(events.CutExpiry, Failure{ReasonTimeout, "The host that serves the program's tools went away and did not come back."}, "")
+}
+
 // Refused returns the stop of a run that cannot be resumed.
 func Refused(settings events.Settings, reason string) *events.Stop {
 	return &events.Stop{Status: events.StatusRefused, Cut: events.CutRefusal,
@@ -44,9 +50,15 @@ func Failed(cut events.Cut, failure Failure, logs string) *events.Stop {
 // ledger has them.
 func (l *Ledger) Outcome(stop *events.Stop) events.Outcome {
 	calls := l.Calls()
+	if l.Damaged {
+		doubt(calls)
+	}
 	limit := l.Header.Settings.MaxResultChars
 	outcome := events.Outcome{Status: stop.Status, Cut: stop.Cut, Fault: stop.Fault, Called: calledNames(calls)}
-	if stop.Status == events.StatusInterrupted {
+	if stop.Cut == events.CutExpiry && stop.Status == events.StatusError && slices.ContainsFunc(calls, (*Entry).Uncertain) {
+		outcome.Status = events.StatusInterrupted
+	}
+	if outcome.Status == events.StatusInterrupted {
 		outcome.Text = interruption(l.Header.Settings.ToolName, calls, limit)
 		return outcome
 	}
@@ -61,6 +73,15 @@ func (l *Ledger) Outcome(stop *events.Stop) events.Outcome {
 	outcome.Text = compose(stop.Logs, stop.Text, list, limit)
 	outcome.Images = l.imagesIn(outcome.Text)
 	return outcome
+}
+
+// doubt allows for a later attempt at each call that has not started.
+func doubt(calls []*Entry) {
+	for i, entry := range calls {
+		if !entry.State.Settled() {
+			calls[i] = &Entry{Intent: entry.Intent, State: CallSent}
+		}
+	}
 }
 
 func only(calls []*Entry, keep func(*Entry) bool) []*Entry {

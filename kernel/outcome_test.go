@@ -138,3 +138,25 @@ func TestD4ALedgerRefusesASecondAttemptAtAnEffectInDoubt(t *testing.T) {
 		t.Errorf("an attempt that never started allows another: %v", err)
 	}
 }
+
+func TestAnExpiryIsAnInterruptionOnlyWhileAnEffectIsInDoubt(t *testing.T) {
+	if got := ledgerOf(t, 1000, "eu").Outcome(Expired()); got.Status != events.StatusInterrupted || !strings.Contains(got.Text, `pay({"n":2})`) {
+		t.Errorf("got %+v", got)
+	}
+	if got := ledgerOf(t, 1000, "ee").Outcome(Expired()); got.Status != events.StatusError || !strings.Contains(got.Text, "did not come back") {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestNothingSaysThatARecoveredEffectNeverStarted(t *testing.T) {
+	recovery := events.Event{Recover: &events.Recover{Call: 1}}
+	if err := ledgerOf(t, 100, "u").Apply(commit(0, recovery, recovery)); err != nil {
+		t.Error(err)
+	}
+	if ledgerOf(t, 100, "u").Apply(commit(0, recovery, events.Event{Void: &events.Void{Call: 1, Attempt: 1}})) == nil {
+		t.Error("the ledger took a void after a recovery")
+	}
+	if ledgerOf(t, 100, "e").Apply(commit(0, recovery)) == nil {
+		t.Error("the ledger took the recovery of a settled call")
+	}
+}

@@ -121,7 +121,7 @@ func (r *Run) record(event events.Event) error {
 			return &DivergenceError{r.seen, fmt.Sprintf("timer %d", event.Timer.ID), "has set no such timer"}
 		}
 		r.inputs = append(r.inputs, Input{Now: event.At, Timer: event.Timer.ID})
-	case event.Park != nil:
+	case event.Park != nil && r.parkedAt == 0: // An attach parks a parked run anew.
 		r.parkedAt = event.At
 	case event.Wake != nil && r.parkedAt != 0:
 		for i := range r.world.timers {

@@ -33,7 +33,7 @@ type Config struct {
 	Lease, HostGrace                   time.Duration
 	HostWait, ApprovalWait, EngineWait time.Duration
 
-	// Reroute gets each request that no run here can serve. OnFull is told when
+	// Reroute gets the requests of a run that has just left. OnFull is told when
 	// the node fills up and when it has room again. Neither may block.
 	Reroute func(Request)
 	OnFull  func(full bool)
@@ -43,9 +43,14 @@ type Config struct {
 	Tracer  trace.Tracer
 }
 
-// Errors of Submit and Take.
+// RereadPause is how long a node waits to read again, before it believes that
+// something stored is missing: a stream's deposed leader still answers reads.
+const RereadPause = 250 * time.Millisecond
+
+// The errors of the actors' Submit, Offer and Take.
 var (
-	ErrBusy   = errors.New("the node has no room for the run")
-	ErrExists = errors.New("the run exists")
-	ErrClosed = errors.New("the node is stopping")
+	ErrNotHere = errors.New("the run is not on this node")
+	ErrBusy    = errors.New("the node has no room for the run")
+	ErrExists  = errors.New("the run exists")
+	ErrClosed  = errors.New("the node is stopping")
 )

@@ -16,26 +16,36 @@ type History struct {
 	Commits []events.Commit
 	Tail    Tail
 	Bytes   int
+	// Steps and ChargedMS are those of the last commit before any damage.
+	Steps     int
+	ChargedMS int64
 	// Damage is the first fault in the journal. The ledger then has whatever
 	// could still be read, so that the run's effects can be reported.
 	Damage *events.DamageError
 }
 
-// ReadHistory reads and checks a run's journal. Besides the store's errors it
-// returns a *events.FormatError.
-func ReadHistory(ctx context.Context, store *journal.Store, key journal.Key) (*History, error) {
+// ReadHistory reads and checks a run's journal. It keeps Commits only if keep is
+// set, which is told their size as it grows and may refuse it. Besides the errors
+// of keep and the store, it returns a *events.FormatError.
+func ReadHistory(ctx context.Context, store *journal.Store, key journal.Key, keep func(bytes int) error) (*History, error) {
 	var history History
 	var chain events.Chain
-	for record, err := range store.Read(ctx, key, 0) {
-		if damage, ok := errors.AsType[*events.DamageError](err); ok {
-			history.noteDamage(damage)
-			return &history, history.findTail(ctx, store, key)
-		}
-		if err != nil {
-			return nil, err
-		}
-		if err := history.add(&chain, record); err != nil {
-			return nil, err
+	for more := true; more; {
+		more = false
+		for record, err := range store.Read(ctx, key, history.Tail.Sequence) {
+			if damage, ok := errors.AsType[*events.DamageError](err); ok {
+				history.noteDamage(damage)
+				more, err = true, nil // Later commits may name further effects.
+			}
+			if err == nil {
+				err = history.add(&chain, record, keep != nil)
+			}
+			if err == nil && keep != nil {
+				err = keep(history.Bytes)
+			}
+			if err != nil {
+				return nil, err
+			}
 		}
 	}
 	if history.Tail.Sequence == 0 {
@@ -44,7 +54,7 @@ func ReadHistory(ctx context.Context, store *journal.Store, key journal.Key) (*H
 	return &history, nil
 }
 
-func (h *History) add(chain *events.Chain, record journal.Record) error {
+func (h *History) add(chain *events.Chain, record journal.Record, keep bool) error {
 	h.Bytes += len(record.Data)
 	if h.Damage == nil {
 		commit, err := chain.Next(record.Data)
@@ -52,7 +62,10 @@ func (h *History) add(chain *events.Chain, record journal.Record) error {
 			err = h.Ledger.Apply(commit)
 		}
 		if err == nil {
-			h.Commits = append(h.Commits, commit)
+			if keep {
+				h.Commits = append(h.Commits, commit)
+			}
+			h.Steps, h.ChargedMS = commit.Steps, commit.ChargedMS
 			h.Tail = TailOf(commit, record.Sequence, chain.Hash)
 			return nil
 		}
@@ -74,21 +87,9 @@ func (h *History) add(chain *events.Chain, record journal.Record) error {
 
 func (h *History) noteDamage(damage *events.DamageError) {
 	if h.Damage == nil {
-		h.Damage = damage
+		h.Damage, h.Ledger.Damaged = damage, true
 	}
 	if h.Ledger.Header == nil {
 		h.Ledger.Header = &events.Header{Content: events.Content{Settings: events.DefaultSettings()}}
 	}
-}
-
-// findTail places the end of a journal that could not be read to its end.
-func (h *History) findTail(ctx context.Context, store *journal.Store, key journal.Key) error {
-	record, err := store.Tail(ctx, key)
-	if _, damaged := errors.AsType[*events.DamageError](err); err != nil && (!damaged || record.Sequence == 0) {
-		return err
-	}
-	number := h.Tail.Number + 1
-	h.Tail = ReadTail(record)
-	h.Tail.Number = max(h.Tail.Number, number)
-	return nil
 }

@@ -1,6 +1,8 @@
 package core
 
 import (
+	"time"
+
 	"github.com/nats-io/nats.go"
 
 	"github.com/fabricfleet/fabric/internal/journal"
@@ -30,9 +32,22 @@ type Request struct {
 
 // Lease is a message of the queue, which stands for the duty to finish a run.
 type Lease struct {
-	Subject     journal.Lease `json:"subject"`
-	Sequence    uint64        `json:"sequence"`
-	Redelivered bool          `json:"redelivered,omitempty"`
+	Subject  journal.Lease `json:"subject"`
+	Sequence uint64        `json:"sequence"`
+	Repeats  int           `json:"repeats,omitempty"`
+}
+
+// LeaseRequest is the request to see to a delivery's run.
+func LeaseRequest(delivery journal.Delivery) Request {
+	return Request{Tenant: delivery.Key.Tenant, Run: delivery.Key.Run, Lease: &Lease{delivery.Lease, delivery.Sequence, delivery.Repeats}}
+}
+
+// longestBackoff bounds how long a run stays in the queue between two offers.
+const longestBackoff = 30 * time.Second
+
+// Backoff returns a delay that doubles with every second repeat.
+func (l Lease) Backoff(first time.Duration) time.Duration {
+	return min(first<<min(l.Repeats/2, 10), longestBackoff)
 }
 
 // Key names the request's run.

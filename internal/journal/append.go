@@ -9,8 +9,8 @@ import (
 	"github.com/fabricfleet/fabric/events"
 )
 
-// MaxCommitBytes bounds one encoded commit.
-const MaxCommitBytes = 1 << 30
+// maxCommitBytes bounds one encoded commit.
+const maxCommitBytes = 1 << 30
 
 // Append stores a commit if the run's last one has the sequence after, which is
 // 0 for a header. It returns ErrFenced if another commit took that place, and

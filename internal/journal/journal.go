@@ -1,7 +1,8 @@
 // Package journal keeps runs' journals in NATS JetStream.
 //
 // Every append is conditional on the run's last commit, so a run has one writer
-// at a time. Every read ends at the stream's leader, so none is stale. Methods
+// at a time. Every read ends at the stream's leader, but one that has just been
+// deposed still answers, so a read can miss the latest commits. Methods
 // retry through elections and lost connections until their context ends: give
 // them one that does. A Store is safe for concurrent use, and lasts as long as
 // its connection.
@@ -11,6 +12,7 @@ package journal
 
 import (
 	"errors"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -66,6 +68,9 @@ type Store struct {
 	// partBytes is the most that one message carries.
 	partBytes int
 	now       func() time.Time
+
+	delaying sync.Mutex
+	delays   map[Lease]time.Duration
 }
 
 // shard is the stream that holds some of the runs.

@@ -42,8 +42,8 @@ func parseStub(data []byte) (stub, bool) {
 func (p place) partSubject(id, index string) string { return p.prefix + "p." + id + "." + index }
 
 func (s *Store) appendInParts(ctx context.Context, run place, after uint64, commit events.Commit, data []byte, hash string) (uint64, error) {
-	if len(data) > MaxCommitBytes {
-		return 0, fmt.Errorf("commit %d has %d bytes, and the limit is %d", commit.Number, len(data), MaxCommitBytes)
+	if len(data) > maxCommitBytes {
+		return 0, fmt.Errorf("commit %d has %d bytes, and the limit is %d", commit.Number, len(data), maxCommitBytes)
 	}
 	// Asking first spares the parts of a commit that is stored already, or fenced.
 	if stored, err := run.successor(ctx, after, hash); !errors.Is(err, ErrNotFound) {
@@ -83,7 +83,8 @@ func (p place) writeParts(ctx context.Context, id string, data []byte, size int)
 	return nil
 }
 
-// record returns the commit that a message holds or stands for.
+// record returns the commit that a message holds or stands for. With an
+// *events.DamageError, it has only its sequence.
 func (p place) record(ctx context.Context, m message) (Record, error) {
 	head, ok := parseStub(m.Data)
 	if !ok {
@@ -97,8 +98,8 @@ func (p place) record(ctx context.Context, m message) (Record, error) {
 		}
 		return &events.DamageError{Commit: head.Commit, Problem: fmt.Sprintf(format, args...)}
 	}
-	if parts.Bytes < 0 || parts.Bytes > MaxCommitBytes || wire.CheckName("ID", parts.ID) != nil {
-		return Record{}, damage("the list of its parts is malformed")
+	if parts.Bytes < 0 || parts.Bytes > maxCommitBytes || wire.CheckName("ID", parts.ID) != nil {
+		return Record{Sequence: m.Sequence}, damage("the list of its parts is malformed")
 	}
 	data, count := make([]byte, 0, parts.Bytes), 0
 	for part, err := range p.scan(ctx, span{filter: p.partSubject(parts.ID, "*"), to: m.Sequence, expected: parts.Count}) {
@@ -114,10 +115,10 @@ func (p place) record(ctx context.Context, m message) (Record, error) {
 		}
 	}
 	if count < parts.Count {
-		return Record{}, damage("part %d of its %d is missing", count+1, parts.Count)
+		return Record{Sequence: m.Sequence}, damage("part %d of its %d is missing", count+1, parts.Count)
 	}
 	if events.Hash(data) != parts.Hash {
-		return Record{}, damage("its parts do not have the hash that was recorded for them")
+		return Record{Sequence: m.Sequence}, damage("its parts do not have the hash that was recorded for them")
 	}
 	return Record{m.Sequence, data}, nil
 }

@@ -20,15 +20,19 @@ const (
 	parkQueue = "fabric_parks"
 
 	parkLease = 30 * time.Second
+	// Delays leave together, at multiples of delayBeat on the wall clock. Each puts
+	// off its consumer's one timer by 10 ms, so under a steady flow of them no lease
+	// would run out.
+	delayBeat = 100 * time.Millisecond
 )
 
 // Delivery hands a node a commit to act on.
 type Delivery struct {
 	Key      Key
 	Sequence uint64
-	// Redelivered is set if some node may have been given this commit before.
-	Redelivered bool
-	Lease       Lease
+	// Repeats counts the times that some node may have been given this commit before.
+	Repeats int
+	Lease   Lease
 }
 
 // Lease holds off a delivery's repeat. It has no owner: any node that knows it
@@ -134,7 +138,7 @@ func (q *Queue) receive(msg *nats.Msg) {
 		q.store.Release(lease)
 		return
 	}
-	q.handle(Delivery{label.key, meta.Sequence.Stream, meta.NumDelivered > 1, lease})
+	q.handle(Delivery{label.key, meta.Sequence.Stream, int(meta.NumDelivered) - 1, lease})
 }
 
 // Pause sends further deliveries to other nodes. Those already on their way
@@ -171,7 +175,24 @@ func (s *Store) Release(lease Lease) { s.answer(lease, "-NAK") }
 
 // Delay has the delivery repeated after a time, and no sooner.
 func (s *Store) Delay(lease Lease, delay time.Duration) {
-	s.answer(lease, `-NAK {"delay":`+strconv.FormatInt(int64(max(delay, 0)), 10)+`}`)
+	s.delaying.Lock()
+	defer s.delaying.Unlock()
+	if s.delays == nil {
+		s.delays = map[Lease]time.Duration{}
+		time.AfterFunc(time.Until(time.Now().Truncate(delayBeat).Add(delayBeat)), s.SendDelays)
+	}
+	s.delays[lease] = max(delay, 0)
+}
+
+// SendDelays sends at once what Delay has held back.
+func (s *Store) SendDelays() {
+	s.delaying.Lock()
+	delays := s.delays
+	s.delays = nil
+	s.delaying.Unlock()
+	for lease, delay := range delays {
+		s.answer(lease, `-NAK {"delay":`+strconv.FormatInt(int64(delay), 10)+`}`)
+	}
 }
 
 // answer reports no error, since a lost answer only means another delivery.

@@ -21,8 +21,8 @@ func (f *fixture) queue(lease time.Duration) (<-chan Delivery, *Queue) {
 func (w *writer) wantDelivery(from <-chan Delivery, redelivered bool) Lease {
 	w.f.t.Helper()
 	got := receive(w.f.t, from)
-	if want := (Delivery{w.key, w.last.Sequence, redelivered, got.Lease}); got != want {
-		w.f.t.Fatalf("got %v, want %v", got, want)
+	if got.Key != w.key || got.Sequence != w.last.Sequence || (got.Repeats > 0) != redelivered {
+		w.f.t.Fatalf("got %v, want %v at %d, redelivered: %t", got, w.key, w.last.Sequence, redelivered)
 	}
 	return got.Lease
 }

@@ -6,7 +6,8 @@ import (
 	"iter"
 )
 
-// Tail returns a run's last commit, or ErrNotFound or ErrPurged.
+// Tail returns a run's last commit, or ErrNotFound or ErrPurged. If its parts are
+// not whole, Tail returns its sequence and an *events.DamageError.
 func (s *Store) Tail(ctx context.Context, key Key) (Record, error) {
 	run, err := s.locate(key)
 	if err != nil {
@@ -17,6 +18,16 @@ func (s *Store) Tail(ctx context.Context, key Key) (Record, error) {
 		return Record{}, err
 	}
 	return run.record(ctx, last)
+}
+
+// TailSequence is Tail without the commit, whose parts it does not fetch.
+func (s *Store) TailSequence(ctx context.Context, key Key) (uint64, error) {
+	run, err := s.locate(key)
+	if err != nil {
+		return 0, err
+	}
+	last, err := run.tail(ctx)
+	return last.Sequence, err
 }
 
 func (p place) tail(ctx context.Context) (message, error) {
@@ -45,24 +56,26 @@ func (s *Store) First(ctx context.Context, key Key) (Record, error) {
 
 // Read yields a run's commits that follow the sequence after, up to the one that
 // was last when the loop began. An error ends the loop: ErrNotFound, ErrPurged,
-// or an *events.DamageError for a commit whose parts are not whole. Read does not
-// check the chain; events.Chain does.
+// or an *events.DamageError with the sequence of a commit whose parts are not
+// whole. Read does not check the chain; events.Chain does.
 func (s *Store) Read(ctx context.Context, key Key, after uint64) iter.Seq2[Record, error] {
 	return func(yield func(Record, error) bool) {
+		var broken Record
 		run, err := s.locate(key)
 		if err == nil {
-			err = run.read(ctx, after, func(record Record) bool { return yield(record, nil) })
+			broken.Sequence, err = run.read(ctx, after, func(record Record) bool { return yield(record, nil) })
 		}
 		if err != nil {
-			yield(Record{}, err)
+			yield(broken, err)
 		}
 	}
 }
 
-func (p place) read(ctx context.Context, after uint64, yield func(Record) bool) error {
+// read returns the sequence of the last commit that it came to.
+func (p place) read(ctx context.Context, after uint64, yield func(Record) bool) (reached uint64, _ error) {
 	last, err := p.tail(ctx)
 	if err != nil || last.Sequence <= after {
-		return err
+		return 0, err
 	}
 	// The number of the commit that is due next, or 0 if that is unknown.
 	due, lastNumber := 0, commitNumber(last.Data)
@@ -87,14 +100,14 @@ func (p place) read(ctx context.Context, after uint64, yield func(Record) bool) 
 	}
 	for m, err := range p.scan(ctx, earlier) {
 		if err != nil {
-			return err
+			return 0, err
 		}
 		if more, err := deliver(m); !more {
-			return err
+			return m.Sequence, err
 		}
 	}
 	_, err = deliver(last)
-	return err
+	return last.Sequence, err
 }
 
 // gone reports whether an error says that a run is no longer stored.

@@ -173,7 +173,7 @@ func (p place) findCall(ctx context.Context, tool string, pending []events.Pendi
 		return nil
 	}
 	found, name := false, newMention(tool)
-	err := p.read(ctx, 0, func(record Record) bool {
+	_, err := p.read(ctx, 0, func(record Record) bool {
 		var commit events.Commit
 		found = name.in(record.Data) && json.Unmarshal(record.Data, &commit) == nil &&
 			slices.ContainsFunc(commit.Events, func(e events.Event) bool { return e.Intent != nil && e.Intent.Name == tool })

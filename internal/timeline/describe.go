@@ -103,6 +103,8 @@ func (c *Call) describe(event events.Event) string {
 		return fmt.Sprintf("%s(%s)", c.Name, brief(c.Args))
 	case event.Void != nil:
 		return fmt.Sprintf("%s: attempt %d never started", c.Name, len(c.Attempts))
+	case event.Recover != nil:
+		return fmt.Sprintf("%s: its host is gone, so host %s is asked to recover it", c.Name, event.Recover.Host)
 	case event.Approval != nil:
 		return fmt.Sprintf("%s needs approval by %s%s", c.Name, moment(event.Approval.Expires), because(event.Approval.Reason))
 	case event.Decision != nil && event.Decision.Approved:

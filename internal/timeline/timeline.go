@@ -197,6 +197,8 @@ func callOf(event events.Event) int {
 		return event.Intent.Number
 	case event.Void != nil:
 		return event.Void.Call
+	case event.Recover != nil:
+		return event.Recover.Call
 	case event.Result != nil:
 		return event.Result.Call
 	case event.Approval != nil:

@@ -21,6 +21,7 @@ func TestEachCallHasItsFate(t *testing.T) {
 		"takeover":    "echo ok, echo ok, decline failed, slowPay ok",
 		"approval":    "refund ok, refund denied",
 		"waiting":     "refund awaiting",
+		"recovered":   "safePay ok",
 		"cancelled":   "pay ok, slowPay may have run",
 		"interrupted": "pay may have run",
 	} {

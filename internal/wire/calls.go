@@ -38,8 +38,8 @@ const (
 	// ModeRevoke forbids the attempt to start, and signals it to stop if it has.
 	// It is answered at once. Args is null.
 	ModeRevoke Mode = "revoke"
-	// ModeRecover asks about an effect that went to an instance that is gone.
-	// The answer is FateDone or FateUnknown, or FateUnserved.
+	// ModeRecover asks about an effect that went to an instance that is gone. It
+	// is an attempt of its own, which starts the tool's recovery function.
 	ModeRecover Mode = "recover"
 )
 

@@ -34,7 +34,8 @@ type Attach struct {
 	ID   string `json:"id"`
 	Host Host   `json:"host"`
 	// Again marks the periodic repeat of a host that is waiting for the outcome.
-	// It takes the run from no instance that is still serving it.
+	// Unless the first attach was lost, it takes the run from no instance that is
+	// still serving it.
 	Again bool `json:"again,omitempty"`
 }
 

@@ -64,7 +64,7 @@ func (w *world) audit(hostsDied bool) *audit {
 	defer w.load.mu.Unlock()
 	source := runsource.Direct(w.conn)
 	for _, r := range w.load.runs {
-		history, err := core.ReadHistory(w.t.Context(), w.store, journal.Key{Tenant: host.DefaultTenant, Run: r.ID})
+		history, err := core.ReadHistory(w.t.Context(), w.store, journal.Key{Tenant: host.DefaultTenant, Run: r.ID}, func(int) error { return nil })
 		switch {
 		case err != nil:
 			a.problem("%s (acknowledged: %v) has no journal: %v", r.ID, r.acknowledged, err)

@@ -1,10 +1,14 @@
 package fleet
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"runtime"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -17,6 +21,7 @@ import (
 	"github.com/fabricfleet/fabric/host"
 	"github.com/fabricfleet/fabric/internal/journal"
 	"github.com/fabricfleet/fabric/internal/natstest"
+	"github.com/fabricfleet/fabric/kernel"
 )
 
 func TestO3ASubmissionOverACeilingIsRefused(t *testing.T) {
@@ -136,5 +141,116 @@ func TestTheHostsTraceContinuesThroughTheRunIntoEachCall(t *testing.T) {
 	if run.Parent().SpanID() != turn.SpanContext().SpanID() || call.Parent().SpanID() != run.SpanContext().SpanID() ||
 		await(f, inTool).SpanID() != call.SpanContext().SpanID() || call.Name() != "fabric.call pay" {
 		t.Errorf("the spans %q and %q do not link the turn to the tool", run.Name(), call.Name())
+	}
+}
+
+func TestAFullTenantsQueueCostsNoReadsAndBacksOff(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t)
+	var reads atomic.Int32
+	delays := make(chan time.Duration, 1000)
+	f.node(func(config *cluster.Config) { config.MaxRunsPerTenant = 1 }, tapped(func(m message) verdict {
+		var nak struct{ Delay time.Duration }
+		if body, is := bytes.CutPrefix(m.body, []byte("-NAK ")); is && json.Unmarshal(body, &nak) == nil {
+			delays <- nak.Delay
+		} else if m.isRead() && m.has(".queued.") {
+			reads.Add(1)
+		}
+		return pass
+	}))
+	f.start(f.host(), "run", `return tools.wait({id: "x"})`)
+	await(f, f.entered)
+	f.must(natstest.Connect(t, f.server).Publish("fabric.default.api.submit", []byte(`{"id":"queued","code":"","host":{"instance":"nobody"}}`)))
+	for range 4 {
+		await(f, delays)
+	}
+	if delay := await(f, delays); delay < 700*time.Millisecond || reads.Load() > 1 {
+		t.Errorf("the fifth offer was put off by %s, after %d reads", delay, reads.Load())
+	}
+	close(f.gate)
+	f.untilEnded("queued")
+}
+
+func TestPayloadsAndImagesCountAsMemory(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t)
+	n := f.node()
+	h := f.host(func(config *host.Config) {
+		config.Tools = append(config.Tools, host.Tool{Name: "chart", Run: func(context.Context, host.Call) (host.Output, error) {
+			return host.Output{Images: []host.Image{{MimeType: "image/png", Data: make([]byte, 2<<20)}}}, nil
+		}})
+	})
+	h.Submit(f.ctx, host.Program{ID: "run", Payloads: map[string]string{"unread": strings.Repeat("x", 2<<20)},
+		Code: `await tools.chart({}); await tools.slowPay({id: "a"})`})
+	await(f, f.entered)
+	if used := n.metric("fabric_guest_memory_bytes"); used < 4<<20 {
+		t.Errorf("4 MiB of payloads and images count as %v bytes", used)
+	}
+	close(f.gate)
+	f.until("the memory is free", func() bool { return n.metric("fabric_guest_memory_bytes") == 0 })
+}
+
+func TestAJournalCountsAsMemoryWhileItIsReplayed(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t)
+	first := f.node()
+	f.start(f.host(), "run", `for (let i = 0; i < 10; i++) await tools.echo({id: "x".repeat(100000)}); await tools.slowPay({id: "a"})`)
+	await(f, f.entered)
+	first.kill()
+	loading := make(chan struct{}, 10)
+	second := f.node(engine(otherEngine{name: stock().Engine(), load: func(program kernel.Program) (kernel.Guest, error) {
+		loading <- struct{}{}
+		<-f.gate
+		return stock().Load(program)
+	}}))
+	defer close(f.gate)
+	await(f, loading)
+	if used := second.metric("fabric_guest_memory_bytes"); used < 2_000_000 {
+		t.Errorf("a journal of 2 MB counts as %v bytes", used)
+	}
+}
+
+// crowd notes how many guests are in a step at once. Each step is too short to
+// use up a run's free time by itself.
+type crowd struct {
+	kernel.Guest
+	counts func(kernel.Input) bool
+	inside *atomic.Int32
+	t      *testing.T
+}
+
+func (c crowd) Step(input kernel.Input, world kernel.World) (kernel.State, error) {
+	if !c.counts(input) {
+		time.Sleep(1500 * time.Microsecond)
+		return c.Guest.Step(input, world)
+	}
+	if inside := int(c.inside.Add(1)); inside > max(runtime.GOMAXPROCS(0)-1, 1) {
+		c.t.Errorf("%d guests compute at once", inside)
+	}
+	time.Sleep(1500 * time.Microsecond)
+	c.inside.Add(-1)
+	return c.Guest.Step(input, world)
+}
+
+func TestShortStepsAndCompilingShareTheCoresToo(t *testing.T) {
+	t.Parallel()
+	for code, counts := range map[string]func(kernel.Input) bool{
+		`for (let i = 0; i < 10; i++) await new Promise(r => setTimeout(r))`: func(in kernel.Input) bool { return in.Timer > 2 },
+		strings.Repeat("// A long program.\n", 2000):                         func(kernel.Input) bool { return true },
+	} {
+		f := newFleet(t)
+		var inside atomic.Int32
+		f.node(engine(otherEngine{name: stock().Engine(), load: func(program kernel.Program) (kernel.Guest, error) {
+			guest, err := stock().Load(program)
+			return crowd{guest, counts, &inside, t}, err
+		}}))
+		h := f.host()
+		var results []<-chan host.Result
+		for i := range runtime.GOMAXPROCS(0) + 20 {
+			results = append(results, f.start(h, fmt.Sprint("run", i), code))
+		}
+		for _, running := range results {
+			f.want(await(f, running), events.StatusOK)
+		}
 	}
 }

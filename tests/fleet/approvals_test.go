@@ -3,6 +3,7 @@ package fleet
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -50,9 +51,13 @@ func TestA2TheWaitIsNotChargedAndTimersStandStill(t *testing.T) {
 	f := newFleet(t)
 	f.node()
 	h := f.host(timeout(3 * time.Second))
-	running := f.start(h, "run", `return Promise.race([tools.refund({id: "a"}), new Promise(r => setTimeout(r, 3000, "timer"))])`)
+	const code = `return Promise.race([tools.refund({id: "a"}), new Promise(r => setTimeout(r, 3000, "timer"))])`
+	running := f.start(h, "run", code)
 	f.untilParked("run", events.WaitApproval)
 	<-time.After(3200 * time.Millisecond) // The wait is the input here.
+	restarted := f.host(timeout(3 * time.Second))
+	f.waiting(restarted, "run", code) // This parks the run anew.
+	f.start(restarted, "run", code)
 	_, err := h.Approve(f.ctx, "run", host.Decision{Calls: []int{1}, By: "approver"})
 	f.must(err)
 	f.want(await(f, running), events.StatusOK, "paid a")
@@ -148,4 +153,37 @@ func TestA3TheFirstDecisionWins(t *testing.T) {
 	}
 	runs.Wait()
 	f.wantEffects(paid...)
+}
+
+func TestAFencedOwnerPassesOnADecisionThatItKnowsNothingOf(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t)
+	f.node(func(config *cluster.Config) { config.Lease = time.Hour }) // So it checks no tail.
+	h := f.host()
+	running := f.start(h, "run", `tools.wait({id: "a"}); await tools.pay({id: "a"}); await tools.wait({id: "b"})`)
+	await(f, f.entered)
+	await(f, f.entered)
+	f.until("the journal holds the last call", func() bool { return f.history("run").Ledger.Call(3) != nil })
+	f.append("run",
+		events.Event{Resume: &events.Resume{Cause: events.ResumeTakeover}},
+		events.Event{Approval: &events.Approval{Call: 3, Expires: time.Now().Add(time.Hour).UnixMilli()}})
+	f.must(approve(f.ctx, h, host.Result{ID: "run", Pending: []events.Pending{{Call: events.Call{Number: 3}}}}))
+	close(f.gate)
+	f.want(await(f, running), events.StatusOK)
+}
+
+func TestADecisionNamesEachCallOnceAndNotTooMany(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t)
+	f.node()
+	h := f.host()
+	f.waiting(h, "run", refunds)
+	_, err := h.Deny(f.ctx, "run", host.Decision{Calls: slices.Repeat([]int{2}, 10_001), By: "approver"})
+	if err == nil || !strings.Contains(err.Error(), "10000") {
+		t.Errorf("deciding 10,001 calls gave %v", err)
+	}
+	result, err := h.Deny(f.ctx, "run", host.Decision{Calls: []int{2, 2, 2}, By: "approver"})
+	if f.must(err); len(result.Decisions) != 1 {
+		t.Errorf("got %d decisions on one call", len(result.Decisions))
+	}
 }

@@ -77,10 +77,10 @@ func TestAnOutcomeWaitsForStartByIfARevokeGoesUnanswered(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t)
 	n, h := f.node(), f.host()
-	lost := make(chan message, 100)
+	lost := make(chan struct{}, 100)
 	n.setRule(func(m message) verdict {
 		if m.isCall() {
-			lost <- message{m.subject, []byte(string(m.body))}
+			lost <- struct{}{}
 			return drop
 		}
 		return pass

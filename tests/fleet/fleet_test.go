@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"maps"
 	"os"
@@ -22,7 +23,9 @@ import (
 	"github.com/fabricfleet/fabric/internal/core"
 	"github.com/fabricfleet/fabric/internal/journal"
 	"github.com/fabricfleet/fabric/internal/natstest"
+	"github.com/fabricfleet/fabric/internal/plainjson"
 	"github.com/fabricfleet/fabric/internal/runsource"
+	"github.com/fabricfleet/fabric/internal/wire"
 	"github.com/fabricfleet/fabric/kernel/quickjs"
 )
 
@@ -211,7 +214,7 @@ func key(id string) journal.Key { return journal.Key{Tenant: host.DefaultTenant,
 
 func (f *fleet) history(id string) *core.History {
 	f.t.Helper()
-	history, err := core.ReadHistory(f.ctx, f.store, key(id))
+	history, err := core.ReadHistory(f.ctx, f.store, key(id), func(int) error { return nil })
 	f.must(err)
 	return history
 }
@@ -283,5 +286,45 @@ func (f *fleet) replay(id string) {
 	f.must(err)
 	if !report.Verified {
 		f.t.Errorf("the journal does not verify: %+v\njournal: %s", report.Problems, f.story(id))
+	}
+}
+
+// append stores a commit as a node would that has died since.
+func (f *fleet) append(id string, list ...events.Event) {
+	f.t.Helper()
+	history := f.history(id)
+	commit := history.Commits[len(history.Commits)-1]
+	for i := range list {
+		list[i].At = history.Ledger.At
+	}
+	commit.Number, commit.Writer, commit.Previous, commit.Events = commit.Number+1, "dead", history.Tail.Hash, list
+	_, err := f.store.Append(f.ctx, key(id), history.Tail.Sequence, commit)
+	f.must(err)
+}
+
+func (f *fleet) untilEnded(id string) {
+	f.t.Helper()
+	f.until("the run ends", func() bool {
+		record, _ := f.store.Tail(f.ctx, key(id))
+		return core.ReadTail(record).Last.Outcome != nil
+	})
+}
+
+// tapped gives a node a rule from its first message on.
+func tapped(rule func(message) verdict) func(*cluster.Config) {
+	return func(config *cluster.Config) { config.Conn.Opts.CustomDialer.(*tap).setRule(rule) }
+}
+
+// answering returns a rule that answers a node's calls in their host's place,
+// where fate gives one.
+func (f *fleet) answering(fate func(wire.Call) wire.Fate) func(message) verdict {
+	conn := natstest.Connect(f.t, f.server)
+	return func(m message) verdict {
+		var call wire.Call
+		if !m.isCall() || json.Unmarshal(m.body, &call) != nil || fate(call) == "" {
+			return pass
+		}
+		_ = conn.Publish(m.reply, plainjson.MustMarshal(wire.Answer{Key: call.Key, Attempt: call.Attempt, Fate: fate(call)}))
+		return drop
 	}
 }

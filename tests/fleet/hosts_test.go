@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -9,6 +10,8 @@ import (
 	"github.com/fabricfleet/fabric/cluster"
 	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/host"
+	"github.com/fabricfleet/fabric/internal/natstest"
+	"github.com/fabricfleet/fabric/internal/wire"
 )
 
 func TestD5AHostThatDiesDuringAnEffect(t *testing.T) {
@@ -118,7 +121,7 @@ func TestD10AWaitForAHostExpires(t *testing.T) {
 			f.start(h, "run", "await "+code)
 			await(f, f.entered)
 			h.kill()
-			f.until("the run ends", func() bool { return strings.HasSuffix(f.story("run"), "outcome") })
+			f.untilEnded("run")
 			result, err := f.host().Status(f.ctx, "run")
 			f.must(err)
 			f.want(result, status, `({"id":"a"})`)
@@ -128,7 +131,6 @@ func TestD10AWaitForAHostExpires(t *testing.T) {
 
 func TestAPoolServesTheRunOfADeadReplica(t *testing.T) {
 	t.Parallel()
-	pool := func(config *host.Config) { config.Pool = "workers" }
 	for _, late := range []bool{false, true} {
 		f := newFleet(t)
 		f.node()
@@ -140,7 +142,7 @@ func TestAPoolServesTheRunOfADeadReplica(t *testing.T) {
 			f.untilParked("run", events.WaitHost)
 		}
 		second := f.host(pool)
-		f.until("the run ends", func() bool { return strings.HasSuffix(f.story("run"), "outcome") })
+		f.untilEnded("run")
 		result, err := second.Status(f.ctx, "run")
 		f.must(err)
 		f.want(result, events.StatusOK, "paid b")
@@ -178,4 +180,29 @@ func TestD9TheSameIDNeverStartsASecondRun(t *testing.T) {
 	f.want(await(f, f.start(f.host(), "run", paysTwice)), events.StatusOK, "released b")
 	f.wantEffects("a", "b")
 	f.until("the host has forgotten the calls", func() bool { return h.Stats() == host.Stats{} })
+}
+
+func TestARunThatItsPoolRefusesParksAndExpires(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t)
+	f.node(tapped(f.answering(func(wire.Call) wire.Fate { return wire.FateUnserved })), func(config *cluster.Config) {
+		config.HostGrace, config.HostWait = 700*time.Millisecond, time.Second
+	})
+	f.must(natstest.Connect(t, f.server).Publish("fabric.default.api.submit", fmt.Appendf(nil,
+		`{"id":"run","code":"await tools.pay({})","catalog":{"tools":[{"name":"pay"}]},"host":{"instance":%q,"pool":"workers"}}`, f.host(pool).Instance())))
+	f.untilEnded("run")
+	if cut, story := f.history("run").Tail.Last.Outcome.Cut, f.story("run"); cut != events.CutExpiry || strings.Count(story, "intent") > 4 {
+		t.Errorf("the run was cut by %q after: %s", cut, story)
+	}
+}
+
+func TestARepeatMakesUpForAnAttachThatWasLost(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t)
+	f.node()
+	f.start(f.host(), "run", paysTwice)
+	await(f, f.entered)
+	_, err := natstest.Connect(t, f.server).RequestWithContext(f.ctx, "fabric.default.api.attach", []byte(`{"id":"run","host":{"instance":"next"},"again":true}`))
+	f.must(err)
+	f.until("the new host has the run", func() bool { return f.history("run").Ledger.Host == "next" })
 }

@@ -56,6 +56,15 @@ return (await Promise.all(refunds)).join("\n");`,
 		f.must(err)
 		f.want(result, events.StatusOK)
 	}},
+	"recovered": {"attach recover result", func(f *fleet, id string) {
+		f.node()
+		const code = `return tools.safePay({ id: "a" })`
+		first := f.host()
+		f.start(first, id, code)
+		await(f, f.entered)
+		first.kill()
+		f.want(await(f, f.start(f.host(), id, code)), events.StatusOK)
+	}},
 	"waiting": {"approval park", func(f *fleet, id string) {
 		f.node()
 		f.host().Run(f.ctx, host.Program{ID: id, Code: `print("asking"); return tools.refund({ id: "17" })`}, host.ReturnWhenWaiting())

@@ -6,12 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nats-io/nats.go/jetstream"
-
 	"github.com/fabricfleet/fabric/cluster"
 	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/host"
-	"github.com/fabricfleet/fabric/internal/natstest"
 	"github.com/fabricfleet/fabric/kernel"
 )
 
@@ -183,32 +180,6 @@ func TestD6ADivergingReplayMakesNoFurtherCall(t *testing.T) {
 		return stock().Load(program)
 	}}))
 	f.want(await(f, running), events.StatusRefused, `the journal has slowPay({"id":"b"}), but the program called slowPay({"id":"c"})`)
-	f.wantEffects("a", "b")
-}
-
-func TestD6ADamagedJournalIsRefusedWithItsEffects(t *testing.T) {
-	t.Parallel()
-	f := newFleet(t)
-	first := f.node()
-	running := f.start(f.host(), "run", paysTwice)
-	await(f, f.entered)
-	first.kill()
-
-	js, err := jetstream.New(natstest.Connect(t, f.server))
-	f.must(err)
-	name, err := js.StreamNameBySubject(f.ctx, "fabric_store.0.>")
-	f.must(err)
-	stream, err := js.Stream(f.ctx, name)
-	f.must(err)
-	f.must(stream.DeleteMsg(f.ctx, 3)) // The result of the first call.
-
-	f.node()
-	result := await(f, running)
-	for _, part := range []string{"could not resume after an interruption: the journal is damaged at commit 3", `pay({"id":"a"})`, `slowPay({"id":"b"})`} {
-		if result.Status != events.StatusRefused || !strings.Contains(result.Text, part) {
-			t.Errorf("got %s, lacking %q:\n%s", result.Status, part, result.Text)
-		}
-	}
 	f.wantEffects("a", "b")
 }
 

@@ -10,8 +10,8 @@ import (
 
 // message is one publish by a tapped client.
 type message struct {
-	subject string
-	body    []byte
+	subject, reply string
+	body           []byte
 }
 
 func (m message) isCommit() bool { return strings.HasPrefix(m.subject, "fabric_store.") }
@@ -20,6 +20,7 @@ func (m message) isCall() bool {
 }
 func (m message) isAnswer() bool       { return strings.Contains(m.subject, ".answer.") }
 func (m message) isAnnouncement() bool { return strings.HasPrefix(m.subject, "fabric.default.run.") }
+func (m message) isRead() bool         { return strings.HasPrefix(m.subject, "$JS.API.STREAM.MSG.GET.") }
 func (m message) isAck() bool          { return string(m.body) == "+ACK" }
 func (m message) has(text string) bool { return bytes.Contains(m.body, []byte(text)) }
 
@@ -87,7 +88,10 @@ func (t *tap) Write(data []byte) (int, error) {
 			if len(rest) < body+2 {
 				return len(data), nil
 			}
-			size, published = size+body+2, message{words[1], rest[:body]}
+			size, published = size+body+2, message{subject: words[1], body: rest[:body]}
+			if strings.Contains(words[2], ".") {
+				published.reply = words[2]
+			}
 			if t.rule != nil && !t.frozen {
 				verdict = t.rule(published)
 			}

@@ -3,11 +3,11 @@ import { bytesToHex } from "@noble/hashes/utils.js";
 import { encode } from "../wire/bytes.js";
 import type { Answer, CallMessage } from "../wire/messages.js";
 import { failure, HOST_CALL_FAILED } from "./output.js";
-import type { Asker, Attempt, CallRecord, Reply } from "./record.js";
+import type { Attempt, CallRecord, Reply } from "./record.js";
 import { Records, type Room } from "./records.js";
 
-/** Stands in for the start-by of a recovered call, whose own is on another instance's clock. */
-const RECOVERY_MEMORY_MS = 10_000;
+/** How long hooks that passed too late count for the next attempt. */
+const CLEARANCE_MS = 10_000;
 
 /** Why a call's signal aborted, if a node took the call back. */
 export class Revoked extends Error {
@@ -45,7 +45,7 @@ export class Memory {
     const asker = { subject, attempt: call.attempt };
     const say = (answer: Answer): Ruling => ({ replies: [{ ...asker, key: call.key, answer }] });
     const now = this.#clock();
-    const startBy = call.effect && call.mode !== "recover" ? (call.startBy ?? 0) : Infinity;
+    const startBy = call.effect ? (call.startBy ?? 0) : Infinity;
 
     let record = this.records.get(call.key);
     if (!record && startBy <= this.records.horizon) return say({ fate: "unknown" });
@@ -61,8 +61,7 @@ export class Memory {
       }
     }
     record.effect ||= call.effect === true;
-    if (call.mode === "recover") record.startBy = Math.max(record.startBy, now + RECOVERY_MEMORY_MS);
-    else if (call.effect) record.startBy = Math.max(record.startBy, startBy);
+    if (call.effect) record.startBy = Math.max(record.startBy, startBy);
 
     if (record.result) return say(record.result);
     if (record.started) {
@@ -70,8 +69,6 @@ export class Memory {
       if (call.mode === "revoke") record.started.work?.abort(new Revoked());
       return say({ fate: "running" });
     }
-    const open = served && !this.closing;
-    if (call.mode === "recover") return open ? this.#recover(record, asker) : say({ fate: "unserved" });
 
     const known = record.attempts.find(({ number }) => number === call.attempt);
     if (!known && startBy <= record.horizon) return say({ fate: "unknown" });
@@ -82,12 +79,12 @@ export class Memory {
     if (known?.refusal) return { replies: this.#refuse(attempt, known.refusal) };
     if (call.mode === "revoke" || (!known && startBy <= now)) return { replies: this.#refuse(attempt, { fate: "not-started" }) };
     if (known) return say({ fate: "running" });
-    if (!open) return { replies: this.#refuse(attempt, { fate: "unserved" }) };
+    if (!served || this.closing) return { replies: this.#refuse(attempt, { fate: "unserved" }) };
     record.cleared = false;
     return this.#begin(attempt);
   }
 
-  /** The last check before a tool runs. It returns nothing if the tool is to start now, and otherwise the replies. */
+  /** The last check before a tool or its recovery runs. It returns nothing if that is to start now, and otherwise the replies. */
   start(attempt: Attempt, served: boolean): Reply[] | undefined {
     const { record } = attempt;
     if (record.started || attempt.refusal) return [];
@@ -96,7 +93,7 @@ export class Memory {
     if (attempt.startBy <= now) {
       // The next attempt skips the hooks, or slow ones would never let the call start.
       record.cleared = true;
-      record.startBy = Math.max(record.startBy, now + RECOVERY_MEMORY_MS);
+      record.startBy = Math.max(record.startBy, now + CLEARANCE_MS);
       return this.#refuse(attempt, { fate: "not-started" });
     }
     record.started = attempt;
@@ -117,14 +114,6 @@ export class Memory {
     }
     this.#forgetIfRepeatable(record);
     return final ? record.answer(answer) : [];
-  }
-
-  /** A recovery counts as the call's start, so that no attempt can start beside it. */
-  #recover(record: CallRecord, asker: Asker): Ruling {
-    record.owe(asker);
-    record.started = { record, number: asker.attempt, startBy: Infinity, cleared: false };
-    record.attempts.push(record.started);
-    return this.#begin(record.started);
   }
 
   #begin(attempt: Attempt): Ruling {

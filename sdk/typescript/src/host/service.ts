@@ -44,7 +44,7 @@ export class Service {
     const recovering = this.#message.mode === "recover";
     let answer = recovering ? UNKNOWN : failure(HOST_CALL_FAILED);
     try {
-      answer = await (recovering ? this.#recover() : this.#run(send));
+      answer = await (recovering ? this.#recover(send) : this.#run(send));
     } catch (thrown) {
       this.#report(thrown);
     }
@@ -125,12 +125,20 @@ export class Service {
    * Asks a tool about an effect that went to another instance. A recovery function may complete the effect, so the
    * hooks come first. Their refusal says nothing of what the other instance did.
    */
-  async #recover(): Promise<Answer> {
+  async #recover(send: (replies: readonly Reply[]) => void): Promise<Answer> {
     const call = this.#call;
     const unknown = (): Answer => (this.#instance.open.cause instanceof ClosedError ? LEFT_TO_RECOVERY : UNKNOWN);
     const grant = await this.#clear();
+    if (call.signal.aborted) return UNSERVED; // A revoke has been answered already.
     if (grant instanceof Error && !(grant instanceof Refusal)) this.#report(grant);
-    if (grant instanceof Error || grant instanceof ApprovalRequest || !grant.tool.recover || call.signal.aborted) return unknown();
+    if (grant instanceof Error || grant instanceof ApprovalRequest || !grant.tool.recover) return unknown();
+
+    // Nothing may be awaited between this check and the recovery's start.
+    const refusals = this.#instance.memory.start(this.#attempt, this.#instance.runs.serving(this.#message).served);
+    if (refusals) {
+      send(refusals);
+      return { fate: "not-started" };
+    }
     try {
       return answerOf(call, grant.structured, await grant.tool.recover(call.args, call));
     } catch (thrown) {
