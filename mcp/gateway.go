@@ -62,8 +62,9 @@ type Gateway struct {
 	// open holds a token for each request until its answer is written.
 	open    chan struct{}
 	closing sync.Once
-	// posts maps an HTTP request's marker to its context.
-	posts sync.Map
+	// posts maps an HTTP request's marker to its *wayBack.
+	posts  sync.Map
+	stdout wayBack
 
 	mu          sync.Mutex
 	toolset     *host.Toolset
@@ -86,6 +87,7 @@ func NewGateway(h *host.Host, servers *Servers, options GatewayOptions) (*Gatewa
 	g := &Gateway{
 		host: h, servers: servers, options: options, log: servers.options.Logger, tickets: tickets,
 		open: make(chan struct{}, maxOpenRequests), followed: map[string]context.Context{},
+		stdout: wayBack{ctx: context.Background()},
 	}
 	g.mcp = sdk.NewServer(identity(servers.options.Version), &sdk.ServerOptions{
 		Instructions: fmt.Sprintf("%s runs one TypeScript program that can make many tool calls. Its description declares the tools.", h.Definition().Name),
@@ -159,18 +161,18 @@ func (g *Gateway) refresh() (*host.Toolset, <-chan struct{}) {
 // closes the gateway.
 func (g *Gateway) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
 	defer g.Close()
-	return serveStream(ctx, g.mcp, in, out)
+	return serveStream(ctx, g.mcp, in, watchedStream{out, &g.stdout})
 }
 
 // DeclineNested serves an MCP server without tools, by which the Fabric that
 // started this process recognizes itself. See Nested.
 func DeclineNested(ctx context.Context, in io.Reader, out io.Writer, version string) error {
-	return serveStream(ctx, sdk.NewServer(identity(cmp.Or(version, "dev")), nil), in, out)
+	return serveStream(ctx, sdk.NewServer(identity(cmp.Or(version, "dev")), nil), in, watchedStream{out, new(wayBack)})
 }
 
-func serveStream(ctx context.Context, server *sdk.Server, in io.Reader, out io.Writer) error {
+func serveStream(ctx context.Context, server *sdk.Server, in io.Reader, out io.WriteCloser) error {
 	// The context would cancel the requests, as if their client had.
-	session, err := server.Connect(context.WithoutCancel(ctx), &sdk.IOTransport{Reader: io.NopCloser(in), Writer: unclosed{out}, MaxLineLength: maxRequestBytes}, nil)
+	session, err := server.Connect(context.WithoutCancel(ctx), &sdk.IOTransport{Reader: io.NopCloser(in), Writer: out, MaxLineLength: maxRequestBytes}, nil)
 	if err != nil {
 		return err
 	}
@@ -186,10 +188,6 @@ func serveStream(ctx context.Context, server *sdk.Server, in io.Reader, out io.W
 	}
 	return nil
 }
-
-type unclosed struct{ io.Writer }
-
-func (unclosed) Close() error { return nil }
 
 // Close answers the open requests and ends the sessions. It cancels no run.
 func (g *Gateway) Close() {

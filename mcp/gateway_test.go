@@ -63,6 +63,9 @@ func TestGateway(t *testing.T) {
 		}
 	}
 	t.Run("a dropped request resumes", func(t *testing.T) { resumesADroppedRequest(newScene(t, conn, routes["HTTP"])) })
+	for _, name := range []string{"stdio", "HTTP"} {
+		t.Run("an unwritten result is kept/"+name, func(t *testing.T) { keepsAnUnwrittenResult(newScene(t, conn, routes[name])) })
+	}
 }
 
 func newScene(t *testing.T, conn *nats.Conn, route route) *scene {

@@ -1,7 +1,6 @@
 package mcp
 
 import (
-	"context"
 	"crypto/rand"
 	"fmt"
 	"net"
@@ -22,8 +21,8 @@ const (
 	postHeader = "Fabric-Post"
 )
 
-// Listen listens on HOST:PORT, or on loopback if only a port is given. Without
-// a token it refuses any address that other machines can reach.
+// Listen listens for a Handler on HOST:PORT, or on loopback if only a port is
+// given. Without a token it refuses any address that other machines can reach.
 func Listen(address, token string) (net.Listener, error) {
 	return httpguard.Listen(address, token)
 }
@@ -50,7 +49,9 @@ func (g *Gateway) Handler(token string) http.Handler {
 		marker := rand.Text()
 		r = r.Clone(r.Context())
 		r.Header.Set(postHeader, marker)
-		g.posts.Store(marker, r.Context())
+		way := &wayBack{ctx: r.Context()}
+		w = watchedResponse{w, way}
+		g.posts.Store(marker, way)
 		defer g.posts.Delete(marker)
 		if r.Header.Get("Mcp-Protocol-Version") >= statelessVersion {
 			stateless.ServeHTTP(w, r)
@@ -71,18 +72,4 @@ func admitOrigin(w http.ResponseWriter, r *http.Request) bool {
 		return false
 	}
 	return true
-}
-
-// postOf returns a context that ends if the HTTP request that would carry the
-// answer is gone. Within a session, the SDK does not say so.
-func (g *Gateway) postOf(request *sdk.CallToolRequest) context.Context {
-	if request.Extra == nil || request.Extra.Header.Get(postHeader) == "" {
-		return context.Background()
-	}
-	if ctx, open := g.posts.Load(request.Extra.Header.Get(postHeader)); open {
-		return ctx.(context.Context)
-	}
-	gone, cancel := context.WithCancel(context.Background())
-	cancel()
-	return gone
 }

@@ -50,7 +50,8 @@ func (g *Gateway) handler(serve func(*visit) *sdk.CallToolResult) sdk.ToolHandle
 		ctx, cancel := context.WithCancelCause(requestCtx)
 		defer cancel(nil)
 		defer context.AfterFunc(g.life, func() { cancel(errClosing) })()
-		defer context.AfterFunc(g.postOf(request), func() { cancel(errClientLost) })()
+		way := g.wayBackOf(request)
+		defer context.AfterFunc(way.ctx, func() { cancel(errClientLost) })()
 
 		v := &visit{Gateway: g, request: request, ctx: ctx, progress: startProgress(ctx, request), ticket: &ticket{}}
 		result := serve(v)
@@ -62,10 +63,10 @@ func (g *Gateway) handler(serve func(*visit) *sdk.CallToolResult) sdk.ToolHandle
 		if ctx.Err() != nil && v.ticket.id != "" {
 			v.cancelIfAsked(requestCtx)
 		}
-		// The SDK ends this context once it has written the answer. Until then, a
-		// crash must still find the ticket.
+		// The SDK ends this context once it has written the answer, or failed to. Until
+		// then, a crash must still find the ticket.
 		context.AfterFunc(requestCtx, func() {
-			if delivered && cancelledPlainly(requestCtx) {
+			if delivered && cancelledPlainly(requestCtx) && !way.broken.Load() {
 				v.ticket.redeem()
 			}
 			v.ticket.release()
