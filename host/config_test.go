@@ -55,6 +55,7 @@ func TestO2BadConfigFailsAtSetUp(t *testing.T) {
 func TestO1Defaults(t *testing.T) {
 	same(t, *DefaultLimits(), Limits{30 * time.Second, 67108864, 20000, 40000, 262144, 3000})
 	same(t, strings.HasPrefix(Engine(), "quickjs-"), true)
+	same(t, stockTiming.acknowledge, 15*time.Second)
 }
 
 func TestSchemasFollowTheTypes(t *testing.T) {

@@ -110,6 +110,22 @@ func TestCallsCarryTheirPlaces(t *testing.T) {
 	}
 }
 
+func TestP4SearchGivesEightToolsUnlessAsked(t *testing.T) {
+	var tools []section.Tool
+	for i := range 10 {
+		tools = append(tools, section.Tool{Name: fmt.Sprint("read_", i)})
+	}
+	catalog, err := section.NewCatalog(tools, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	p := program(`return searchTools("read").length + " " + searchTools("read", 9).length`)
+	p.Catalog = catalog
+	if got := run(t, p); got != "8 9" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestOddAnswers(t *testing.T) {
 	for answer, want := range map[string]string{
 		"":                       "null",
