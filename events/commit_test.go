@@ -41,7 +41,6 @@ func walk(journal [][]byte) (chain events.Chain, err error) {
 	return chain, nil
 }
 
-// S3
 func TestEncodingIsOneLineThatKeepsValues(t *testing.T) {
 	value := `{"z":"<é\u2028&>","a":[1.0,12345678901234567890,"\ud800"]}`
 	commit := events.Commit{Number: 2, Writer: "a", ChargedMS: 3, Steps: 1, Previous: "p", Events: []events.Event{
@@ -81,7 +80,6 @@ func TestEnded(t *testing.T) {
 	}
 }
 
-// D9
 func TestDigestCoversTheContent(t *testing.T) {
 	seen := map[string]bool{}
 	for _, content := range []events.Content{
@@ -98,7 +96,6 @@ func TestDigestCoversTheContent(t *testing.T) {
 	}
 }
 
-// D6
 func TestChainNamesTheDamagedCommit(t *testing.T) {
 	type list = []events.Event
 	whole := link(t, list{header}, list{timer}, list{timer}, list{timer, outcome})

@@ -135,7 +135,7 @@ func TestAFailingServerSpoilsNoOtherAndIsTriedAgain(t *testing.T) {
 MCP server "sick" is unavailable: it exited (exit status 7)
 MCP server "slow" is unavailable: it did not start in time
 MCP server "unset" is unavailable: its config uses the environment variable NO_SUCH_VARIABLE_FOR_FABRIC, which is not set`)
-	contains(t, r.log(), "no licence in /secret/path") // For the operator only (S5).
+	contains(t, r.log(), "no licence in /secret/path") // For the operator only.
 
 	sick.Touch(t, "start")
 	mcptest.Eventually(t, "the server is well", func() bool {

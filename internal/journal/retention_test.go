@@ -88,7 +88,6 @@ func TestSweepFinishesAPurge(t *testing.T) {
 	f.run("r", header("")).verify()
 }
 
-// D13
 func TestSweepRemovesOnlyOldEndedRuns(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, Config{Shards: 2}, smallPayload)

@@ -58,7 +58,6 @@ export const ENGINE: string = %q;
 `
 )
 
-// O1, D8, W1.
 func TestStockIdentity(t *testing.T) {
 	stock := identity(stockWasm)
 	if *update {

@@ -43,7 +43,7 @@ var runaways = map[string]string{
 	"a wide tree as JSON":   `let a = []; for (let i = 0; i < 60; i++) a = [a, a]; return a.flat(Infinity)`,
 }
 
-// S7. BenchmarkRunaways measures how soon.
+// BenchmarkRunaways measures how soon.
 func TestEveryRunawayStops(t *testing.T) {
 	for name, code := range runaways {
 		t.Run(name, func(t *testing.T) {
@@ -67,7 +67,6 @@ func withMemory(code string, limit int64) kernel.Program {
 	return p
 }
 
-// S7.
 func TestRunningOutOfMemoryCannotBeCaught(t *testing.T) {
 	for name, code := range map[string]string{
 		"arrays":          `const a = []; for (;;) a.push(new Array(1e5).fill(1))`,
@@ -106,7 +105,6 @@ func TestALimitAboveTheReservation(t *testing.T) {
 	}
 }
 
-// S7.
 func TestRecursionIsNeverACrash(t *testing.T) {
 	const nested = `let a = []; for (let i = 0; i < 3e4; i++) a = [a]; `
 	for name, code := range map[string]string{
@@ -131,7 +129,7 @@ func TestRecursionIsNeverACrash(t *testing.T) {
 	}
 }
 
-// S7: esbuild recurses on Go's stack, whose overflow ends the process.
+// esbuild recurses on Go's stack, whose overflow ends the process.
 func TestDeepSourceIsRefused(t *testing.T) {
 	for _, unit := range []string{"(", "[", "{", "!", "a=>", "a?b:", "a=", "`${", "new ", "if(a)", "a:", "-\n", "if(a);else ", "a as A<"} {
 		got := run(t, program(strings.Repeat(unit, 300_000/len(unit))+"1"))

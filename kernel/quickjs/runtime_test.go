@@ -27,7 +27,7 @@ func open(t testing.TB, config Config) *Runtime {
 // fillsMemory logs how far it gets, which any difference in the heap would change.
 const fillsMemory = `let a, n = 0; for (;;) { a = { a, text: "x".repeat(Math.random() * 9000) }; if (++n > 300) print(n, Date.now()) }`
 
-// D2, including where memory runs out.
+// This includes where memory runs out.
 func TestRunsRepeatThemselves(t *testing.T) {
 	p := withMemory(fillsMemory, 2<<20)
 	want := run(t, p)
@@ -53,7 +53,6 @@ func TestRunsRepeatThemselves(t *testing.T) {
 	}
 }
 
-// S4.
 func TestNothingPassesBetweenRuns(t *testing.T) {
 	r := stock(t)
 	for name, mem := range map[string]*memory{"mapped": r.template.newMemory(), "copied": copyOf(r.template)} {
@@ -147,7 +146,6 @@ func TestOddAnswers(t *testing.T) {
 	}
 }
 
-// O2.
 func TestNoProviderCanShadowAGlobal(t *testing.T) {
 	p := program(`const names = []; for (let o = globalThis; o; o = Object.getPrototypeOf(o)) names.push(...Object.getOwnPropertyNames(o)); return names`)
 	p.Catalog = nil

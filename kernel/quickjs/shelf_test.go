@@ -9,7 +9,7 @@ import (
 	"github.com/fabricfleet/fabric/kernel"
 )
 
-// D2: how long a guest waits must not show, even in where its memory runs out.
+// How long a guest waits must not show, even in where its memory runs out.
 func TestShelvingChangesNothing(t *testing.T) {
 	r := stock(t)
 	p := withMemory(`const kept = Array(5e4).fill(7); tools.fail(); await tools.echo({}); print(kept[49999]); `+fillsMemory, 3<<20)

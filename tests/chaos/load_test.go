@@ -123,7 +123,7 @@ func (l *load) hear(line []byte) {
 		l.idle <- *report.Idle
 	case report.Ended == nil:
 	case report.Ended.Hash == "":
-		// No node acknowledged it in time (D12). That promises nothing, and may be retried.
+		// No node acknowledged it in time. That promises nothing, and may be retried.
 		go l.submit(l.runs[report.Ended.ID])
 	case l.runs[report.Ended.ID].result == nil:
 		l.runs[report.Ended.ID].result = report.Ended

@@ -98,7 +98,7 @@ func randomProgram(seed uint64) sweptProgram {
 }
 
 // The node dies, or stalls and later goes on, before and after each commit,
-// call, announcement and acknowledgement in turn (D1 to D4, A1 to A3).
+// call, announcement and acknowledgement in turn.
 func TestCrashSweep(t *testing.T) {
 	t.Parallel()
 	programs := sweptPrograms

@@ -23,9 +23,9 @@ func TestNodeServesRunsAndRoutes(t *testing.T) {
 	data := t.TempDir()
 	n := startNode(t, data, "--log-level", "debug", "--config", writeFile(t, "ceiling-timeout: 2m\ntoken: the-secret\n"))
 	expect(t, 0, "42", "run", "-", "--server", n.URL, "--token", "the-secret", "--payload", "card=the-secret")
-	expect(t, 0, "42", "run", "-", "--data", data) // C1: a command joins the directory's node.
+	expect(t, 0, "42", "run", "-", "--data", data) // A command joins the directory's node.
 	expect(t, 2, "Authorization Violation", "run", "-", "--server", n.URL)
-	expect(t, 1, "timeoutMs", "run", "-", "--server", n.URL, "--token", "the-secret", "--timeout", "3m") // O3
+	expect(t, 1, "timeoutMs", "run", "-", "--server", n.URL, "--token", "the-secret", "--timeout", "3m")
 
 	for _, route := range []string{"/healthz", "/readyz"} {
 		if status, body := get(t, n.HTTP+route); status != http.StatusOK {

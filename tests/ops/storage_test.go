@@ -47,7 +47,7 @@ func checkFullStore(t *testing.T, url string) {
 	expect(t, 0, "", "approve", "refund", "--server", url)
 	p.finishRefund()
 	p.wantEffects(2)
-	wantResult(t, p.run(bulky("bulk-0")), events.StatusOK, "200000") // D9
+	wantResult(t, p.run(bulky("bulk-0")), events.StatusOK, "200000")
 	for _, id := range []string{"pay", "refund", "bulk-0", fmt.Sprint("bulk-", count-1)} {
 		expect(t, 0, "", "replay", id, "--server", url)
 	}

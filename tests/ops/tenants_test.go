@@ -65,7 +65,6 @@ func TestS2TenantsOnAFleet(t *testing.T) {
 	refusals.Wait()
 	expect(t, 0, "42", as("bolt", "bolt", tenants.Host, "run", "-", "--id", "pay")...)
 
-	// A4
 	if _, err := acme.Approve(t.Context(), "refund", host.Decision{Calls: []int{1}, By: "the model"}); !errors.Is(err, nats.ErrPermissionViolation) {
 		t.Errorf("a host's approval: %v", err)
 	}

@@ -31,7 +31,6 @@ func TestDistIsFresh(t *testing.T) {
 	}
 }
 
-// P11, P12.
 func TestCasesGiveNodesResult(t *testing.T) {
 	var expected map[string]string
 	if err := json.Unmarshal([]byte(read(t, "testdata/node.json")), &expected); err != nil {
@@ -53,7 +52,7 @@ func TestCasesGiveNodesResult(t *testing.T) {
 	}
 }
 
-// P11, P12: where Node's own result would lose something, or Node 20 departs from the standard.
+// Where Node's own result would lose something, or Node 20 departs from the standard.
 func TestResultsThatDifferFromNode(t *testing.T) {
 	for code, want := range map[string]string{
 		`console.log(new TypeError("why"), [new Error("in")])`:                            "TypeError: why [ [Error: in] ]",
@@ -78,14 +77,14 @@ func TestResultsThatDifferFromNode(t *testing.T) {
 	}
 }
 
-// P11: the runtime's own objects are proxies and accessors, which logging must not trip over.
+// The runtime's own objects are proxies and accessors, which logging must not trip over.
 func TestLoggingTheEnvironment(t *testing.T) {
 	if got := run(t, `console.log(π, tools, fabric, globalThis, Intl, console); return "logged"`); !strings.HasSuffix(got, "\nlogged") {
 		t.Fatal(got)
 	}
 }
 
-// P12: what cannot give Node's result fails, and says what to use.
+// What cannot give Node's result fails, and says what to use.
 func TestRefusalsGiveAdvice(t *testing.T) {
 	for code, advice := range map[string]string{
 		`(1.5).toLocaleString("de-DE")`:                                     `use "en-US"`,

@@ -21,7 +21,7 @@ func node(t *testing.T, script string) string {
 	return strings.TrimSuffix(string(out), "\n")
 }
 
-// P12: each trial gives Node's result or is refused.
+// Each trial gives Node's result or is refused.
 func TestSweepsAgreeWithNode(t *testing.T) {
 	const reference = "Node 20, CLDR 48"
 	if found := node(t, "console.log(`Node ${parseInt(process.versions.node)}, CLDR ${parseInt(process.versions.cldr)}`)"); found != reference {
