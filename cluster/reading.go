@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/internal/core"
 	"github.com/fabricfleet/fabric/internal/journal"
 	"github.com/fabricfleet/fabric/internal/wire"
 )
@@ -46,11 +47,22 @@ func (n *Node) listRuns(ctx context.Context, c call) error {
 func costly(serve operation) operation {
 	return func(n *Node, ctx context.Context, c call) error {
 		if !n.traffic.enter(c.tenant, readingCost) {
-			return &wire.Error{Code: wire.CodeBusy, Message: "the node has too many reads in hand"}
+			return errTooManyReads
 		}
 		defer n.traffic.exit(c.tenant, readingCost)
 		return serve(n, ctx, c)
 	}
+}
+
+var errTooManyReads = &wire.Error{Code: wire.CodeBusy, Message: "the node has too many reads in hand"}
+
+// readLedger reads a whole journal, at the same cost, without keeping its commits.
+func (n *Node) readLedger(ctx context.Context, key journal.Key) (*core.History, error) {
+	if !n.traffic.enter(key.Tenant, readingCost) {
+		return nil, errTooManyReads
+	}
+	defer n.traffic.exit(key.Tenant, readingCost)
+	return core.ReadHistory(ctx, n.store, key, nil)
 }
 
 func (n *Node) readJournal(ctx context.Context, c call) error {

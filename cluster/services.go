@@ -162,16 +162,6 @@ func (n *Node) status(ctx context.Context, c call) error {
 	return nil
 }
 
-// readLedger reads a whole journal without keeping its commits. It counts as a
-// costly request.
-func (n *Node) readLedger(ctx context.Context, key journal.Key) (history *core.History, err error) {
-	err = costly(func(n *Node, ctx context.Context, _ call) (err error) {
-		history, err = core.ReadHistory(ctx, n.store, key, nil)
-		return err
-	})(n, ctx, call{tenant: key.Tenant})
-	return history, err
-}
-
 func (n *Node) attach(ctx context.Context, c call) error {
 	var attach wire.Attach
 	if err := n.decode(ctx, c, &attach); err != nil {

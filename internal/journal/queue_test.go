@@ -88,3 +88,23 @@ func TestPausedQueueLeavesRunsToOthers(t *testing.T) {
 		t.Errorf("got %v, and the closed queue %d more", got, len(others))
 	}
 }
+
+func TestALeaseRunsOutAmidASteadyFlowOfDelays(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, Config{Shards: 1})
+	runs, _ := f.queue(500 * time.Millisecond)
+	delayed := f.run("delayed", header("")).wantDelivery(runs, false)
+	f.Delay(delayed, time.Hour)
+	dropped := f.run("dropped", header(""))
+	dropped.wantDelivery(runs, false)
+	sent := f.conn.Stats().OutMsgs
+	delays := uint64(0)
+	for ; len(runs) == 0 && f.ctx.Err() == nil; delays++ {
+		f.Delay(delayed, time.Hour)
+		time.Sleep(time.Millisecond)
+	}
+	dropped.wantDelivery(runs, true)
+	if sent = f.conn.Stats().OutMsgs - sent; sent >= delays {
+		t.Errorf("%d delays left one by one", delays)
+	}
+}

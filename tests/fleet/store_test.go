@@ -206,3 +206,24 @@ func TestTheStartWindowGrowsWhileAttemptsComeTooLate(t *testing.T) {
 		t.Errorf("the fourth attempt had %d ms more than the first", grown)
 	}
 }
+
+func TestARunThatKeepsBeingGivenBackIsOfferedLessOften(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t)
+	conn := natstest.Connect(t, f.server)
+	delays := make(chan string, 100)
+	f.node(tapped(func(m message) verdict {
+		if m.has("-NAK ") {
+			delays <- string(m.body)
+		}
+		if m.isCommit() && m.has(`"outcome"`) {
+			_ = conn.Publish(m.reply, []byte(`{"error":{"code":400,"err_code":10047}}`)) // The store is full.
+			return drop
+		}
+		return pass
+	}))
+	f.must(conn.Publish("fabric.default.api.submit", []byte(`{"id":"run","code":"await new Promise(r => setTimeout(r, 50))","host":{"instance":"nobody"}}`)))
+	if first, _, third := await(f, delays), await(f, delays), await(f, delays); first == third {
+		t.Errorf("the third delay is still %s", third)
+	}
+}
