@@ -3,6 +3,7 @@ linters:
   enable:
     - bodyclose
     - copyloopvar
+    - depguard
     - errorlint
     - gocritic
     - misspell
@@ -12,6 +13,122 @@ linters:
     - unconvert
     - unparam
     - usetesting
+  settings:
+    depguard:
+      rules:
+        # The table of packages in docs/architecture.md. A rule denies the module, and allows some of it back.
+        events:
+          list-mode: lax
+          files: ["${base-path}/events/*.go", "!$test"]
+          deny: &ours
+            - {pkg: github.com/fabricfleet/fabric, desc: see the table of packages in docs/architecture.md}
+          allow:
+            - github.com/fabricfleet/fabric/internal/plainjson$
+        section:
+          list-mode: lax
+          files: ["${base-path}/section/*.go", "!$test"]
+          deny: *ours
+        kernel:
+          list-mode: lax
+          files: ["${base-path}/kernel/*.go", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/fabricfleet/fabric/events$
+            - github.com/fabricfleet/fabric/section$
+        quickjs:
+          list-mode: lax
+          files: ["${base-path}/kernel/quickjs/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/fabricfleet/fabric/events$
+            - github.com/fabricfleet/fabric/internal/plainjson$
+            - github.com/fabricfleet/fabric/kernel
+            - github.com/fabricfleet/fabric/section$
+        actors:
+          list-mode: lax
+          files: ["${base-path}/actors/*.go", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/fabricfleet/fabric/events$
+            - github.com/fabricfleet/fabric/internal/
+            - github.com/fabricfleet/fabric/kernel$
+            - github.com/fabricfleet/fabric/section$
+        cluster:
+          list-mode: lax
+          files: ["${base-path}/cluster/*.go", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/fabricfleet/fabric/actors$
+            - github.com/fabricfleet/fabric/events$
+            - github.com/fabricfleet/fabric/internal/
+            - github.com/fabricfleet/fabric/kernel
+            - github.com/fabricfleet/fabric/section$
+        host:
+          list-mode: lax
+          files: ["${base-path}/host/*.go", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/fabricfleet/fabric/events$
+            - github.com/fabricfleet/fabric/internal/engine$
+            - github.com/fabricfleet/fabric/internal/faults$
+            - github.com/fabricfleet/fabric/internal/plainjson$
+            - github.com/fabricfleet/fabric/internal/stack$
+            - github.com/fabricfleet/fabric/internal/wire$
+            - github.com/fabricfleet/fabric/section$
+        mcp:
+          list-mode: lax
+          files: ["${base-path}/mcp/*.go", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/fabricfleet/fabric/events$
+            - github.com/fabricfleet/fabric/host$
+            - github.com/fabricfleet/fabric/internal/
+            - github.com/fabricfleet/fabric/section$
+        forensics:
+          list-mode: lax
+          files: ["${base-path}/forensics/*.go", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/fabricfleet/fabric/events$
+            - github.com/fabricfleet/fabric/internal/plainjson$
+            - github.com/fabricfleet/fabric/kernel$
+            - github.com/fabricfleet/fabric/section$
+        replaytest:
+          list-mode: lax
+          files: ["${base-path}/forensics/replaytest/*.go", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/fabricfleet/fabric/events$
+            - github.com/fabricfleet/fabric/forensics$
+            - github.com/fabricfleet/fabric/internal/terminal$
+            - github.com/fabricfleet/fabric/kernel
+        journal-and-wire:
+          list-mode: lax
+          files: ["${base-path}/internal/journal/*.go", "${base-path}/internal/wire/*.go", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/fabricfleet/fabric/events$
+            - github.com/fabricfleet/fabric/internal/plainjson$
+            - github.com/fabricfleet/fabric/internal/wire$
+        light-host:
+          list-mode: lax
+          files: ["${base-path}/{host,internal/engine,internal/faults,internal/stack,internal/wire}/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/evanw/esbuild, desc: a host links no compiler}
+            - {pkg: github.com/nats-io/nats-server, desc: a host links no NATS server}
+            - {pkg: github.com/tetratelabs/wazero, desc: a host links no engine}
+        offline-forensics:
+          list-mode: lax
+          files: ["${base-path}/forensics/**", "!$test"]
+          deny:
+            - {pkg: github.com/nats-io, desc: a replay must reach no tool}
+            - {pkg: net, desc: a replay must reach no tool}
+        # Nothing listed here opens a file or a connection, or reads a clock.
+        no-io:
+          list-mode: strict
+          files: ["${base-path}/{events,section,kernel,internal/plainjson}/*.go", "!$test"]
+          allow: [bytes, cmp, crypto/sha256, encoding, errors, fmt, github.com/fabricfleet/fabric, iter, maps, math$, math/bits,
+            net/url, regexp, slices, strconv, strings, sync, unicode]
   exclusions:
     presets:
       - std-error-handling
