@@ -10,13 +10,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"strings"
 	"syscall"
 	"testing"
 
 	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/internal/manual"
 	"github.com/fabricfleet/fabric/internal/tenants"
 )
 
@@ -26,16 +26,9 @@ const installNATS = "go install github.com/nats-io/natscli/nats@v0.5.1"
 // shell. Together they must print what its text blocks show, if it has any.
 func followManual(t *testing.T, page, heading, dir string, env ...string) {
 	t.Helper()
-	content, err := os.ReadFile(filepath.Join("../../docs", page))
-	must(t, err)
-	_, section, _ := strings.Cut(string(content), heading+"\n")
-	level, _, _ := strings.Cut(heading, " ")
-	section = regexp.MustCompile(fmt.Sprintf(`(?m)^#{1,%d} `, len(level))).Split(section, 2)[0]
-	blocks := map[string]string{}
-	for _, block := range regexp.MustCompile("(?ms)^```(\\w+)\n(.*?)^```").FindAllStringSubmatch(section, -1) {
-		blocks[block[1]] += block[2]
-	}
-	if blocks["sh"] == "" {
+	read := manual.Read(t, filepath.Join("../../docs", page))
+	script, shown := read.Joined("sh", heading), read.Joined("text", heading)
+	if script == "" {
 		t.Fatalf("%s has no commands under %q", page, heading)
 	}
 	if _, err := exec.LookPath("nats"); err != nil {
@@ -45,17 +38,13 @@ func followManual(t *testing.T, page, heading, dir string, env ...string) {
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
 	var stdout, stderr strings.Builder
-	shell := exec.CommandContext(ctx, "bash", "-ec", blocks["sh"])
-	shell.Dir, shell.Stdout, shell.Stderr = dir, &stdout, &stderr
-	shell.Env = append(os.Environ(), env...)
-	// The shell leads a group of its own, so that its background jobs end with it.
-	shell.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	shell.Cancel = func() error { return syscall.Kill(-shell.Process.Pid, syscall.SIGKILL) }
-	if err = shell.Run(); err != nil && shell.Process != nil {
+	shell := manual.Shell(ctx, "bash", script, dir, env...)
+	shell.Stdout, shell.Stderr = &stdout, &stderr
+	err := shell.Run()
+	if err != nil && shell.Process != nil {
 		_ = shell.Cancel()
 	}
-	want := "^" + strings.ReplaceAll(regexp.QuoteMeta(blocks["text"]), "…", ".*") + "$"
-	if err != nil || blocks["text"] != "" && !regexp.MustCompile(want).MatchString(stdout.String()) {
+	if err != nil || shown != "" && !manual.Shows(shown, stdout.String()) {
 		t.Fatalf("%s, %q: %v\nstdout:\n%s\nstderr:\n%s", page, heading, err, &stdout, &stderr)
 	}
 }
