@@ -44,6 +44,22 @@ func parseCalls(list string) ([]int, error) {
 	return slices.Compact(calls), nil
 }
 
+// formatCalls is the reverse of parseCalls.
+func formatCalls(calls []int) string {
+	var items []string
+	for calls = slices.Sorted(slices.Values(calls)); len(calls) > 0; {
+		item, count := strconv.Itoa(calls[0]), 1
+		for count < len(calls) && calls[count] == calls[0]+count {
+			count++
+		}
+		if count > 1 {
+			item += "-" + strconv.Itoa(calls[count-1])
+		}
+		items, calls = append(items, item), calls[count:]
+	}
+	return strings.Join(items, ",")
+}
+
 func callNumbers(pending []events.Pending) []int {
 	numbers := make([]int, len(pending))
 	for i, call := range pending {

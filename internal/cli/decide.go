@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
 	"github.com/fabricfleet/fabric/events"
@@ -76,13 +77,18 @@ a call stands. If no command is serving the run, "fabric attach" finishes it.`
 			}
 		}
 		result, err := chosen.send(cmd.Context(), s.host, before.ID, by)
-		if err != nil {
+		if errors.Is(err, nats.ErrPermissionViolation) {
+			return err
+		} else if err != nil {
 			return failure(err)
 		}
 		if t.json {
 			err = printJSON(cmd, result)
 		} else {
 			err = printDecisions(cmd, before.Pending, result.Decisions)
+			if s.local && !result.Status.Ended() {
+				notef(cmd, "Unless a command is serving the run, finish it with its --mcp and --require-approval:\n  %s", commandLine(cmd, "attach", before.ID))
+			}
 		}
 		return cmp.Or(err, chosen.checkStands(result))
 	}

@@ -20,6 +20,22 @@ const (
 	annotationEmptyCounts = "fabric_empty_counts"
 )
 
+// neverEmpty lists the flags that may be empty only to cancel their variable.
+// Otherwise a script's unset variable would choose another store, lift a
+// safeguard or widen a filter, and nothing would say so.
+var neverEmpty = []string{
+	"server", "data", "config", "nats-config", "tenants", "wasm", "token", "http-token",
+	"mcp", "require-approval", "status", "tool", "conversation", "output", "program", "workload",
+}
+
+// flagText is a flag's value as one would type it.
+func flagText(flag *pflag.Flag) string {
+	if list, ok := flag.Value.(pflag.SliceValue); ok {
+		return strings.Join(list.GetSlice(), ",")
+	}
+	return flag.Value.String()
+}
+
 // exclusive allows at most one of the flags. One that is on the command line
 // overrides the others' environment variables.
 func exclusive(cmd *cobra.Command, names ...string) {
@@ -42,6 +58,11 @@ func readEnvironment(flags *pflag.FlagSet) error {
 	typed := func(name string) bool { return source[name] == "--"+name }
 
 	var problems []error
+	flags.Visit(func(flag *pflag.Flag) {
+		if slices.Contains(neverEmpty, flag.Name) && flagText(flag) == "" && os.Getenv(variableName(flag.Name)) == "" {
+			problems = append(problems, fmt.Errorf("--%s is empty; give it a value, or leave it out", flag.Name))
+		}
+	})
 	flags.VisitAll(func(flag *pflag.Flag) {
 		variable := variableName(flag.Name)
 		value, set := os.LookupEnv(variable)

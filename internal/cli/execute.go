@@ -52,6 +52,9 @@ func Execute(root *cobra.Command) int {
 		parsed = true
 		return nil
 	}
+	if root.HasSubCommands() {
+		refuseUnknownTopics(root)
+	}
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return exitOK
@@ -63,6 +66,9 @@ func Execute(root *cobra.Command) int {
 		err = failure(context.Cause(ctx))
 	}
 	fmt.Fprintf(root.ErrOrStderr(), "%s: %s\n", root.Name(), terminal.Text(err.Error()))
+	if line := advice(cmd, err); line != "" {
+		notef(cmd, "%s", line)
+	}
 	if _, ok := errors.AsType[*failureError](err); ok {
 		return exitFailure
 	}
@@ -70,6 +76,23 @@ func Execute(root *cobra.Command) int {
 		fmt.Fprintf(root.ErrOrStderr(), "See \"%s --help\".\n", cmd.CommandPath())
 	}
 	return exitUsage
+}
+
+// refuseUnknownTopics makes bad usage of what Cobra answers with help and success.
+func refuseUnknownTopics(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		switch cmd.Name() {
+		case "help":
+			cmd.Args = func(_ *cobra.Command, args []string) error {
+				_, _, err := root.Find(args)
+				return err
+			}
+		case "completion": // Cobra checks the arguments only of a command that can run.
+			cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+		}
+	}
 }
 
 func signalContext() (context.Context, func()) {

@@ -24,6 +24,9 @@ const (
 	maxFleetPort  = 65535 - 2*fleetPortStep - (fleetReplicas - 1)
 )
 
+// fleetLockFile also marks a directory as a fleet's.
+const fleetLockFile = "fleet.lock"
+
 func init() { register(newFleetCommand) }
 
 type fleetFlags struct {
@@ -111,7 +114,7 @@ func (f *fleetFlags) lockDirectory() (dir string, unlock func(), err error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", nil, err
 	}
-	lock := flock.New(filepath.Join(dir, "fleet.lock"))
+	lock := flock.New(filepath.Join(dir, fleetLockFile))
 	if free, err := lock.TryLock(); err != nil {
 		return "", nil, err
 	} else if !free {

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -108,16 +107,4 @@ func stopFleet(members []*fleetMember) {
 	for _, m := range started {
 		<-m.ended
 	}
-}
-
-// shellWords spells a command so that it can be pasted into a POSIX shell.
-func shellWords(words []string) string {
-	plain := regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-	quoted := slices.Clone(words)
-	for i, word := range words {
-		if !plain.MatchString(word) {
-			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(quoted, " ")
 }

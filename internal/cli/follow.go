@@ -17,6 +17,8 @@ type follower struct {
 	grants       grants
 	wait, noWait bool
 	by           string
+	// prompt is set once the command has a terminal to ask on.
+	prompt *prompt
 }
 
 func (f *follower) addFlags(cmd *cobra.Command) {
@@ -51,6 +53,9 @@ func (f *follower) follow(cmd *cobra.Command, s *session, stdinUsed bool, serve 
 	})()
 
 	result, err := serve(ctx, f.whenWaiting(cmd, s.host, stdinUsed))
+	if f.prompt != nil { // Someone may have decided elsewhere.
+		f.prompt.endLine()
+	}
 	if err != nil {
 		return requestError(err)
 	}
@@ -62,18 +67,17 @@ func (f *follower) whenWaiting(cmd *cobra.Command, h *host.Host, stdinUsed bool)
 		return host.OnWaiting(func(_ context.Context, state host.Result) {
 			notef(cmd, "Waiting for approval (%d):", len(state.Pending))
 			listPending(cmd.ErrOrStderr(), state.Pending, listedArgumentChars)
-			noteHowToDecide(cmd, state.ID)
+			noteHowToDecide(cmd, state)
 		})
 	}
 	if f.noWait {
 		return host.ReturnWhenWaiting()
 	}
-	p := openPrompt(cmd, stdinUsed)
-	if p == nil {
+	if f.prompt = openPrompt(cmd, stdinUsed); f.prompt == nil {
 		return host.ReturnWhenWaiting()
 	}
 	return host.OnWaiting(func(ctx context.Context, state host.Result) {
-		err := f.askUntilDecided(ctx, cmd, p, h, state)
+		err := f.askUntilDecided(ctx, cmd, f.prompt, h, state)
 		if err == nil || ctx.Err() != nil {
 			return
 		}
@@ -129,13 +133,13 @@ func (f *follower) report(cmd *cobra.Command, result host.Result) error {
 		notef(cmd, "Run %s: %s", result.ID, result.Status)
 	default:
 		if result.Status == events.StatusWaiting {
-			noteHowToDecide(cmd, result.ID)
+			noteHowToDecide(cmd, result)
 		}
 		notef(cmd, "To go on:   %s", commandLine(cmd, "attach", result.ID, "mcp", "tools", "require-approval"))
 	}
 	return errReported
 }
 
-func noteHowToDecide(cmd *cobra.Command, id string) {
-	notef(cmd, "To approve: %s\nTo deny:    %s", commandLine(cmd, "approve", id), commandLine(cmd, "deny", id))
+func noteHowToDecide(cmd *cobra.Command, state host.Result) {
+	notef(cmd, "To approve: %s\nTo deny:    %s", decisionLine(cmd, "approve", state), decisionLine(cmd, "deny", state))
 }

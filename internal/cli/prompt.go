@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -31,6 +32,10 @@ type prompt struct {
 	in       *bufio.Reader
 	out      io.Writer
 	answered map[int]bool
+
+	mu sync.Mutex
+	// asking is set while the cursor stands after a question.
+	asking bool
 }
 
 // openPrompt returns nil if there is no terminal to ask on.
@@ -113,13 +118,31 @@ func choose(pending []events.Pending, list string) ([]events.Pending, error) {
 	return chosen, nil
 }
 
+func (p *prompt) setAsking(asking bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.asking = asking
+}
+
+// endLine moves the cursor off a question that got no answer.
+func (p *prompt) endLine() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.asking {
+		fmt.Fprintln(p.out)
+	}
+	p.asking = false
+}
+
 func (p *prompt) readLine(ctx context.Context, question string) (string, error) {
 	fmt.Fprint(p.out, question)
+	p.setAsking(true)
 	line, err := background(func() (string, error) { return p.in.ReadString('\n') })(ctx)
 	if err == nil {
+		p.setAsking(false)
 		return strings.TrimSpace(line), nil
 	}
-	fmt.Fprintln(p.out)
+	p.endLine()
 	if ctx.Err() != nil {
 		return "", ctx.Err()
 	}

@@ -81,6 +81,9 @@ func (f *purgeFlags) run(cmd *cobra.Command, named []string) error {
 	if err := f.check(cmd, named); err != nil {
 		return err
 	}
+	if err := f.checkExists(); err != nil {
+		return err
+	}
 	l, err := f.connectWithNode(cmd)
 	if err != nil {
 		return err
@@ -106,6 +109,9 @@ func (f *purgeFlags) run(cmd *cobra.Command, named []string) error {
 	}
 	if err == nil {
 		err = f.print(cmd, result, result.describe)
+	}
+	if err == nil && len(ids) == 0 {
+		noteNoRun(cmd)
 	}
 	// A run that was found and is now gone has been removed by retention.
 	if err == nil && len(named) > 0 && len(result.Missing) > 0 {

@@ -60,7 +60,7 @@ func (f *replayFlags) check(cmd *cobra.Command, args []string) error {
 	case f.all && len(args) > 0:
 		return errors.New("--all takes no run's ID")
 	case f.all:
-		return nil
+		return f.checkExists()
 	case changed("since"):
 		return errors.New("--since needs --all")
 	case changed("until") && f.until < 1:

@@ -47,6 +47,9 @@ func (f *replayFlags) audit(cmd *cobra.Command, runtime kernel.Runtime) error {
 		if err != nil {
 			return err
 		}
+		if len(runs) == 0 {
+			noteNoRun(cmd)
+		}
 		group, ctx := errgroup.WithContext(cmd.Context())
 		group.SetLimit(goruntime.GOMAXPROCS(0))
 		for _, run := range runs {

@@ -5,6 +5,9 @@ import (
 	"testing"
 
 	"github.com/spf13/cobra"
+
+	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/host"
 )
 
 func TestEveryCommandHasAnExample(t *testing.T) {
@@ -59,6 +62,21 @@ func TestASuggestedCommandIsQuotedAndHoldsNoSecret(t *testing.T) {
 	}
 	got := commandLine(cmd, "attach", "-it's $(x)", "tools", "require-approval")
 	if want := `fabric attach --tools '' --require-approval 'a,b*' --server nats://fleet -- '-it'\''s $(x)'`; got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
+func TestASuggestedDecisionNamesItsCallsAndAKeyThatMayDecide(t *testing.T) {
+	cmd, err := parsedRun(t, "--server", "fleet", "--nkey", "keys/host.nk")
+	if err != nil {
+		t.Fatal(err)
+	}
+	state := host.Result{ID: "it's\u202e"}
+	for _, number := range []int{7, 1, 3, 4, 5} {
+		state.Pending = append(state.Pending, events.Pending{Call: events.Call{Number: number}})
+	}
+	got := decisionLine(cmd, "deny", state)
+	if want := `fabric deny $'it\047s\342\200\256' --call 1,3-5,7 --server fleet --nkey keys/approver.nk`; got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }

@@ -110,6 +110,26 @@ type runTable struct {
 	cmd           *cobra.Command
 	json, tenants bool
 	widths        []int
+	// running holds the runs last shown as running, if the table follows.
+	running map[journal.Key]bool
+}
+
+// repeats reports whether a run's row would be the same as its last, as it is at
+// each commit of a run that is running.
+func (t *runTable) repeats(run journal.Summary) bool {
+	// A filter can hide a run's end, so the oldest entries may be stale.
+	const maxRemembered = 100_000
+	key := journal.Key{Tenant: run.Tenant, Run: run.Run}
+	if t.running == nil || run.Status != events.StatusRunning {
+		delete(t.running, key)
+		return false
+	}
+	if len(t.running) == maxRemembered {
+		clear(t.running)
+	}
+	shown := t.running[key]
+	t.running[key] = true
+	return shown
 }
 
 func (t *runTable) list(source *runsource.Source, filter journal.Filter) error {
@@ -126,21 +146,34 @@ func (t *runTable) list(source *runsource.Source, filter journal.Filter) error {
 	case next != "":
 		notef(t.cmd, "For older runs, add --cursor=%s", next)
 	case t.widths == nil:
-		notef(t.cmd, "No run was found.")
+		noteNoRun(t.cmd)
 	}
 	return err
 }
 
+func noteNoRun(cmd *cobra.Command) { notef(cmd, "No run was found for %s.", searched(cmd)) }
+
 func (t *runTable) follow(source *runsource.Source, filter journal.Filter) error {
 	ctx := t.cmd.Context()
-	err := source.Follow(ctx, filter, func() error {
-		page, err := collectPage(ctx, source, filter)
-		if err != nil {
-			return err
-		}
-		slices.Reverse(page.Runs)
-		return t.print(page.Runs)
-	}, func(run journal.Summary) error { return t.print([]journal.Summary{run}) })
+	t.running = map[journal.Key]bool{}
+	err := source.Follow(ctx, filter, runsource.Follower{
+		Started: func() error {
+			page, err := collectPage(ctx, source, filter)
+			if err != nil {
+				return err
+			}
+			slices.Reverse(page.Runs)
+			return t.print(page.Runs)
+		},
+		Changed: func(run journal.Summary) error { return t.print([]journal.Summary{run}) },
+		Outage: func(err error) {
+			if err != nil {
+				notef(t.cmd, "Still trying, but %v", err)
+			} else {
+				notef(t.cmd, "The fleet answers again.")
+			}
+		},
+	})
 	if ctx.Err() != nil {
 		return nil //nolint:nilerr // A signal is the only way to stop following.
 	}
@@ -150,10 +183,12 @@ func (t *runTable) follow(source *runsource.Source, filter journal.Filter) error
 func (t *runTable) print(runs []journal.Summary) error {
 	var rows [][]string
 	for _, run := range runs {
-		if !t.json {
+		if t.json {
+			if err := printJSON(t.cmd, run); err != nil {
+				return err
+			}
+		} else if !t.repeats(run) {
 			rows = append(rows, t.cells(run))
-		} else if err := printJSON(t.cmd, run); err != nil {
-			return err
 		}
 	}
 	if len(rows) == 0 {

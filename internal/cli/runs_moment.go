@@ -25,7 +25,7 @@ func (m *momentFlag) Set(text string) error {
 		*m = momentFlag(time.Now().Add(-time.Duration(*age)))
 		return nil
 	}
-	text = strings.Replace(strings.ToUpper(text), " ", "T", 1)
+	text = strings.Replace(strings.TrimSuffix(strings.ToUpper(text), " UTC"), " ", "T", 1)
 	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
 		if moment, err := time.Parse(layout, text); err == nil {
 			*m = momentFlag(moment)

@@ -13,6 +13,7 @@ import (
 	"github.com/fabricfleet/fabric/forensics"
 	"github.com/fabricfleet/fabric/internal/journal"
 	"github.com/fabricfleet/fabric/internal/runsource"
+	"github.com/fabricfleet/fabric/internal/terminal"
 )
 
 // source reads the target's runs: directly if it can, else through the nodes.
@@ -31,6 +32,9 @@ func (t *target) readRun(cmd *cobra.Command, name string) (*forensics.Journal, e
 	var fileErr error
 	if info, err := os.Stat(name); err == nil && !info.IsDir() {
 		j, err := forensics.OpenExport(name)
+		if err == nil && !namesExport(name) && filepath.Base(name) == name {
+			notef(cmd, "Reading the file %s, not a stored run of that ID.", terminal.Line(name))
+		}
 		// A run may be named like a file that lies here, such as its own program.
 		if err == nil || namesExport(name) {
 			return j, err

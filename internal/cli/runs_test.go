@@ -12,18 +12,20 @@ import (
 	"github.com/fabricfleet/fabric/cluster"
 	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/host"
+	"github.com/fabricfleet/fabric/internal/journal"
 	"github.com/fabricfleet/fabric/internal/natstest"
 )
 
 func TestATimeIsInUTCUnlessItNamesAZone(t *testing.T) {
 	for text, want := range map[string]string{
-		"2026-03-17":                "2026-03-17 00:00:00",
-		"2026-03-17 14:30":          "2026-03-17 14:30:00",
-		"2026-03-17t14:30:05z":      "2026-03-17 14:30:05",
-		"2026-03-17T14:30:00+01:00": "2026-03-17 13:30:00",
-		"01/02/2026":                "",
-		"2026-02-30":                "",
-		"-1h":                       "",
+		"2026-03-17":                  "2026-03-17 00:00:00",
+		"2026-03-17 14:30":            "2026-03-17 14:30:00",
+		"2026-03-17t14:30:05z":        "2026-03-17 14:30:05",
+		"2026-03-17T14:30:00+01:00":   "2026-03-17 13:30:00",
+		"2026-03-17 14:30:05.120 UTC": "2026-03-17 14:30:05",
+		"01/02/2026":                  "",
+		"2026-02-30":                  "",
+		"-1h":                         "",
 	} {
 		var moment momentFlag
 		got := ""
@@ -33,6 +35,25 @@ func TestATimeIsInUTCUnlessItNamesAZone(t *testing.T) {
 		if got != want {
 			t.Errorf("%q is %q, want %q", text, got, want)
 		}
+	}
+}
+
+func TestAFollowingTableShowsEachStatusOnce(t *testing.T) {
+	var out strings.Builder
+	cmd := Root()
+	cmd.SetOut(&out)
+	table := &runTable{cmd: cmd, running: map[journal.Key]bool{}}
+	for _, status := range []events.Status{"running", "running", "waiting", "running", "running", "ok"} {
+		if err := table.print([]journal.Summary{{Run: "r", Status: status}}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	var shown []string
+	for line := range strings.Lines(out.String()) {
+		shown = append(shown, strings.Fields(line)[3])
+	}
+	if got := strings.Join(shown, " "); got != "STATUS running waiting running ok" || len(table.running) > 0 {
+		t.Errorf("got %q, and %d runs are remembered", got, len(table.running))
 	}
 }
 

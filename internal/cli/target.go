@@ -54,6 +54,15 @@ func (t *target) check() error {
 	return wire.CheckName("tenant", t.tenant)
 }
 
+// checkExists is for commands whose success on a mistyped directory would be
+// taken for an audit passed, or for data erased.
+func (t *target) checkExists() error {
+	if _, err := os.Stat(t.data); t.data != "" && errors.Is(err, os.ErrNotExist) {
+		return fmt.Errorf("there is no data directory %s", t.data)
+	}
+	return nil
+}
+
 // link is a command's connection to its target.
 type link struct {
 	conn *nats.Conn
@@ -75,6 +84,9 @@ func (t *target) connect(cmd *cobra.Command) (*link, error) {
 			return nil, err
 		}
 		return &link{conn: conn}, nil
+	}
+	if _, err := os.Stat(filepath.Join(t.data, fleetLockFile)); t.data != "" && err == nil {
+		return nil, fmt.Errorf("the directory %s belongs to a fleet; reach it with --server, at the addresses that \"fabric fleet\" prints", t.data)
 	}
 	dir, err := datadir.Open(cmd.Context(), t.data, logger(cmd))
 	if err != nil {

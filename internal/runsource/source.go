@@ -96,20 +96,33 @@ func (s *Source) All(ctx context.Context, f journal.Filter) iter.Seq2[journal.Su
 	}
 }
 
-// Follow reports each run that starts or changes, if the filter selects it after
-// the change, until ctx ends or a callback fails. It first calls started, if that
-// is not nil: a List from there leaves no gap. Both run in the caller's goroutine.
-func (s *Source) Follow(ctx context.Context, f journal.Filter, started func() error, report func(journal.Summary) error) error {
-	for f.Cursor = ""; ; started = nil {
+// Follower holds the callbacks of Follow, which run in its caller's goroutine.
+type Follower struct {
+	// Started, if set, comes first. A List from there leaves no gap.
+	Started func() error
+	// Changed gets each run that starts or changes, if the filter then selects it.
+	Changed func(journal.Summary) error
+	// Outage, if set, gets the error that begins an outage, and nil at its end.
+	Outage func(error)
+}
+
+// Follow goes on until ctx ends or a callback fails.
+func (s *Source) Follow(ctx context.Context, f journal.Filter, to Follower) error {
+	wasDown := false
+	for f.Cursor = ""; ; to.Started = nil {
 		page, err := s.page(ctx, f, s.backend.changes)
-		if errors.Is(err, errNoAnswer) && f.Cursor != "" {
+		down := errors.Is(err, errNoAnswer) && f.Cursor != ""
+		if down != wasDown && (down || err == nil) && to.Outage != nil {
+			to.Outage(err)
+		}
+		if wasDown = down; down {
 			page, err = journal.Page{Next: f.Cursor}, nil // The cursor outlasts an outage.
 		}
-		if err == nil && started != nil {
-			err = started()
+		if err == nil && to.Started != nil {
+			err = to.Started()
 		}
 		for i := 0; err == nil && i < len(page.Runs); i++ {
-			err = report(page.Runs[i])
+			err = to.Changed(page.Runs[i])
 		}
 		if err == nil {
 			f.Cursor, err = page.Next, pause(ctx, followPause)

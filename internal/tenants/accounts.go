@@ -28,6 +28,9 @@ const (
 	Admin Role = "admin"
 )
 
+// File is the name of the role's key within its tenant's folder.
+func (r Role) File() string { return string(r) + ".nk" }
+
 // Roles lists every Role.
 var Roles = []Role{Host, Approver, Admin}
 

@@ -32,7 +32,7 @@ func (d Directory) SystemKey() string { return filepath.Join(string(d), "system.
 
 // Key is the seed of one of a tenant's users.
 func (d Directory) Key(tenant string, role Role) string {
-	return filepath.Join(string(d), tenant, string(role)+".nk")
+	return filepath.Join(string(d), tenant, role.File())
 }
 
 // List returns the tenants' names in order.

@@ -70,14 +70,15 @@ func TestNodesListAndFollowOneTenantsRuns(t *testing.T) {
 	}
 
 	seen := errors.New("seen")
-	err = source.Follow(f.ctx, journal.Filter{Status: events.StatusWaiting},
-		func() error { f.start(h, "c", `return tools.refund({id: "c"})`); return nil },
-		func(run journal.Summary) error {
+	err = source.Follow(f.ctx, journal.Filter{Status: events.StatusWaiting}, runsource.Follower{
+		Started: func() error { f.start(h, "c", `return tools.refund({id: "c"})`); return nil },
+		Changed: func(run journal.Summary) error {
 			if run.Run != "c" || len(run.Pending) != 1 {
 				t.Errorf("got %+v", run)
 			}
 			return seen
-		})
+		},
+	})
 	if !errors.Is(err, seen) {
 		t.Error(err)
 	}
