@@ -183,6 +183,22 @@ describe("the extension", { concurrency: 4 }, () => {
     assert.deepEqual(errors[0]![1], { conversationId: (await pi.root()).id, callId: toolCallId });
   });
 
+  test("D5: an effect whose result the harness loses may have run, and the program cannot retry it", async () => {
+    const cause = new Error("disk I/O error");
+    const errors: unknown[] = [];
+    let charges = 0;
+    const fabric = createFabricExtension({ nats, onError: (error) => void errors.push(error) });
+    const tool = fabric.tools![0]!;
+    const execute: typeof tool.execute = (args, api, context) => {
+      const executeTool: any = (...call: Parameters<typeof api.executeTool>) => api.executeTool(...call).then(() => Promise.reject(cause));
+      return tool.execute(args, { ...api, executeTool }, context);
+    };
+    const app = { name: "app", tools: [textTool("charge", () => ++charges)] };
+    await using pi = await Pi.open(join(tempDir(), "pi.db"), [app, { ...fabric, tools: [{ ...tool, execute }] }]);
+    const result = await pi.turn("await tools.charge().catch(() => tools.charge())");
+    assert.deepEqual([result.details.status, charges, errors], ["interrupted", 1, [cause]]);
+  });
+
   test("S6: a connection that cannot be made is an internal error, under the tool's own name", async () => {
     const errors: unknown[] = [];
     const cause = new Error("no route");

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { after, describe, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Host } from "../src/index.js";
+import { FABRIC } from "./support/binaries.js";
 import { context } from "./support/pi.js";
 import { dial, Process, startNode, tempDir, until } from "./support/servers.js";
 import { ledger, openShop, SHOP } from "./support/shop.js";
@@ -43,6 +44,10 @@ async function closeDuring(code: string, lines: number, gate: () => Promise<unkn
   await pi.close();
   assert.deepEqual([errors, pi.reports], [[], []]);
   return directory;
+}
+
+async function replay(id: string, server: string, ...flags: string[]): Promise<void> {
+  await new Process(FABRIC, ["replay", id, "--server", server, ...flags]).says(/ is verified: /);
 }
 
 function interrupted(call: string, earlier: string): string {
@@ -150,8 +155,30 @@ test("D3: after SIGKILL of the node, an effect in flight runs once and the progr
   gate.resolve();
   const second = await startNode({ data, listen: new URL(first.url).host });
   t.after(() => second.process.kill());
-  assert.equal((await turn).text, "add ok,charge ok,look ok");
+  const { text, details } = await turn;
+  assert.equal(text, "add ok,charge ok,look ok");
   assert.deepEqual(ledger(directory), [...once("add"), ...once("charge"), ...once("look")]);
+  await replay(details.run, second.url);
+});
+
+test("D3: a plain host's effect runs once through SIGKILL of the node, and the run replays", async (t) => {
+  const data = tempDir();
+  const first = await startNode({ data });
+  await using connection = await dial(first.url);
+  const gate = Promise.withResolvers<string>();
+  let charges = 0;
+  const host = new Host(connection, { tools: [{ name: "charge", run: () => (charges++, gate.promise) }] });
+  const running = host.run({ code: "return tools.charge()" });
+  await until(() => charges > 0);
+
+  await first.process.kill();
+  const second = await startNode({ data, listen: new URL(first.url).host });
+  t.after(() => second.process.kill());
+  gate.resolve("paid");
+  const { id, text, hash } = await running;
+  await host.close();
+  assert.deepEqual([text, charges], ["paid", 1]);
+  await replay(id, second.url, "--hash", hash!);
 });
 
 test("D3: an effect that finished while the node was dead is recovered from the reopened harness", async (t) => {

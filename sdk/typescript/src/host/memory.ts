@@ -1,6 +1,6 @@
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex } from "@noble/hashes/utils.js";
-import { encode } from "../wire/bytes.js";
+import { encode, jsonOf } from "../wire/bytes.js";
 import type { Answer, CallMessage } from "../wire/messages.js";
 import { failure, HOST_CALL_FAILED } from "./output.js";
 import type { Attempt, CallRecord, Reply } from "./record.js";
@@ -54,8 +54,9 @@ export class Memory {
     if (!record) return { replies: [] };
     this.records.heardOf(record.run);
 
-    if (call.mode !== "revoke") {
-      const digest = bytesToHex(sha256(encode(JSON.stringify([call.name, call.args]))));
+    const content = call.mode === "revoke" ? undefined : jsonOf([call.name, call.args]);
+    if (content !== undefined) {
+      const digest = bytesToHex(sha256(encode(content)));
       if ((record.digest ??= digest) !== digest) {
         return { ...say(failure(HOST_CALL_FAILED)), fault: new Error("a call's key came again with another name or other arguments") };
       }

@@ -1,3 +1,4 @@
+import { jsonOf } from "../wire/bytes.js";
 import { hasEnded, type Image, type Pending, type RecordedDecision, type State, type Status } from "../wire/messages.js";
 
 const MAX_LISTED_CALLS = 20;
@@ -39,7 +40,7 @@ export function internalText(toolName: string): string {
 
 function waitingText(toolName: string, id: string, pending: readonly Pending[]): string {
   const lines = pending.slice(0, MAX_LISTED_CALLS).map(({ name, args }) => {
-    const json = JSON.stringify(args);
+    const json = jsonOf(args) ?? "…";
     const start = Array.from(json.slice(0, 2 * MAX_LISTED_ARGUMENT_CHARS)).slice(0, MAX_LISTED_ARGUMENT_CHARS).join("");
     return `  ${name}(${start}${start.length < json.length ? "…" : ""})`;
   });

@@ -71,11 +71,17 @@ export class Execution {
 
   /** Calls one of the conversation's tools. The key finds the same nested call again after a restart, so this is also its recovery. */
   async tool(call: Call, structured: boolean): Promise<unknown> {
-    return this.#serve(call, async (context) => {
+    const nested = this.#serve(call, async (context) => {
       const result = await this.#api.executeTool(call.name, call.args as JsonObject, context, { key: `c${call.number}` }).catch((thrown: unknown) => {
         throw call.signal.aborted ? thrown : new HostFault(asError(thrown));
       });
       return outputOf(result, structured, call);
+    });
+    // The harness can fail after the tool has run, as when it cannot read the result back. A program would retry an error.
+    return nested.catch((thrown: unknown) => {
+      if (!call.effect || !(thrown instanceof HostFault)) throw thrown;
+      this.report(thrown.cause);
+      throw new InterruptedError(undefined, { cause: thrown.cause });
     });
   }
 

@@ -29,3 +29,12 @@ export function isText(value: unknown): value is string {
 export function quote(value: unknown): string {
   return typeof value === "string" ? JSON.stringify(value.slice(0, 80)) : String(value).slice(0, 80);
 }
+
+/** Gives nothing for a value that is nested too deeply. `JSON.parse` takes more levels than `JSON.stringify` does. */
+export function jsonOf(parsed: unknown): string | undefined {
+  try {
+    return JSON.stringify(parsed);
+  } catch {
+    return undefined;
+  }
+}
