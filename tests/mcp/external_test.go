@@ -11,8 +11,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/fabricfleet/fabric/internal/mcptest"
 )
 
 func (w *workspace) reference(name string) string {
@@ -33,6 +36,48 @@ func TestTheOfficialClientDrivesTheGateway(t *testing.T) {
 	if output, err := node.Output(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
+}
+
+func TestTheOfficialClientsEffectRunsOnceThroughANodeKill_D3(t *testing.T) {
+	w := newWorkspace(t)
+	w.reference("everything")
+	node, url := w.startNode("127.0.0.1:0")
+	var answer strings.Builder
+	client := exec.CommandContext(t.Context(), "node", "call.mjs", `return (await tools.t_pay({ id: "a", until: "go" })).paid`, "--mcp", w.config, "--server", url)
+	client.Env = append(w.environment(), "FABRIC="+w.binary())
+	client.Stdout, client.Stderr = &answer, t.Output()
+	w.check(client.Start())
+
+	w.fake.Await(t, "pay a")
+	w.check(node.Process.Kill())
+	_ = node.Wait()
+	w.startNode(strings.TrimPrefix(url, "nats://"))
+	w.fake.Touch(t, "go")
+	w.check(client.Wait())
+	w.equal(answer.String(), "a\n")
+	w.equal(w.payments(), "pay a")
+
+	id := regexp.MustCompile(`mcp-[\w-]+`).FindString(w.output(w.fabric("runs")))
+	w.contains(w.output(w.fabric("show", id)), "takeover")
+	w.contains(w.output(w.fabric("replay", id)), "is verified")
+}
+
+// startNode returns a node on the workspace's data directory once it is ready, with its URL.
+func (w *workspace) startNode(listen string) (*exec.Cmd, string) {
+	logs, err := os.CreateTemp(w.fake.Dir, "node")
+	w.check(err)
+	defer logs.Close()
+	node := w.fabric("node", "--listen", listen)
+	node.Stderr = logs
+	w.check(node.Start())
+	w.Cleanup(func() { _ = node.Wait() })
+	var ready [][]byte
+	mcptest.Eventually(w, "the node is ready", func() bool {
+		logged, _ := os.ReadFile(logs.Name())
+		ready = regexp.MustCompile(`the node is ready.* url=(\S+)\s`).FindSubmatch(logged)
+		return ready != nil
+	})
+	return node, string(ready[1])
 }
 
 // Go's own parser says what the program should find.
