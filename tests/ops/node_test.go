@@ -123,6 +123,7 @@ func TestKilledNodeResumesFromItsDirectory(t *testing.T) {
 			startNode(t, data, args...)
 			finish()
 			p.wantEffects(1)
+			expect(t, 0, "is verified", "replay", "r", "--server", n.URL)
 		})
 	}
 }
