@@ -35,6 +35,12 @@ func TestMain(m *testing.M) {
 	if filepath.Base(os.Args[0]) == "fabric" {
 		os.Exit(cli.Execute(cli.Root()))
 	}
+	// The pages purge runs, and must never find a developer's own fleet.
+	for _, variable := range os.Environ() {
+		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "FABRIC_") {
+			_ = os.Unsetenv(name)
+		}
+	}
 	m.Run()
 }
 
