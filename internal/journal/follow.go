@@ -4,42 +4,12 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 )
 
-// followInterval is how often Follow looks for changes.
-const followInterval = 200 * time.Millisecond
-
-// Follow reports each run that starts or changes from now on, if the filter
-// selects it after the change. Changes in quick succession make one report. The
-// filter's Limit and Cursor play no part. Follow returns ctx's error once ctx
-// ends, and calls report only from the caller's goroutine.
-func (s *Store) Follow(ctx context.Context, f Filter, report func(Summary)) error {
-	// Polling holds nothing on the server, so there is nothing to lose in an outage.
-	ticker := time.NewTicker(followInterval)
-	defer ticker.Stop()
-	for f.Cursor = ""; ; {
-		page, err := s.Changes(ctx, f)
-		if ctx.Err() != nil {
-			return ctx.Err()
-		} else if err != nil {
-			return err
-		}
-		f.Cursor = page.Next
-		for _, summary := range page.Runs {
-			report(summary)
-		}
-		select {
-		case <-ticker.C:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-}
-
-// Changes is one turn of Follow. It returns the runs that have changed since the
-// call whose Next is the filter's Cursor, oldest first. Without a Cursor it
-// returns no runs, and a Next that stands for now.
+// Changes returns the runs that have started or changed since the call whose Next
+// is the filter's Cursor, oldest first, if the filter now selects them. Without a
+// Cursor it returns no runs, and a Next that stands for now. Polling it holds
+// nothing on the server, so there is nothing to lose in an outage.
 func (s *Store) Changes(ctx context.Context, f Filter) (Page, error) {
 	if err := f.Check(); err != nil {
 		return Page{}, err

@@ -1,7 +1,6 @@
 package journal
 
 import (
-	"context"
 	"fmt"
 	"reflect"
 	"slices"
@@ -111,29 +110,29 @@ func TestPagesCoverEveryRunOnce(t *testing.T) {
 	wantIDs(t, f.listAll(Filter{Status: events.StatusRunning}), "oldest")
 }
 
-func TestFollow(t *testing.T) {
+func TestChanges(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, Config{Shards: 4})
+	filter := Filter{Tenant: "acme"}
+	wantChanges := func(want map[string]events.Status) {
+		t.Helper()
+		page, err := f.Changes(f.ctx, filter)
+		check(t, err)
+		got := map[string]events.Status{}
+		for _, run := range page.Runs {
+			got[run.Run] = run.Status
+		}
+		if filter.Cursor = page.Next; !reflect.DeepEqual(got, want) {
+			t.Errorf("got %v, want %v", got, want)
+		}
+	}
 	old := f.run("old", header(""))
-	ctx, cancel := context.WithCancel(f.ctx)
-	reports, done := make(chan Summary, 1024), make(chan error)
-	go func() { done <- f.Follow(ctx, Filter{Tenant: "acme"}, func(s Summary) { reports <- s }) }()
-	probe := f.run("probe", header(""))
-	eventually(t, "Follow has begun", func() bool { probe.add(result("r")); return len(reports) > 0 })
+	f.run("idle", header(""))
+	wantChanges(map[string]events.Status{})
 
 	f.runOf(Key{"beta", "foreign"}, header(""))
 	old.add(outcome(events.StatusOK))
 	f.run("new", header("")).add(park(events.WaitApproval))
-	want := map[string]events.Status{"old": events.StatusOK, "new": events.StatusWaiting}
-	for len(want) > 0 {
-		got := receive(t, reports)
-		if got.Tenant != "acme" {
-			t.Errorf("got %+v", got)
-		}
-		if want[got.Run] == got.Status {
-			delete(want, got.Run)
-		}
-	}
-	cancel()
-	wantError(t, receive(t, done), context.Canceled)
+	wantChanges(map[string]events.Status{"old": events.StatusOK, "new": events.StatusWaiting})
+	wantChanges(map[string]events.Status{})
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/forensics"
 	"github.com/fabricfleet/fabric/internal/journal"
 	"github.com/fabricfleet/fabric/internal/wire"
@@ -50,10 +51,20 @@ func Dial(conn *nats.Conn, tenant string) (*Nodes, error) {
 // Source reads the tenant's runs.
 func (n *Nodes) Source() *Source { return &Source{backend: n, tenant: n.tenant} }
 
+// standing is the part of a wire.State that a purge needs.
+type standing struct {
+	Status events.Status `json:"status"`
+	wire.Refusal
+}
+
 // Purge erases a run, and reports whether it had to be cancelled first.
 func (n *Nodes) Purge(ctx context.Context, run string) (cancelled bool, err error) {
+	// A slow purge is asked for again, and the repeat finds nothing left to cancel.
+	// What is wrong with the run or the fleet, the purge itself reports.
+	before, _ := ask[standing](ctx, n, wire.OpStatus, wire.Status{ID: run}, firstTry)
 	purged, err := ask[wire.Purged](ctx, n, wire.OpPurge, wire.Purge{ID: run}, purgePatience)
-	return purged.Cancelled, missing(err, run)
+	wasLive := before.Status != "" && !before.Status.Ended()
+	return purged.Cancelled || wasLive && err == nil, missing(err, run)
 }
 
 // PurgeCatalogs erases the catalogs of a tenant that has no runs left.

@@ -72,7 +72,7 @@ func (b *builder) describe(e Event, call *Call) string {
 	case event.Timer != nil:
 		return fmt.Sprintf("timer %d came due", event.Timer.ID)
 	case e.Takeover:
-		return fmt.Sprintf("node %s took over from %s, which had fallen silent", e.Node, b.writer)
+		return fmt.Sprintf("node %s took over from %s, which had stopped or fallen silent", e.Node, b.writer)
 	case event.Resume != nil && event.Resume.Cause == events.ResumeCrash:
 		return fmt.Sprintf("node %s restarted the run after a crash", e.Node)
 	case event.Resume != nil:

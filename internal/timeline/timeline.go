@@ -50,7 +50,7 @@ type Event struct {
 	Node   string `json:"node"`
 	// Call is the number of the call that the event concerns, if any.
 	Call int `json:"call,omitempty"`
-	// Takeover marks a resume after an owner fell silent.
+	// Takeover marks a resume after an owner stopped or fell silent.
 	Takeover bool `json:"takeover,omitempty"`
 	// Text is a short account, with long values cut.
 	Text string `json:"text"`
