@@ -7,7 +7,6 @@ package actors
 
 import (
 	"context"
-	"log/slog"
 	"sync"
 	"time"
 
@@ -47,10 +46,7 @@ func Start(config core.Config) (*System, error) {
 		return nil, err
 	}
 	s.ctx, s.stop = context.WithCancelCause(context.Background())
-	// Proto.Actor's own log would show whole messages, and so arguments.
-	s.root = actor.NewActorSystem(actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger {
-		return slog.New(slog.DiscardHandler)
-	})).Root
+	s.root = newRoot()
 	s.links = newLinks(s)
 	supervisor := &supervisor{system: s, runs: map[journal.Key]*handle{}}
 	s.supervisor = s.root.Spawn(keepingState(supervisor, apart))

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"regexp"
 	"time"
+	"unicode/utf8"
 
 	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/internal/core"
@@ -19,13 +20,15 @@ import (
 )
 
 const (
-	maxCatalogBytes = 32 << 20
+	maxCatalogBytes  = 32 << 20
+	maxToolNameChars = 200
 	// maxLabelBytes bounds a run's scope, which travels with every call, and
 	// likewise its trace context and the keys of its payloads.
 	maxLabelBytes = 64 << 10
 )
 
-var toolNamePattern = regexp.MustCompile(`^[^\p{C}]{1,200}$`)
+// A bound in the pattern would copy the class 200 times, at each start of the process.
+var toolNamePattern = regexp.MustCompile(`^[^\p{C}]+$`)
 
 func (n *Node) submit(ctx context.Context, c call) error {
 	var submit wire.Submit
@@ -65,8 +68,8 @@ func (n *Node) checkSubmission(submit *wire.Submit) error {
 			return fmt.Errorf("%s is %d, and this fleet's ceiling is %d", limit.name, limit.value, ceilings[i].value)
 		}
 	}
-	if !toolNamePattern.MatchString(submit.Settings.ToolName) {
-		return errors.New("toolName must be 1 to 200 characters, none of them a control character")
+	if name := submit.Settings.ToolName; utf8.RuneCountInString(name) > maxToolNameChars || !toolNamePattern.MatchString(name) {
+		return fmt.Errorf("toolName must be 1 to %d characters, none of them a control character", maxToolNameChars)
 	}
 	if submit.Conversation != "" {
 		if err := wire.CheckID("conversation ID", submit.Conversation); err != nil {

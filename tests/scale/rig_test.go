@@ -50,7 +50,9 @@ func startNode(b *testing.B, binary string, flags ...string) process {
 		if found := readyLine.FindStringSubmatch(lines.Text()); found != nil {
 			go func() {
 				for lines.Scan() {
-					fmt.Fprintln(os.Stderr, lines.Text())
+					if !strings.Contains(lines.Text(), "level=INFO") {
+						fmt.Fprintln(os.Stderr, lines.Text())
+					}
 				}
 			}()
 			return process{found[2], found[1]}
