@@ -158,7 +158,7 @@ func (r *Runtime) newMachine() (*machine, error) {
 	for _, e := range exports {
 		if f := defined[e.name]; f == nil || len(f.ParamTypes()) != e.params {
 			m.close()
-			return nil, fmt.Errorf("the wasm does not export %s as quickjs-wasi 3 does", e.name)
+			return nil, fmt.Errorf("the wasm does not export %s as quickjs-wasi 3.7 does", e.name)
 		}
 	}
 	return m, nil

@@ -15,7 +15,7 @@ import (
 
 var (
 	parkedRuns = flag.Int("parked", 100_000, "how many runs BenchmarkWaitingForApproval parks")
-	settle     = flag.Duration("settle", 30*time.Second, "how long a node idles before its memory is read")
+	settle     = flag.Duration("settle", 45*time.Second, "how long a node idles before its memory is read")
 )
 
 // wakes parks runs after that many calls, and times each from its approval to the
@@ -65,9 +65,12 @@ func BenchmarkWaitingForApproval(b *testing.B) {
 		b.ReportMetric(woken.quantile(1), "wake-max-ms-"+when)
 	}
 	for b.Loop() {
-		measure("before")
+		measure("fresh")
+		// The same traffic with nothing parked shows what use alone leaves behind.
+		runMany(b, h, *parkedRuns, sequence(1), events.StatusOK)
+		measure("used")
 		runMany(b, h, *parkedRuns, "return tools.refund()", events.StatusWaiting)
-		measure("after")
+		measure("parked")
 	}
 }
 
