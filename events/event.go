@@ -21,6 +21,7 @@ type Event struct {
 	Result   *Result   `json:"result,omitempty"`
 	Timer    *Timer    `json:"timer,omitempty"`
 	Resume   *Resume   `json:"resume,omitempty"`
+	Steady   *Steady   `json:"steady,omitempty"`
 	Attach   *Attach   `json:"attach,omitempty"`
 	Park     *Park     `json:"park,omitempty"`
 	Wake     *Wake     `json:"wake,omitempty"`
@@ -48,6 +49,8 @@ func (e Event) Type() string {
 		return "timer"
 	case e.Resume != nil:
 		return "resume"
+	case e.Steady != nil:
+		return "steady"
 	case e.Attach != nil:
 		return "attach"
 	case e.Park != nil:
@@ -151,6 +154,10 @@ const (
 	ResumeHandover ResumeCause = "handover" // The owner gave the run up, or it had none.
 	ResumeCrash    ResumeCause = "crash"    // The run's actor panicked.
 )
+
+// Steady says that an owner has replayed the run and held it for a lease, so the
+// run is not what killed the owners before.
+type Steady struct{}
 
 // Attach names the host instance that serves the run from here on.
 type Attach struct {

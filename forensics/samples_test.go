@@ -22,6 +22,7 @@ var samples = map[string]struct {
 	"interrupted":  {events.StatusInterrupted, "f08ddb73cb822baf7d21260c0ae2e093e65be29e3a4f9cdf544555d8e1423c9c"},
 	"other-engine": {events.StatusOK, "1de6ab27d3720d66dcd3d8ce3b117e4c8edf76576fc797a7f329daa19ff0bbe5"},
 	"recovered":    {events.StatusOK, "9eea7c0edb18a85bd7112e6920cccab01623a62e404e6abbd03c7cad6ae7050e"},
+	"steady":       {events.StatusOK, "95008c42b13d480c656ff98b2ccd70b2eb79e975bc96a4c2ceea79e60a09f66e"},
 	"takeover":     {events.StatusOK, "73921ba93bd01eb84832c62a8998628a2606de42756e3caf18c0439aed4234e1"},
 	"waiting":      {events.StatusWaiting, "2db79ec1e5495484b575fcf6750deac84eb42c948a3d0f16a973f7bcf8a01f2a"},
 }

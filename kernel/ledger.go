@@ -18,7 +18,7 @@ type Ledger struct {
 	Events int
 	At     int64
 	// Crashes counts the run's panics. Takeovers counts its owners since it last
-	// made progress.
+	// made progress or was steady.
 	Crashes, Takeovers int
 
 	// Park is the last wait for a host, unless the run has made progress since.
@@ -104,7 +104,7 @@ func (l *Ledger) record(event events.Event) (problem string) {
 		}
 	case event.Result != nil:
 		return l.recordResult(event.Result)
-	case event.Timer != nil:
+	case event.Timer != nil, event.Steady != nil:
 		l.Takeovers = 0
 	case event.Resume != nil && event.Resume.Cause == events.ResumeCrash:
 		l.Crashes++

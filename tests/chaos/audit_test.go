@@ -75,7 +75,11 @@ func (w *world) audit(hostsDied bool) *audit {
 			a.problem("%s: its host has %+v, and its journal ends in %s", r.ID, r.result, tail)
 		default:
 			a.statuses[r.result.Status]++
-			a.checkOutcome(r, history, counts, hostsDied)
+			before := len(a.problems)
+			if a.checkOutcome(r, history, counts, hostsDied); len(a.problems) > before {
+				commits, _ := json.Marshal(history.Commits)
+				w.log.Printf("JOURNAL %s %s", r.ID, commits)
+			}
 			a.noteResumes(history)
 			for _, problem := range w.replay(source, r.ID) {
 				a.problem("%s: %s", r.ID, problem.Message)

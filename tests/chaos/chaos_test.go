@@ -20,6 +20,7 @@ var (
 	minRuns  = flag.Int("runs", 200, "the least number of runs in each test")
 	rounds   = flag.Int("rounds", 1, "how many times each test deals out its faults")
 	width    = flag.Int("width", 24, "how many runs are under way at once")
+	gap      = flag.Duration("gap", time.Second, "the mean time from one fault's healing to the next fault")
 	patience = flag.Duration("patience", 5*time.Minute, "how long each test may take")
 )
 
@@ -35,7 +36,7 @@ func (w *world) storm(lanes ...[]fault) {
 			random := rand.New(rand.NewPCG(*seed, uint64(i)+2))
 			for range *rounds {
 				for _, next := range random.Perm(len(lane)) {
-					w.pause(time.Duration(500+random.IntN(1000)) * time.Millisecond)
+					w.pause(*gap/2 + time.Duration(random.Int64N(int64(*gap))))
 					pick := random.IntN(6)
 					w.log.Printf("FAULT %s (%d)", lane[next].name, pick)
 					lane[next].harm(w, pick)

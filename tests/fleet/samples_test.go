@@ -39,6 +39,18 @@ return await tools.slowPay({ id: names[1] + " " + ticket });`)
 		close(f.gate)
 		f.want(await(f, running), events.StatusOK)
 	}},
+	"steady": {"resume steady", func(f *fleet, id string) {
+		running := f.loseOwners(id, 0)
+		for range 3 {
+			next := f.node()
+			f.until("the run is taken over", func() bool { return next.metric("fabric_runs_resumed_total") > 0 })
+			next.kill()
+		}
+		f.node()
+		f.untilSteady(id)
+		close(f.gate)
+		f.want(await(f, running), events.StatusOK)
+	}},
 	"approval": {"approval park wake decision void attach", func(f *fleet, id string) {
 		f.node()
 		first := f.host()

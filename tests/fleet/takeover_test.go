@@ -28,6 +28,53 @@ func TestD3ASuccessorPicksUpTheCallInFlight(t *testing.T) {
 	f.wantEffects("a", "b")
 }
 
+// loseOwners leaves a run in its second payment, with its node dead, and with that
+// many more owners that died as soon as they had claimed it.
+func (f *fleet) loseOwners(id string, count int) <-chan host.Result {
+	first := f.node()
+	running := f.start(f.host(), id, paysTwice)
+	await(f, f.entered)
+	first.kill()
+	f.addDeadOwners(id, count)
+	return running
+}
+
+func (f *fleet) addDeadOwners(id string, count int) {
+	for range count {
+		f.append(id, events.Event{Resume: &events.Resume{Cause: events.ResumeTakeover}})
+	}
+}
+
+func (f *fleet) untilSteady(id string) {
+	f.until("an owner vouches for the run", func() bool { return strings.HasSuffix(f.story(id), "resume steady") })
+}
+
+func TestARunWhoseOwnersAllDieAtOnceIsEnded(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t)
+	running := f.loseOwners("run", 31)
+	f.node()
+	f.want(await(f, running), events.StatusInternal, `slowPay({"id":"b"})`)
+	if fault := f.history("run").Tail.Last.Outcome.Fault; !strings.Contains(fault, "lost 32 owners") {
+		t.Errorf("the fault is %q", fault)
+	}
+}
+
+func TestAWaitingRunOutlivesAnyNumberOfOwners(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t)
+	running := f.loseOwners("run", 30)
+	survivor := f.node()
+	f.untilSteady("run")
+	survivor.kill()
+	f.addDeadOwners("run", 30)
+	f.node()
+	f.untilSteady("run")
+	close(f.gate)
+	f.want(await(f, running), events.StatusOK, "released b")
+	f.wantEffects("a", "b")
+}
+
 func TestADrainedNodeHandsOverWithoutWaitingForTheLease(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t)
