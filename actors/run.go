@@ -52,8 +52,6 @@ type run struct {
 	replies []core.Request
 	// claimed is set once this owner has stored its first commit.
 	claimed bool
-	// steadyAt is a lease after this owner first had the program waiting.
-	steadyAt time.Duration
 
 	advancing bool
 	alarm     *time.Timer
@@ -130,7 +128,7 @@ func (r *run) advance() error {
 		r.checkEnd(now)
 	}
 	if r.ending.stop == nil {
-		r.vouch(now)
+		r.vouch()
 		r.expireApprovals(now)
 		r.fireTimers(now)
 		r.dispatch(now)

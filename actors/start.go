@@ -17,11 +17,6 @@ const (
 	// an internal error after maxCrashes in all.
 	crashesPerNode = 3
 	maxCrashes     = 6
-	// maxTakeovers ends a run whose owners keep dying before it makes progress,
-	// since it may be what kills them.
-	maxTakeovers = 32
-	// After suspectTakeovers, an owner that survives says so in the journal.
-	suspectTakeovers = 4
 )
 
 var errCrashing = errors.New("the run keeps crashing on this node")
@@ -118,6 +113,9 @@ func (r *run) resume(request core.Request) error {
 		return errOutrun
 	}
 
+	if err := r.stagger(); err != nil {
+		return err
+	}
 	commit, err := r.claim(request)
 	if errors.Is(err, journal.ErrFenced) {
 		return errOutrun
@@ -191,21 +189,6 @@ func (r *run) rebuild(commits []events.Commit, damage *events.DamageError) error
 		return r.replay(commits)
 	}
 	return nil
-}
-
-// vouch keeps a run that only waits from being blamed for the loss of its owners.
-func (r *run) vouch(now time.Duration) {
-	if r.ledger.Takeovers < suspectTakeovers {
-		return
-	}
-	if r.steadyAt == 0 {
-		r.steadyAt = now + r.system.config.Lease
-	}
-	if now < r.steadyAt {
-		r.wakeBy(r.steadyAt)
-		return
-	}
-	r.record(events.Event{Steady: &events.Steady{}})
 }
 
 func (r *run) replay(commits []events.Commit) error {

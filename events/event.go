@@ -155,8 +155,8 @@ const (
 	ResumeCrash    ResumeCause = "crash"    // The run's actor panicked.
 )
 
-// Steady says that an owner has replayed the run and held it for a lease, so the
-// run is not what killed the owners before.
+// Steady says that an owner has run the program as far as it can go, so the run
+// is not what killed the owners before.
 type Steady struct{}
 
 // Attach names the host instance that serves the run from here on.

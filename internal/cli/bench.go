@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"net/url"
 	"strings"
 	"time"
 
@@ -28,7 +29,7 @@ beside the floor: the time that the same appends and round trips take on the sam
 The runs stay in the journal under the conversation "` + bench.Conversation + `".`,
 		Example: `  fabric bench --server nats://127.0.0.1:4222
   fabric bench --server nats://127.0.0.1:4222 --workload seq10 --concurrency 64 --json
-  fabric bench --server nats://127.0.0.1:4222 --workload parked --concurrency 10000 --metrics http://127.0.0.1:8080/metrics`,
+  fabric bench --server nats://127.0.0.1:4222 --workload parked --concurrency 10000 --metrics http://127.0.0.1:8222/metrics`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			options.Tenant = t.tenant
 			return runBench(cmd, &t, names, options)
@@ -47,6 +48,9 @@ The runs stay in the journal under the conversation "` + bench.Conversation + `"
 func runBench(cmd *cobra.Command, t *target, names []string, options bench.Options) error {
 	if options.Concurrency < 1 || options.Duration <= 0 {
 		return errors.New("--concurrency and --duration must be above zero")
+	}
+	if address, err := url.Parse(options.MetricsURL); options.MetricsURL != "" && (err != nil || address.Host == "") {
+		return fmt.Errorf("--metrics must be a URL such as http://127.0.0.1:8222/metrics, not %q", options.MetricsURL)
 	}
 	var workloads []bench.Workload
 	for _, name := range names {

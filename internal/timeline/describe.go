@@ -78,7 +78,7 @@ func (b *builder) describe(e Event, call *Call) string {
 	case event.Resume != nil:
 		return fmt.Sprintf("node %s was handed the run by %s", e.Node, b.writer)
 	case event.Steady != nil:
-		return fmt.Sprintf("node %s has held the run for a lease, so the takeovers before do not count against it", e.Node)
+		return fmt.Sprintf("node %s replayed the run unharmed, so the takeovers before do not count against it", e.Node)
 	case event.Attach != nil:
 		return fmt.Sprintf("host %s serves the run from here", event.Attach.Host)
 	case event.Park != nil:

@@ -75,6 +75,23 @@ func TestAWaitingRunOutlivesAnyNumberOfOwners(t *testing.T) {
 	f.wantEffects("a", "b")
 }
 
+// With this lease, the wait before the claim is up to seven hours.
+func TestASuspectWaitsToBeClaimedUnlessItIsCancelled(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t)
+	endlessLease := func(config *cluster.Config) { config.Lease = time.Hour }
+	first, h := f.node(endlessLease), f.host()
+	running := f.start(h, "run", paysTwice)
+	await(f, f.entered)
+	first.drain()
+	f.addDeadOwners("run", 31)
+	second := f.node(endlessLease)
+	f.until("the node holds the run", func() bool { return second.metric("fabric_runs_live") == 1 })
+	_, err := h.Cancel(f.ctx, "run", "stuck")
+	f.must(err)
+	f.want(await(f, running), events.StatusCancelled, "stuck")
+}
+
 func TestADrainedNodeHandsOverWithoutWaitingForTheLease(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t)
