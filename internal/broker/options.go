@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/url"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -202,6 +203,8 @@ func (o Options) applyCluster(settings *server.Options) (err error) {
 			route.User = url.UserPassword(cluster.Username, cluster.Password)
 		}
 	}
+	// A reload sorts these in place while the server reads them, unless they are in order.
+	slices.SortFunc(settings.Routes, func(a, b *url.URL) int { return strings.Compare(a.String(), b.String()) })
 	cluster.Name = cmp.Or(cluster.Name, clusterName)
 	cluster.PingInterval = cmp.Or(cluster.PingInterval, routePingEvery)
 	return nil
