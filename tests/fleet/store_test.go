@@ -92,7 +92,14 @@ func TestD6ACommitThatLacksAPartEndsItsRun(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			f := newFleet(t)
-			first := f.node(func(config *cluster.Config) { config.ApprovalWait = 2 * time.Second })
+			// The first node cannot review the park, so its expiry is left to the second.
+			parked := false
+			first := f.node(tapped(func(m message) verdict {
+				if parked = parked || m.isCommit() && strings.Contains(m.subject, ".park."); parked && m.isRead() {
+					return drop
+				}
+				return pass
+			}), func(config *cluster.Config) { config.ApprovalWait = 2 * time.Second })
 			h := f.host(large)
 			ctx, leave := context.WithCancel(f.ctx)
 			defer leave()
