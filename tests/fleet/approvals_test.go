@@ -158,7 +158,7 @@ func TestA3TheFirstDecisionWins(t *testing.T) {
 func TestAFencedOwnerPassesOnADecisionThatItKnowsNothingOf(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t)
-	f.node(func(config *cluster.Config) { config.Lease = time.Hour }) // So it checks no tail.
+	f.node(endlessLease) // So it checks no tail.
 	h := f.host()
 	running := f.start(h, "run", `tools.wait({id: "a"}); await tools.pay({id: "a"}); await tools.wait({id: "b"})`)
 	await(f, f.entered)

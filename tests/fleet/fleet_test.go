@@ -104,6 +104,8 @@ func (f *fleet) node(changes ...func(*cluster.Config)) *node {
 	return &node{started, tap, metrics}
 }
 
+func endlessLease(config *cluster.Config) { config.Lease = time.Hour }
+
 // metric sums a counter or gauge over its labels.
 func (n *node) metric(name string) (total float64) {
 	families, _ := n.metrics.Gather()

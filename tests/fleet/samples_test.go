@@ -34,17 +34,14 @@ print(declined);
 return await tools.slowPay({ id: names[1] + " " + ticket });`)
 		await(f, f.entered)
 		first.kill()
-		second := f.node()
-		f.until("the run is taken over", func() bool { return second.metric("fabric_runs_resumed_total") > 0 })
+		f.successor()
 		close(f.gate)
 		f.want(await(f, running), events.StatusOK)
 	}},
 	"steady": {"resume steady", func(f *fleet, id string) {
-		running := f.loseOwners(id, 0)
+		running := f.orphan(id)
 		for range 3 {
-			next := f.node()
-			f.until("the run is taken over", func() bool { return next.metric("fabric_runs_resumed_total") > 0 })
-			next.kill()
+			f.successor().kill()
 		}
 		f.node()
 		f.untilSteady(id)

@@ -167,7 +167,7 @@ func TestAStaleReadEndsNoWait(t *testing.T) {
 	f := newFleet(t)
 	var reads atomic.Int32
 	stale := f.stale(0)
-	f.node(func(config *cluster.Config) { config.Lease = time.Hour }, tapped(func(m message) verdict {
+	f.node(endlessLease, tapped(func(m message) verdict {
 		if m.isRead() && m.has("fabric_store") {
 			reads.Add(1)
 		}

@@ -14,34 +14,27 @@ import (
 
 const paysTwice = `await tools.pay({id: "a"}); return tools.slowPay({id: "b"})`
 
-func TestD3ASuccessorPicksUpTheCallInFlight(t *testing.T) {
-	t.Parallel()
-	f := newFleet(t)
-	first := f.node()
-	running := f.start(f.host(), "run", paysTwice)
-	await(f, f.entered)
-	first.kill()
-	second := f.node()
-	f.until("the run is taken over", func() bool { return second.metric("fabric_runs_resumed_total") > 0 })
-	close(f.gate)
-	f.want(await(f, running), events.StatusOK, "released b")
-	f.wantEffects("a", "b")
-}
-
-// loseOwners leaves a run in its second payment, with its node dead, and with that
-// many more owners that died as soon as they had claimed it.
-func (f *fleet) loseOwners(id string, count int) <-chan host.Result {
+// orphan leaves a run in its second payment, with its node dead.
+func (f *fleet) orphan(id string) <-chan host.Result {
 	first := f.node()
 	running := f.start(f.host(), id, paysTwice)
 	await(f, f.entered)
 	first.kill()
-	f.addDeadOwners(id, count)
 	return running
 }
 
-func (f *fleet) addDeadOwners(id string, count int) {
+// successor starts a node, and waits until it has taken a run over.
+func (f *fleet) successor() *node {
+	f.t.Helper()
+	next := f.node()
+	f.until("the run is taken over", func() bool { return next.metric("fabric_runs_resumed_total") > 0 })
+	return next
+}
+
+// addDeadOwners records owners that died as soon as they had claimed the run.
+func (f *fleet) addDeadOwners(count int) {
 	for range count {
-		f.append(id, events.Event{Resume: &events.Resume{Cause: events.ResumeTakeover}})
+		f.append("run", events.Event{Resume: &events.Resume{Cause: events.ResumeTakeover}})
 	}
 }
 
@@ -49,10 +42,21 @@ func (f *fleet) untilSteady(id string) {
 	f.until("an owner vouches for the run", func() bool { return strings.HasSuffix(f.story(id), "resume steady") })
 }
 
+func TestD3ASuccessorPicksUpTheCallInFlight(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t)
+	running := f.orphan("run")
+	f.successor()
+	close(f.gate)
+	f.want(await(f, running), events.StatusOK, "released b")
+	f.wantEffects("a", "b")
+}
+
 func TestARunWhoseOwnersAllDieAtOnceIsEnded(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t)
-	running := f.loseOwners("run", 31)
+	running := f.orphan("run")
+	f.addDeadOwners(31)
 	f.node()
 	f.want(await(f, running), events.StatusInternal, `slowPay({"id":"b"})`)
 	if fault := f.history("run").Tail.Last.Outcome.Fault; !strings.Contains(fault, "lost 32 owners") {
@@ -63,11 +67,12 @@ func TestARunWhoseOwnersAllDieAtOnceIsEnded(t *testing.T) {
 func TestAWaitingRunOutlivesAnyNumberOfOwners(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t)
-	running := f.loseOwners("run", 30)
+	running := f.orphan("run")
+	f.addDeadOwners(30)
 	survivor := f.node()
 	f.untilSteady("run")
 	survivor.kill()
-	f.addDeadOwners("run", 30)
+	f.addDeadOwners(30)
 	f.node()
 	f.untilSteady("run")
 	close(f.gate)
@@ -79,12 +84,11 @@ func TestAWaitingRunOutlivesAnyNumberOfOwners(t *testing.T) {
 func TestASuspectWaitsToBeClaimedUnlessItIsCancelled(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t)
-	endlessLease := func(config *cluster.Config) { config.Lease = time.Hour }
 	first, h := f.node(endlessLease), f.host()
 	running := f.start(h, "run", paysTwice)
 	await(f, f.entered)
 	first.drain()
-	f.addDeadOwners("run", 31)
+	f.addDeadOwners(31)
 	second := f.node(endlessLease)
 	f.until("the node holds the run", func() bool { return second.metric("fabric_runs_live") == 1 })
 	_, err := h.Cancel(f.ctx, "run", "stuck")
@@ -95,7 +99,6 @@ func TestASuspectWaitsToBeClaimedUnlessItIsCancelled(t *testing.T) {
 func TestADrainedNodeHandsOverWithoutWaitingForTheLease(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t)
-	endlessLease := func(config *cluster.Config) { config.Lease = time.Hour }
 	first := f.node(endlessLease)
 	running := f.start(f.host(), "run", paysTwice)
 	await(f, f.entered)
@@ -113,8 +116,7 @@ func TestAnIdleOwnerNoticesThatItWasFenced(t *testing.T) {
 	running := f.start(f.host(), "run", paysTwice)
 	await(f, f.entered)
 	first.freeze()
-	second := f.node()
-	f.until("the run is taken over", func() bool { return second.metric("fabric_runs_resumed_total") > 0 })
+	f.successor()
 	first.thaw()
 	f.until("the old owner lets go", func() bool { return first.metric("fabric_runs_fenced_total") == 1 })
 	close(f.gate)
