@@ -23,7 +23,7 @@ linters:
           deny: &ours
             - {pkg: github.com/fabricfleet/fabric, desc: see the table of packages in docs/architecture.md}
           allow:
-            - github.com/fabricfleet/fabric/internal/plainjson$
+            - github.com/fabricfleet/fabric/internal/support/plainjson$
         section:
           list-mode: lax
           files: ["${base-path}/section/*.go", "!$test"]
@@ -41,7 +41,7 @@ linters:
           deny: *ours
           allow:
             - github.com/fabricfleet/fabric/events$
-            - github.com/fabricfleet/fabric/internal/plainjson$
+            - github.com/fabricfleet/fabric/internal/support/plainjson$
             - github.com/fabricfleet/fabric/kernel
             - github.com/fabricfleet/fabric/section$
         actors:
@@ -69,11 +69,12 @@ linters:
           deny: *ours
           allow:
             - github.com/fabricfleet/fabric/events$
-            - github.com/fabricfleet/fabric/internal/engine$
-            - github.com/fabricfleet/fabric/internal/faults$
-            - github.com/fabricfleet/fabric/internal/plainjson$
-            - github.com/fabricfleet/fabric/internal/stack$
-            - github.com/fabricfleet/fabric/internal/wire$
+            - github.com/fabricfleet/fabric/internal/support/engine$
+            - github.com/fabricfleet/fabric/internal/support/faults$
+            - github.com/fabricfleet/fabric/internal/support/plainjson$
+            - github.com/fabricfleet/fabric/internal/support/stack$
+            - github.com/fabricfleet/fabric/internal/protocol/
+            - github.com/fabricfleet/fabric/internal/transport/natswire$
             - github.com/fabricfleet/fabric/section$
         mcp:
           list-mode: lax
@@ -90,7 +91,7 @@ linters:
           deny: *ours
           allow:
             - github.com/fabricfleet/fabric/events$
-            - github.com/fabricfleet/fabric/internal/plainjson$
+            - github.com/fabricfleet/fabric/internal/support/plainjson$
             - github.com/fabricfleet/fabric/kernel$
             - github.com/fabricfleet/fabric/section$
         replaytest:
@@ -100,19 +101,19 @@ linters:
           allow:
             - github.com/fabricfleet/fabric/events$
             - github.com/fabricfleet/fabric/forensics$
-            - github.com/fabricfleet/fabric/internal/terminal$
+            - github.com/fabricfleet/fabric/internal/command/terminal$
             - github.com/fabricfleet/fabric/kernel
         journal-and-wire:
           list-mode: lax
-          files: ["${base-path}/internal/journal/*.go", "${base-path}/internal/wire/*.go", "!$test"]
+          files: ["${base-path}/internal/storage/journal/*.go", "${base-path}/internal/{protocol/wire,transport/natswire}/*.go", "!$test"]
           deny: *ours
           allow:
             - github.com/fabricfleet/fabric/events$
-            - github.com/fabricfleet/fabric/internal/plainjson$
-            - github.com/fabricfleet/fabric/internal/wire$
+            - github.com/fabricfleet/fabric/internal/support/plainjson$
+            - github.com/fabricfleet/fabric/internal/protocol/wire$
         light-host:
           list-mode: lax
-          files: ["${base-path}/{host,internal/engine,internal/faults,internal/stack,internal/wire}/*.go", "!$test"]
+          files: ["${base-path}/{host,internal/support/engine,internal/support/faults,internal/support/stack,internal/protocol/wire,internal/transport/natswire}/*.go", "!$test"]
           deny:
             - {pkg: github.com/evanw/esbuild, desc: a host links no compiler}
             - {pkg: github.com/nats-io/nats-server, desc: a host links no NATS server}
@@ -126,7 +127,7 @@ linters:
         # Nothing listed here opens a file or a connection, or reads a clock.
         no-io:
           list-mode: strict
-          files: ["${base-path}/{events,section,kernel,internal/plainjson}/*.go", "!$test"]
+          files: ["${base-path}/{events,section,kernel,internal/support/plainjson}/*.go", "!$test"]
           allow: [bytes, cmp, crypto/sha256, encoding, errors, fmt, github.com/fabricfleet/fabric, iter, maps, math$, math/bits,
             net/url, regexp, slices, strconv, strings, sync, unicode]
   exclusions:

@@ -8,7 +8,7 @@ import (
 
 	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/internal/core"
-	"github.com/fabricfleet/fabric/internal/wire"
+	"github.com/fabricfleet/fabric/internal/protocol/wire"
 )
 
 // maxReasonChars bounds what a host's hook may tell an approver.

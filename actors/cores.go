@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/fabricfleet/fabric/internal/processors"
+	"github.com/fabricfleet/fabric/internal/support/processors"
 )
 
 const (

@@ -3,7 +3,7 @@ package actors
 import (
 	"github.com/asynkron/protoactor-go/actor"
 
-	"github.com/fabricfleet/fabric/internal/stack"
+	"github.com/fabricfleet/fabric/internal/support/stack"
 )
 
 // messagesPerTurn is how many messages an actor takes before it yields.

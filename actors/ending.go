@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/fabricfleet/fabric/events"
-	"github.com/fabricfleet/fabric/internal/wire"
+	"github.com/fabricfleet/fabric/internal/protocol/wire"
 	"github.com/fabricfleet/fabric/kernel"
 )
 

@@ -11,14 +11,15 @@ import (
 	"github.com/nats-io/nats.go"
 	"golang.org/x/sync/semaphore"
 
-	"github.com/fabricfleet/fabric/internal/wire"
+	"github.com/fabricfleet/fabric/internal/protocol/wire"
+	"github.com/fabricfleet/fabric/internal/transport/natswire"
 )
 
 const (
 	// linkLife is how long a tool actor outlives its last run.
 	linkLife = 5 * time.Second
 	// maxFetchedBytes bounds one instance's large answers that no run has taken yet.
-	maxFetchedBytes = 2 * wire.MaxMessageBytes
+	maxFetchedBytes = 2 * natswire.MaxMessageBytes
 	maxFetches      = 4 * maxFlights
 )
 
@@ -110,22 +111,22 @@ func (ls *links) close() {
 }
 
 // Hear takes a host's message from the node's box. It never blocks.
-func (s *System) Hear(address wire.Address, msg *nats.Msg) {
+func (s *System) Hear(address natswire.Address, msg *nats.Msg) {
 	instance, rest, _ := strings.Cut(address.Rest, ".")
 	s.links.mu.RLock()
 	l := s.links.byName[linkName{address.Tenant, instance}]
 	s.links.mu.RUnlock()
 	switch {
 	case l == nil:
-	case wire.NoResponders(msg):
+	case natswire.NoResponders(msg):
 		l.post(unreached{})
 	case address.Kind == wire.KindGoodbye:
 		l.post(goodbye{})
-	case address.Kind == wire.KindAnswer && wire.IsParcel(msg):
+	case address.Kind == wire.KindAnswer && natswire.IsParcel(msg):
 		l.fetch(msg, rest == revokeToken)
 	case address.Kind == wire.KindAnswer:
 		l.passAnswer(msg, rest == revokeToken, nil)
-	case address.Kind == wire.KindPong && !wire.IsParcel(msg):
+	case address.Kind == wire.KindPong && !natswire.IsParcel(msg):
 		var pong wire.Pong
 		if s.config.Courier.Unpack(s.ctx, l.tenant, msg, &pong) == nil {
 			l.post(pong)
@@ -147,7 +148,7 @@ func (l *link) passAnswer(msg *nats.Msg, toRevoke bool, free func()) {
 // fetch gets a large answer, once however often it is announced, and only when
 // there is room for it.
 func (l *link) fetch(msg *nats.Msg, toRevoke bool) {
-	id := wire.ParcelID(msg)
+	id := natswire.ParcelID(msg)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.fetching[id] || len(l.fetching) >= maxFetches {
@@ -163,7 +164,7 @@ func (l *link) fetch(msg *nats.Msg, toRevoke bool) {
 			defer l.mu.Unlock()
 			delete(l.fetching, id)
 		}()
-		size := int64(wire.Size(msg))
+		size := int64(natswire.Size(msg))
 		ctx, cancel := context.WithTimeout(l.system.ctx, lastResend)
 		defer cancel()
 		if l.fetchRoom.Acquire(ctx, size) == nil {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/internal/core"
-	"github.com/fabricfleet/fabric/internal/journal"
+	"github.com/fabricfleet/fabric/internal/storage/journal"
 	"github.com/fabricfleet/fabric/kernel"
 )
 

@@ -7,14 +7,15 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 
 	"github.com/fabricfleet/fabric/internal/core"
-	"github.com/fabricfleet/fabric/internal/natstest"
-	"github.com/fabricfleet/fabric/internal/wire"
+	"github.com/fabricfleet/fabric/internal/protocol/wire"
+	"github.com/fabricfleet/fabric/internal/testkit/natstest"
+	"github.com/fabricfleet/fabric/internal/transport/natswire"
 )
 
 // toolWithRun returns a tool actor's link, and a run that only collects its mail.
 func toolWithRun(t *testing.T) (_ *link, run *actor.PID, mail *[]any) {
 	conn := natstest.Connect(t, natstest.Server(t))
-	courier := wire.NewCourier(conn, func(tenant string) string { return wire.NodeBox(tenant, "node") })
+	courier := natswire.NewCourier(conn, func(tenant string) string { return wire.NodeBox(tenant, "node") })
 	system := &System{config: core.Config{Writer: "node", Conn: conn, Courier: courier}, clock: newSteadyClock(), root: actor.NewActorSystem().Root}
 	mail = new([]any)
 	run = system.root.Spawn(actor.PropsFromFunc(func(ctx actor.Context) { *mail = append(*mail, ctx.Message()) }, inSender))

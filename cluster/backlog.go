@@ -3,7 +3,7 @@ package cluster
 import (
 	"sync"
 
-	"github.com/fabricfleet/fabric/internal/journal"
+	"github.com/fabricfleet/fabric/internal/storage/journal"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/fabricfleet/fabric/internal/journal"
+	"github.com/fabricfleet/fabric/internal/storage/journal"
 )
 
 func TestAFloodOfDeliveriesLeavesOtherTenantsTheirTurn(t *testing.T) {

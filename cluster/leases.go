@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/fabricfleet/fabric/internal/core"
-	"github.com/fabricfleet/fabric/internal/journal"
+	"github.com/fabricfleet/fabric/internal/storage/journal"
 )
 
 // firstDelay is about how long a run waits that this node could not take.

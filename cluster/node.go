@@ -20,10 +20,11 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/fabricfleet/fabric/actors"
-	"github.com/fabricfleet/fabric/internal/catalogs"
 	"github.com/fabricfleet/fabric/internal/core"
-	"github.com/fabricfleet/fabric/internal/journal"
-	"github.com/fabricfleet/fabric/internal/wire"
+	"github.com/fabricfleet/fabric/internal/protocol/wire"
+	"github.com/fabricfleet/fabric/internal/storage/catalogs"
+	"github.com/fabricfleet/fabric/internal/storage/journal"
+	"github.com/fabricfleet/fabric/internal/transport/natswire"
 	"github.com/fabricfleet/fabric/kernel/quickjs"
 )
 
@@ -48,7 +49,7 @@ type Node struct {
 
 	store    *journal.Store
 	catalogs *catalogs.Cache
-	courier  *wire.Courier
+	courier  *natswire.Courier
 	actors   *actors.System
 	queues   queues
 	traffic  traffic
@@ -111,7 +112,7 @@ func (n *Node) open(ctx context.Context) error {
 		}
 	}
 	n.catalogs = catalogs.New(n.store)
-	n.courier = wire.NewCourier(config.Conn, func(tenant string) string { return wire.NodeBox(tenant, n.writer) })
+	n.courier = natswire.NewCourier(config.Conn, func(tenant string) string { return wire.NodeBox(tenant, n.writer) })
 	var err error
 	n.actors, err = actors.Start(core.Config{
 		Writer: n.writer, Conn: config.Conn, Courier: n.courier, Store: n.store, Catalogs: n.catalogs, Runtime: config.Runtime,

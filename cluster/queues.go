@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/fabricfleet/fabric/internal/journal"
+	"github.com/fabricfleet/fabric/internal/storage/journal"
 )
 
 // queues is the node's share of the runs that need an owner, and of the parked ones.

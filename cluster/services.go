@@ -12,8 +12,9 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/fabricfleet/fabric/internal/core"
-	"github.com/fabricfleet/fabric/internal/journal"
-	"github.com/fabricfleet/fabric/internal/wire"
+	"github.com/fabricfleet/fabric/internal/protocol/wire"
+	"github.com/fabricfleet/fabric/internal/storage/journal"
+	"github.com/fabricfleet/fabric/internal/transport/natswire"
 )
 
 const (
@@ -24,7 +25,7 @@ const (
 	// These bound the requests that a node is working on.
 	maxRequests           = 16_384
 	maxTenantRequests     = 2048
-	maxTenantRequestBytes = 2 * wire.MaxMessageBytes
+	maxTenantRequestBytes = 2 * natswire.MaxMessageBytes
 
 	maxReasonBytes = 4 << 10
 	maxByBytes     = 256
@@ -58,7 +59,7 @@ var operations = map[string]operation{
 func (n *Node) accept(msg *nats.Msg) {
 	tokens := strings.Split(msg.Subject, ".")
 	c, serve := call{tokens[1], msg}, operations[tokens[3]]
-	size := wire.Size(msg)
+	size := natswire.Size(msg)
 	switch err := wire.CheckName("tenant", c.tenant); {
 	case err != nil:
 		n.refuse(c, invalid(err))
@@ -106,7 +107,7 @@ func refusalFor(err error) *wire.Error {
 		return refusal
 	}
 	switch {
-	case errors.Is(err, wire.ErrMalformed):
+	case errors.Is(err, natswire.ErrMalformed):
 		return &wire.Error{Code: wire.CodeInvalid, Message: err.Error()}
 	case errors.Is(err, journal.ErrPurged):
 		return &wire.Error{Code: wire.CodePurged, Message: "the run was purged, and its ID is not yet free"}

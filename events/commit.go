@@ -6,7 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/fabricfleet/fabric/internal/plainjson"
+	"github.com/fabricfleet/fabric/internal/support/plainjson"
 )
 
 // Commit is the unit in which events are stored: all of them, or none.

@@ -3,7 +3,7 @@ package events
 import (
 	"strconv"
 
-	"github.com/fabricfleet/fabric/internal/plainjson"
+	"github.com/fabricfleet/fabric/internal/support/plainjson"
 )
 
 // Format is the version of the journal format that this release writes.

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/fabricfleet/fabric/forensics"
-	"github.com/fabricfleet/fabric/internal/timeline"
+	"github.com/fabricfleet/fabric/internal/command/timeline"
 )
 
 func FuzzExport(f *testing.F) {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/forensics"
-	"github.com/fabricfleet/fabric/internal/timeline"
+	"github.com/fabricfleet/fabric/internal/command/timeline"
 )
 
 func TestARewrittenJournalDivergesWithBothSides(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/fabricfleet/fabric/events"
-	"github.com/fabricfleet/fabric/internal/wire"
+	"github.com/fabricfleet/fabric/internal/protocol/wire"
 )
 
 func waiting(commit int, calls ...int) wire.State {

@@ -6,7 +6,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/fabricfleet/fabric/internal/wire"
+	"github.com/fabricfleet/fabric/internal/protocol/wire"
 )
 
 const (

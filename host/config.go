@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/fabricfleet/fabric/events"
-	"github.com/fabricfleet/fabric/internal/engine"
-	"github.com/fabricfleet/fabric/internal/plainjson"
-	"github.com/fabricfleet/fabric/internal/wire"
+	"github.com/fabricfleet/fabric/internal/protocol/wire"
+	"github.com/fabricfleet/fabric/internal/support/engine"
+	"github.com/fabricfleet/fabric/internal/support/plainjson"
 )
 
 // The values of a Config that leaves these fields empty.

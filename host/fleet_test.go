@@ -11,8 +11,9 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/fabricfleet/fabric/events"
-	"github.com/fabricfleet/fabric/internal/natstest"
-	"github.com/fabricfleet/fabric/internal/wire"
+	"github.com/fabricfleet/fabric/internal/protocol/wire"
+	"github.com/fabricfleet/fabric/internal/testkit/natstest"
+	"github.com/fabricfleet/fabric/internal/transport/natswire"
 )
 
 const (
@@ -33,7 +34,7 @@ type fleet struct {
 	host     *Host
 	errors   chan reported
 	conn     *nats.Conn
-	courier  *wire.Courier
+	courier  *natswire.Courier
 	requests chan *nats.Msg
 	answers  chan *nats.Msg
 	calls    int
@@ -53,7 +54,7 @@ func newFleet(t testing.TB, config Config, changes ...func(*timing)) *fleet {
 		errors: make(chan reported, 64), requests: make(chan *nats.Msg, 1024), answers: make(chan *nats.Msg, 1<<15),
 	}
 	f.conn = natstest.Connect(t, f.server)
-	f.courier = wire.NewCourier(f.conn, func(tenant string) string { return wire.NodeBox(tenant, "n") })
+	f.courier = natswire.NewCourier(f.conn, func(tenant string) string { return wire.NodeBox(tenant, "n") })
 	_, err := f.conn.Subscribe(wire.NodeBox(DefaultTenant, "n.>"), func(msg *nats.Msg) {
 		if _, ours := f.courier.Sort(msg); ours {
 			f.answers <- msg

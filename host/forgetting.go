@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/fabricfleet/fabric/internal/wire"
+	"github.com/fabricfleet/fabric/internal/protocol/wire"
 )
 
 const (

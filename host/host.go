@@ -19,7 +19,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/fabricfleet/fabric/internal/wire"
+	"github.com/fabricfleet/fabric/internal/protocol/wire"
+	"github.com/fabricfleet/fabric/internal/transport/natswire"
 )
 
 // timing holds the host's waits, which tests shorten.
@@ -49,7 +50,7 @@ type Host struct {
 	config   *Config
 	timing   timing
 	instance string
-	courier  *wire.Courier
+	courier  *natswire.Courier
 	tools    atomic.Pointer[Toolset]
 	memory   *memory
 	runs     *servedRuns
@@ -102,7 +103,7 @@ func start(conn *nats.Conn, config Config, timing timing, clock func() int64) (*
 		memory: newMemory(clock), runs: newServedRuns(resolved.Pool),
 	}
 	box := wire.HostBox(resolved.Tenant, h.instance)
-	h.courier = wire.NewCourier(conn, func(string) string { return box })
+	h.courier = natswire.NewCourier(conn, func(string) string { return box })
 	h.tools.Store(tools)
 	h.link.Store(newLink())
 	h.alive, h.perish = context.WithCancelCause(context.Background())

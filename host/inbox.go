@@ -7,8 +7,9 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/fabricfleet/fabric/internal/stack"
-	"github.com/fabricfleet/fabric/internal/wire"
+	"github.com/fabricfleet/fabric/internal/protocol/wire"
+	"github.com/fabricfleet/fabric/internal/support/stack"
+	"github.com/fabricfleet/fabric/internal/transport/natswire"
 )
 
 const (
@@ -54,7 +55,7 @@ func (h *Host) receive(msg *nats.Msg) {
 // parts to fetch.
 func (h *Host) unpackThen(msg *nats.Msg, handle func(*nats.Msg)) {
 	switch {
-	case !wire.IsParcel(msg):
+	case !natswire.IsParcel(msg):
 		handle(msg)
 	case h.fetching.Add(1) > maxFetches:
 		h.fetching.Add(-1)
@@ -69,7 +70,7 @@ func (h *Host) unpackThen(msg *nats.Msg, handle func(*nats.Msg)) {
 
 func (h *Host) onPing(msg *nats.Msg) {
 	var ping wire.Ping
-	if len(msg.Data) > 0 || wire.IsParcel(msg) {
+	if len(msg.Data) > 0 || natswire.IsParcel(msg) {
 		_ = h.courier.Unpack(h.alive, h.config.Tenant, msg, &ping) // It shows the host alive all the same.
 	}
 	h.memory.confirm(ping.Confirm)
@@ -81,7 +82,7 @@ func (h *Host) onPing(msg *nats.Msg) {
 func (h *Host) onCall(msg *nats.Msg) {
 	call := new(wire.Call)
 	if err := h.courier.Unpack(h.alive, h.config.Tenant, msg, call); err != nil {
-		if !errors.Is(err, wire.ErrMalformed) {
+		if !errors.Is(err, natswire.ErrMalformed) {
 			h.lost.Add(1)
 		}
 		return

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/fabricfleet/fabric/internal/faults"
-	"github.com/fabricfleet/fabric/internal/wire"
+	"github.com/fabricfleet/fabric/internal/protocol/wire"
+	"github.com/fabricfleet/fabric/internal/support/faults"
 )
 
 const (

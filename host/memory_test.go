@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/fabricfleet/fabric/events"
-	"github.com/fabricfleet/fabric/internal/wire"
+	"github.com/fabricfleet/fabric/internal/protocol/wire"
 )
 
 // bench is a memory on a clock that the test moves.

@@ -9,8 +9,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/fabricfleet/fabric/events"
-	"github.com/fabricfleet/fabric/internal/plainjson"
-	"github.com/fabricfleet/fabric/internal/wire"
+	"github.com/fabricfleet/fabric/internal/protocol/wire"
+	"github.com/fabricfleet/fabric/internal/support/plainjson"
 )
 
 var errNotJSON = errors.New("its Output.JSON is not valid JSON, or is nested too deeply")

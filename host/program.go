@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/fabricfleet/fabric/events"
-	"github.com/fabricfleet/fabric/internal/wire"
+	"github.com/fabricfleet/fabric/internal/protocol/wire"
 )
 
 // Program is a submission. Its JSON form is the tool's input, so decoding a

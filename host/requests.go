@@ -11,7 +11,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/fabricfleet/fabric/internal/wire"
+	"github.com/fabricfleet/fabric/internal/protocol/wire"
+	"github.com/fabricfleet/fabric/internal/transport/natswire"
 )
 
 // The errors of requests about a run. Match them with errors.Is.
@@ -65,7 +66,7 @@ func (h *Host) try(ctx context.Context, timeout time.Duration, op string, reques
 		return wire.State{}, state.Error
 	}
 	if state.Status == "" {
-		return wire.State{}, fmt.Errorf("%w: the reply has no status", wire.ErrMalformed)
+		return wire.State{}, fmt.Errorf("%w: the reply has no status", natswire.ErrMalformed)
 	}
 	return state, nil
 }
@@ -74,7 +75,7 @@ func retriable(err error) bool {
 	if code := codeOf(err); code != "" {
 		return code == wire.CodeBusy || code == wire.CodeUnavailable
 	}
-	return !errors.Is(err, wire.ErrMalformed) && !errors.Is(err, nats.ErrConnectionClosed) && !errors.Is(err, nats.ErrPermissionViolation)
+	return !errors.Is(err, natswire.ErrMalformed) && !errors.Is(err, nats.ErrConnectionClosed) && !errors.Is(err, nats.ErrPermissionViolation)
 }
 
 // retry repeats an exchange until it succeeds or fails for good. The first try

@@ -11,8 +11,8 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/fabricfleet/fabric/events"
-	"github.com/fabricfleet/fabric/internal/natstest"
-	"github.com/fabricfleet/fabric/internal/wire"
+	"github.com/fabricfleet/fabric/internal/protocol/wire"
+	"github.com/fabricfleet/fabric/internal/testkit/natstest"
 )
 
 func TestSubmitSendsTheCatalogOnlyWhenAsked(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 
 	"go.opentelemetry.io/otel/propagation"
 
-	"github.com/fabricfleet/fabric/internal/wire"
+	"github.com/fabricfleet/fabric/internal/protocol/wire"
 )
 
 const hostCallFailed = "Fabric host call failed"

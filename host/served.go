@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/fabricfleet/fabric/internal/wire"
+	"github.com/fabricfleet/fabric/internal/protocol/wire"
 )
 
 // maxAbandonedRuns bounds the runs that a pool's instance remembers refusing.

@@ -12,7 +12,8 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/fabricfleet/fabric/events"
-	"github.com/fabricfleet/fabric/internal/wire"
+	"github.com/fabricfleet/fabric/internal/protocol/wire"
+	"github.com/fabricfleet/fabric/internal/transport/natswire"
 )
 
 // WatchWaiting calls notify, one call at a time, whenever calls of one of the
@@ -113,7 +114,7 @@ func (h *Host) announced(ctx context.Context, msg *nats.Msg) (Result, bool) {
 	if err != nil {
 		return Result{}, false
 	}
-	if wire.IsParcel(msg) { // Its parts are served once, and the run's host needs them.
+	if natswire.IsParcel(msg) { // Its parts are served once, and the run's host needs them.
 		result, err := h.Status(ctx, id)
 		return result, err == nil
 	}

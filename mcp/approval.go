@@ -10,8 +10,8 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/fabricfleet/fabric/host"
-	"github.com/fabricfleet/fabric/internal/plainjson"
-	"github.com/fabricfleet/fabric/internal/terminal"
+	"github.com/fabricfleet/fabric/internal/command/terminal"
+	"github.com/fabricfleet/fabric/internal/support/plainjson"
 )
 
 const (

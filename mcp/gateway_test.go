@@ -16,8 +16,8 @@ import (
 	"github.com/fabricfleet/fabric/cluster"
 	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/host"
-	"github.com/fabricfleet/fabric/internal/mcptest"
-	"github.com/fabricfleet/fabric/internal/natstest"
+	"github.com/fabricfleet/fabric/internal/testkit/mcptest"
+	"github.com/fabricfleet/fabric/internal/testkit/natstest"
 )
 
 // route is a way for a client to reach a gateway.

@@ -11,7 +11,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/fabricfleet/fabric/internal/httpguard"
+	"github.com/fabricfleet/fabric/internal/transport/httpguard"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/fabricfleet/fabric/host"
-	"github.com/fabricfleet/fabric/internal/natstest"
+	"github.com/fabricfleet/fabric/internal/testkit/natstest"
 )
 
 func TestOnlyLoopbackIsServedWithoutAToken(t *testing.T) {

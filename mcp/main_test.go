@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/fabricfleet/fabric/host"
-	"github.com/fabricfleet/fabric/internal/mcptest"
+	"github.com/fabricfleet/fabric/internal/testkit/mcptest"
 )
 
 func TestMain(m *testing.M) {

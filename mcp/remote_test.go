@@ -17,7 +17,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/fabricfleet/fabric/host"
-	"github.com/fabricfleet/fabric/internal/mcptest"
+	"github.com/fabricfleet/fabric/internal/testkit/mcptest"
 )
 
 // remote serves a fake over streamable HTTP.

@@ -6,8 +6,8 @@ import (
 	"errors"
 
 	"github.com/fabricfleet/fabric/host"
-	"github.com/fabricfleet/fabric/internal/mcpclient"
-	"github.com/fabricfleet/fabric/internal/plainjson"
+	"github.com/fabricfleet/fabric/internal/support/plainjson"
+	"github.com/fabricfleet/fabric/internal/transport/mcpclient"
 )
 
 // A server with resources gets two more tools, so that a program can follow

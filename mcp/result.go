@@ -11,7 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/fabricfleet/fabric/host"
-	"github.com/fabricfleet/fabric/internal/plainjson"
+	"github.com/fabricfleet/fabric/internal/support/plainjson"
 )
 
 // toolResult is a CallToolResult whose structured content keeps its bytes.

@@ -14,7 +14,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/fabricfleet/fabric/host"
-	"github.com/fabricfleet/fabric/internal/mcpclient"
+	"github.com/fabricfleet/fabric/internal/transport/mcpclient"
 )
 
 const (

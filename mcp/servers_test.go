@@ -10,7 +10,7 @@ import (
 
 	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/host"
-	"github.com/fabricfleet/fabric/internal/mcptest"
+	"github.com/fabricfleet/fabric/internal/testkit/mcptest"
 )
 
 // onEveryTransport runs a test against one server by each way of reaching it.

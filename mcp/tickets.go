@@ -14,7 +14,7 @@ import (
 
 	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/host"
-	"github.com/fabricfleet/fabric/internal/plainjson"
+	"github.com/fabricfleet/fabric/internal/support/plainjson"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 	"unicode"
 
 	"github.com/fabricfleet/fabric/host"
-	"github.com/fabricfleet/fabric/internal/mcpclient"
+	"github.com/fabricfleet/fabric/internal/transport/mcpclient"
 )
 
 const (

@@ -5,7 +5,7 @@ package main
 import (
 	"os"
 
-	"github.com/fabricfleet/fabric/internal/cli"
+	"github.com/fabricfleet/fabric/internal/command/cli"
 )
 
 func main() {

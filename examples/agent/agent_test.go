@@ -16,7 +16,7 @@ import (
 
 	"github.com/fabricfleet/fabric/cluster"
 	"github.com/fabricfleet/fabric/host"
-	"github.com/fabricfleet/fabric/internal/natstest"
+	"github.com/fabricfleet/fabric/internal/testkit/natstest"
 )
 
 const topUp = `const units = await tools.count_stock({});

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/fabricfleet/fabric/cluster"
-	"github.com/fabricfleet/fabric/internal/natstest"
+	"github.com/fabricfleet/fabric/internal/testkit/natstest"
 )
 
 func TestMain(m *testing.M) {

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/fabricfleet/fabric/cluster"
-	"github.com/fabricfleet/fabric/internal/natstest"
+	"github.com/fabricfleet/fabric/internal/testkit/natstest"
 )
 
 func TestMain(m *testing.M) {

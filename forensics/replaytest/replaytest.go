@@ -10,7 +10,7 @@ import (
 
 	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/forensics"
-	"github.com/fabricfleet/fabric/internal/terminal"
+	"github.com/fabricfleet/fabric/internal/command/terminal"
 	"github.com/fabricfleet/fabric/kernel/quickjs"
 )
 

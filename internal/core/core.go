@@ -11,9 +11,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/fabricfleet/fabric/internal/catalogs"
-	"github.com/fabricfleet/fabric/internal/journal"
-	"github.com/fabricfleet/fabric/internal/wire"
+	"github.com/fabricfleet/fabric/internal/storage/catalogs"
+	"github.com/fabricfleet/fabric/internal/storage/journal"
+	"github.com/fabricfleet/fabric/internal/transport/natswire"
 	"github.com/fabricfleet/fabric/kernel"
 )
 
@@ -22,7 +22,7 @@ type Config struct {
 	// Writer names this node process in commits and subjects.
 	Writer   string
 	Conn     *nats.Conn
-	Courier  *wire.Courier
+	Courier  *natswire.Courier
 	Store    *journal.Store
 	Catalogs *catalogs.Cache
 	Runtime  kernel.Runtime

@@ -6,7 +6,7 @@ import (
 	"errors"
 
 	"github.com/fabricfleet/fabric/events"
-	"github.com/fabricfleet/fabric/internal/journal"
+	"github.com/fabricfleet/fabric/internal/storage/journal"
 	"github.com/fabricfleet/fabric/kernel"
 )
 

@@ -5,8 +5,9 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/fabricfleet/fabric/internal/journal"
-	"github.com/fabricfleet/fabric/internal/wire"
+	"github.com/fabricfleet/fabric/internal/protocol/wire"
+	"github.com/fabricfleet/fabric/internal/storage/journal"
+	"github.com/fabricfleet/fabric/internal/transport/natswire"
 )
 
 // Request is something that only a run's owner can do. Nodes forward it to one
@@ -54,12 +55,12 @@ func (l Lease) Backoff(first time.Duration) time.Duration {
 func (r Request) Key() journal.Key { return journal.Key{Tenant: r.Tenant, Run: r.Run} }
 
 // Reply sends the request's sender a state. If it is lost, the sender asks again.
-func (r Request) Reply(courier *wire.Courier, state wire.State) {
+func (r Request) Reply(courier *natswire.Courier, state wire.State) {
 	state.ID = r.Run
 	_ = courier.Respond(r.Tenant, &nats.Msg{Reply: r.ReplyTo}, state)
 }
 
 // Refuse sends the request's sender an error.
-func (r Request) Refuse(courier *wire.Courier, code wire.Code, message string) {
+func (r Request) Refuse(courier *natswire.Courier, code wire.Code, message string) {
 	r.Reply(courier, wire.State{Error: &wire.Error{Code: code, Message: message}})
 }

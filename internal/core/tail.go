@@ -4,8 +4,9 @@ import (
 	"encoding/json"
 
 	"github.com/fabricfleet/fabric/events"
-	"github.com/fabricfleet/fabric/internal/journal"
-	"github.com/fabricfleet/fabric/internal/wire"
+	"github.com/fabricfleet/fabric/internal/protocol/wire"
+	"github.com/fabricfleet/fabric/internal/storage/journal"
+	"github.com/fabricfleet/fabric/internal/transport/natswire"
 )
 
 // Tail is a journal's last commit, which is enough to say where its run stands.
@@ -54,6 +55,6 @@ func (t Tail) State(run string) wire.State {
 
 // Announce publishes a run's state. A host that misses it learns it when it
 // next attaches.
-func Announce(courier *wire.Courier, tenant string, state wire.State) {
+func Announce(courier *natswire.Courier, tenant string, state wire.State) {
 	_ = courier.Send(tenant, wire.RunSubject(tenant, state.ID), "", state)
 }

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fabricfleet/fabric/internal/plainjson"
+	"github.com/fabricfleet/fabric/internal/support/plainjson"
 	"github.com/fabricfleet/fabric/kernel/quickjs/internal/globals"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/fabricfleet/fabric/events"
-	"github.com/fabricfleet/fabric/internal/plainjson"
+	"github.com/fabricfleet/fabric/internal/support/plainjson"
 	"github.com/fabricfleet/fabric/kernel"
 	"github.com/fabricfleet/fabric/kernel/quickjs/internal/globals"
 	"github.com/fabricfleet/fabric/section"

@@ -11,7 +11,7 @@ import (
 
 	"github.com/fabricfleet/fabric/cluster"
 	"github.com/fabricfleet/fabric/host"
-	"github.com/fabricfleet/fabric/internal/natstest"
+	"github.com/fabricfleet/fabric/internal/testkit/natstest"
 	"github.com/fabricfleet/fabric/kernel/quickjs"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/evanw/esbuild/pkg/api"
 
-	"github.com/fabricfleet/fabric/internal/engine"
+	"github.com/fabricfleet/fabric/internal/support/engine"
 	"github.com/fabricfleet/fabric/kernel/quickjs/internal/source"
 )
 
@@ -61,7 +61,7 @@ export const ENGINE: string = %q;
 func TestStockIdentity(t *testing.T) {
 	stock := identity(stockWasm)
 	if *update {
-		rewrite(t, "../../internal/engine/engine.go", fmt.Sprintf(engineFile, stock))
+		rewrite(t, "../../internal/support/engine/engine.go", fmt.Sprintf(engineFile, stock))
 		rewrite(t, typeScriptEnginePath, fmt.Sprintf(typeScriptEngineFile, stock))
 		return
 	}

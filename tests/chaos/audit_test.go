@@ -19,9 +19,9 @@ import (
 	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/forensics"
 	"github.com/fabricfleet/fabric/host"
+	"github.com/fabricfleet/fabric/internal/command/runsource"
 	"github.com/fabricfleet/fabric/internal/core"
-	"github.com/fabricfleet/fabric/internal/journal"
-	"github.com/fabricfleet/fabric/internal/runsource"
+	"github.com/fabricfleet/fabric/internal/storage/journal"
 	"github.com/fabricfleet/fabric/kernel"
 	"github.com/fabricfleet/fabric/kernel/quickjs"
 )

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/fabricfleet/fabric/internal/faults"
+	"github.com/fabricfleet/fabric/internal/support/faults"
 )
 
 var (

@@ -18,8 +18,8 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/fabricfleet/fabric/host"
-	"github.com/fabricfleet/fabric/internal/broker"
-	"github.com/fabricfleet/fabric/internal/journal"
+	"github.com/fabricfleet/fabric/internal/storage/broker"
+	"github.com/fabricfleet/fabric/internal/storage/journal"
 )
 
 // world is three NATS servers, three nodes and two hosts, each a process. The

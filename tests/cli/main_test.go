@@ -14,7 +14,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/fabricfleet/fabric/internal/cli"
+	"github.com/fabricfleet/fabric/internal/command/cli"
 )
 
 const (

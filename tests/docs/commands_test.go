@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/fabricfleet/fabric/internal/cli"
-	"github.com/fabricfleet/fabric/internal/manual"
+	"github.com/fabricfleet/fabric/internal/command/cli"
+	"github.com/fabricfleet/fabric/internal/testkit/manual"
 )
 
 // patience allows for the first build of the README's command.

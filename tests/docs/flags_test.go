@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fabricfleet/fabric/internal/cli"
+	"github.com/fabricfleet/fabric/internal/command/cli"
 )
 
 // invocation finds a command and its words, up to a comment or the shell's next operator.

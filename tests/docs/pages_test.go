@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/fabricfleet/fabric/internal/manual"
+	"github.com/fabricfleet/fabric/internal/testkit/manual"
 )
 
 const root = "../.."

@@ -19,8 +19,8 @@ import (
 	"github.com/fabricfleet/fabric/cluster"
 	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/host"
-	"github.com/fabricfleet/fabric/internal/journal"
-	"github.com/fabricfleet/fabric/internal/natstest"
+	"github.com/fabricfleet/fabric/internal/storage/journal"
+	"github.com/fabricfleet/fabric/internal/testkit/natstest"
 	"github.com/fabricfleet/fabric/kernel"
 )
 

@@ -10,8 +10,8 @@ import (
 	"github.com/fabricfleet/fabric/cluster"
 	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/host"
-	"github.com/fabricfleet/fabric/internal/natstest"
-	"github.com/fabricfleet/fabric/internal/wire"
+	"github.com/fabricfleet/fabric/internal/protocol/wire"
+	"github.com/fabricfleet/fabric/internal/testkit/natstest"
 )
 
 func TestD5AHostThatDiesDuringAnEffect(t *testing.T) {

@@ -12,8 +12,8 @@ import (
 	"github.com/fabricfleet/fabric/cluster"
 	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/host"
-	"github.com/fabricfleet/fabric/internal/natstest"
-	"github.com/fabricfleet/fabric/internal/wire"
+	"github.com/fabricfleet/fabric/internal/protocol/wire"
+	"github.com/fabricfleet/fabric/internal/testkit/natstest"
 )
 
 // erase deletes the stream's messages whose subject or data has the text.

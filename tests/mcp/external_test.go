@@ -15,7 +15,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/fabricfleet/fabric/internal/mcptest"
+	"github.com/fabricfleet/fabric/internal/testkit/mcptest"
 )
 
 func (w *workspace) reference(name string) string {

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/fabricfleet/fabric/internal/mcptest"
+	"github.com/fabricfleet/fabric/internal/testkit/mcptest"
 )
 
 const payReadPay = `

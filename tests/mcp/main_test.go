@@ -14,9 +14,9 @@ import (
 
 	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/host"
-	"github.com/fabricfleet/fabric/internal/cli"
-	"github.com/fabricfleet/fabric/internal/datadir"
-	"github.com/fabricfleet/fabric/internal/mcptest"
+	"github.com/fabricfleet/fabric/internal/command/cli"
+	"github.com/fabricfleet/fabric/internal/storage/datadir"
+	"github.com/fabricfleet/fabric/internal/testkit/mcptest"
 )
 
 // asFabric makes the test binary, and those that it starts, the fabric command.

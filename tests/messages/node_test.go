@@ -19,9 +19,10 @@ import (
 
 	"github.com/fabricfleet/fabric/cluster"
 	"github.com/fabricfleet/fabric/events"
-	"github.com/fabricfleet/fabric/internal/natstest"
-	"github.com/fabricfleet/fabric/internal/runsource"
-	"github.com/fabricfleet/fabric/internal/wire"
+	"github.com/fabricfleet/fabric/internal/command/runsource"
+	"github.com/fabricfleet/fabric/internal/protocol/wire"
+	"github.com/fabricfleet/fabric/internal/testkit/natstest"
+	"github.com/fabricfleet/fabric/internal/transport/natswire"
 	"github.com/fabricfleet/fabric/kernel/quickjs"
 )
 
@@ -104,7 +105,7 @@ func FuzzRequest(f *testing.F) {
 		}
 		msg, err := conn.RequestMsgWithContext(patient(t), request)
 		must(t, err)
-		if wire.IsParcel(msg) {
+		if natswire.IsParcel(msg) {
 			return
 		}
 		var reply wire.State

@@ -16,8 +16,8 @@ import (
 	"testing"
 
 	"github.com/fabricfleet/fabric/events"
-	"github.com/fabricfleet/fabric/internal/manual"
-	"github.com/fabricfleet/fabric/internal/tenants"
+	"github.com/fabricfleet/fabric/internal/storage/tenants"
+	"github.com/fabricfleet/fabric/internal/testkit/manual"
 )
 
 const installNATS = "go install github.com/nats-io/natscli/nats@v0.5.1"

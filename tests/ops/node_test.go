@@ -14,8 +14,8 @@ import (
 
 	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/host"
-	"github.com/fabricfleet/fabric/internal/broker"
-	"github.com/fabricfleet/fabric/internal/cli"
+	"github.com/fabricfleet/fabric/internal/command/cli"
+	"github.com/fabricfleet/fabric/internal/storage/broker"
 )
 
 func TestNodeServesRunsAndRoutes(t *testing.T) {

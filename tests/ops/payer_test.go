@@ -11,7 +11,7 @@ import (
 
 	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/host"
-	"github.com/fabricfleet/fabric/internal/broker"
+	"github.com/fabricfleet/fabric/internal/storage/broker"
 )
 
 // payer is a host with the effect pay, which does not return until it is

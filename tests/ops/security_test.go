@@ -22,8 +22,8 @@ import (
 	"github.com/nats-io/jwt/v2"
 	"github.com/nats-io/nkeys"
 
-	"github.com/fabricfleet/fabric/internal/broker"
-	"github.com/fabricfleet/fabric/internal/tenants"
+	"github.com/fabricfleet/fabric/internal/storage/broker"
+	"github.com/fabricfleet/fabric/internal/storage/tenants"
 )
 
 // certificate returns PEM files of a loopback certificate that is its own authority.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/host"
-	"github.com/fabricfleet/fabric/internal/broker"
+	"github.com/fabricfleet/fabric/internal/storage/broker"
 )
 
 func bulky(id string) host.Program {

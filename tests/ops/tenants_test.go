@@ -16,8 +16,8 @@ import (
 
 	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/host"
-	"github.com/fabricfleet/fabric/internal/broker"
-	"github.com/fabricfleet/fabric/internal/tenants"
+	"github.com/fabricfleet/fabric/internal/storage/broker"
+	"github.com/fabricfleet/fabric/internal/storage/tenants"
 )
 
 func addTenant(t *testing.T, dir tenants.Directory, name string) {

@@ -18,7 +18,7 @@ import (
 
 	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/host"
-	"github.com/fabricfleet/fabric/internal/broker"
+	"github.com/fabricfleet/fabric/internal/storage/broker"
 )
 
 func awaitThreeCopies(t *testing.T, url, key string) {

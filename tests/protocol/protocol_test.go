@@ -19,8 +19,9 @@ import (
 
 	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/host"
-	"github.com/fabricfleet/fabric/internal/natstest"
-	"github.com/fabricfleet/fabric/internal/wire"
+	"github.com/fabricfleet/fabric/internal/protocol/wire"
+	"github.com/fabricfleet/fabric/internal/testkit/natstest"
+	"github.com/fabricfleet/fabric/internal/transport/natswire"
 )
 
 const patience = 30 * time.Second
@@ -89,7 +90,7 @@ type stage struct {
 	tenant    string
 	tools     *standard
 	host      *host.Host
-	courier   *wire.Courier
+	courier   *natswire.Courier
 	answers   map[string]chan *nats.Msg
 	goodbye   chan *nats.Msg
 	attached  chan struct{} // Closed when the host's attach returns.
@@ -102,7 +103,7 @@ func play(t *testing.T, tenant string, scenario scenario, hostConn, nodeConn *na
 	defer cancel()
 	s := &stage{
 		T: t, ctx: ctx, tenant: tenant, tools: &standard{gate: make(chan struct{}), counts: map[string]int{}},
-		courier: wire.NewCourier(nodeConn, func(tenant string) string { return wire.NodeBox(tenant, "runner") }),
+		courier: natswire.NewCourier(nodeConn, func(tenant string) string { return wire.NodeBox(tenant, "runner") }),
 		answers: map[string]chan *nats.Msg{"a": make(chan *nats.Msg, 64), "b": make(chan *nats.Msg, 64)},
 		goodbye: make(chan *nats.Msg, 1), attached: make(chan struct{}),
 	}

@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/fabricfleet/fabric/internal/cli"
+	"github.com/fabricfleet/fabric/internal/command/cli"
 )
 
 // flags lists the commands of both binaries, and their flags. The environment

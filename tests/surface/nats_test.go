@@ -12,9 +12,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/fabricfleet/fabric/cluster"
-	"github.com/fabricfleet/fabric/internal/natstest"
-	"github.com/fabricfleet/fabric/internal/telemetry"
-	"github.com/fabricfleet/fabric/internal/wire"
+	"github.com/fabricfleet/fabric/internal/command/telemetry"
+	"github.com/fabricfleet/fabric/internal/protocol/wire"
+	"github.com/fabricfleet/fabric/internal/testkit/natstest"
 	"github.com/fabricfleet/fabric/kernel"
 )
 
@@ -33,8 +33,10 @@ func (s source) subjects() []string {
 		"kind":   func(kind string) string { return "subject BOX." + kind },
 		"header": func(header string) string { return "header " + header },
 	} {
-		for _, value := range stringConstants(s["internal/wire"].Types, func(c *types.Const) bool { return strings.HasPrefix(strings.ToLower(c.Name()), prefix) }) {
-			lines = append(lines, spell(value))
+		for _, folder := range []string{"internal/protocol/wire", "internal/transport/natswire"} {
+			for _, value := range stringConstants(s[folder].Types, func(c *types.Const) bool { return strings.HasPrefix(strings.ToLower(c.Name()), prefix) }) {
+				lines = append(lines, spell(value))
+			}
 		}
 	}
 	return lines

@@ -58,6 +58,8 @@ func (s source) literals(label, folder, pattern string) (lines []string) {
 }
 
 // routes leaves out the web page's, which are private to it.
-func (s source) routes() []string { return s.literals("route", "internal/telemetry", `^[A-Z]+ /`) }
+func (s source) routes() []string {
+	return s.literals("route", "internal/command/telemetry", `^[A-Z]+ /`)
+}
 
 func (s source) spans() []string { return s.literals("span or attribute", "actors", `^fabric\.`) }

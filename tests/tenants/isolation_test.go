@@ -11,9 +11,9 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/fabricfleet/fabric/internal/broker"
-	"github.com/fabricfleet/fabric/internal/tenants"
-	"github.com/fabricfleet/fabric/internal/wire"
+	"github.com/fabricfleet/fabric/internal/protocol/wire"
+	"github.com/fabricfleet/fabric/internal/storage/broker"
+	"github.com/fabricfleet/fabric/internal/storage/tenants"
 )
 
 // foreign are subjects on which the tenant bolt must have no effect.

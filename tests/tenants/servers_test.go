@@ -9,9 +9,10 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/fabricfleet/fabric/internal/broker"
-	"github.com/fabricfleet/fabric/internal/tenants"
-	"github.com/fabricfleet/fabric/internal/wire"
+	"github.com/fabricfleet/fabric/internal/protocol/wire"
+	"github.com/fabricfleet/fabric/internal/storage/broker"
+	"github.com/fabricfleet/fabric/internal/storage/tenants"
+	"github.com/fabricfleet/fabric/internal/transport/natswire"
 )
 
 // patience bounds every wait. Only a failing test uses it up.
@@ -81,13 +82,13 @@ func (s *servers) reload() {
 
 // party is a host instance or a node, reduced to its courier.
 type party struct {
-	*wire.Courier
+	*natswire.Courier
 	conn  *nats.Conn
 	inbox chan *nats.Msg
 }
 
 func newParty(t *testing.T, conn *nats.Conn, tenant string, box func(string) string) *party {
-	p := &party{wire.NewCourier(conn, box), conn, make(chan *nats.Msg, 1000)}
+	p := &party{natswire.NewCourier(conn, box), conn, make(chan *nats.Msg, 1000)}
 	_, err := conn.Subscribe(box(tenant)+".>", func(msg *nats.Msg) {
 		if _, ok := p.Sort(msg); ok {
 			p.inbox <- msg

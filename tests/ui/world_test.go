@@ -19,7 +19,7 @@ import (
 
 	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/host"
-	"github.com/fabricfleet/fabric/internal/natstest"
+	"github.com/fabricfleet/fabric/internal/testkit/natstest"
 	"github.com/fabricfleet/fabric/mcp"
 )
 

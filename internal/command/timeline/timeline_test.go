@@ -1,0 +1,63 @@
+package timeline
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/fabricfleet/fabric/forensics"
+)
+
+func sample(t *testing.T, name string) *forensics.Journal {
+	j, err := forensics.OpenExport("../../../forensics/testdata/format1/" + name + ".jsonl")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return j
+}
+
+func TestEachCallHasItsFate(t *testing.T) {
+	for name, want := range map[string]string{
+		"takeover":    "echo ok, echo ok, decline failed, slowPay ok",
+		"approval":    "refund ok, refund denied",
+		"waiting":     "refund awaiting",
+		"recovered":   "safePay ok",
+		"cancelled":   "pay ok, slowPay may have run",
+		"interrupted": "pay may have run",
+	} {
+		run := Build(sample(t, name))
+		var got []string
+		for _, call := range run.Calls {
+			if got = append(got, fmt.Sprint(call.Name, " ", call.State)); !strings.Contains(call.Source, "tools."+call.Name) {
+				t.Errorf("%s: call %d has the source %q", name, call.Number, call.Source)
+			}
+		}
+		if strings.Join(got, ", ") != want {
+			t.Errorf("%s: got %v, want %s", name, got, want)
+		}
+	}
+}
+
+func TestACallThatOutlivesItsNodeNamesBothNodes(t *testing.T) {
+	run := Build(sample(t, "takeover"))
+	call := run.Call(4)
+	takeover := run.Events[call.Event]
+	want := fmt.Sprintf("node %s took over from %s,", call.Node, call.Attempts[0].Node)
+	if run.Takeovers != 1 || !takeover.Takeover || call.Node == call.Attempts[0].Node || !strings.HasPrefix(takeover.Text, want) || call.DurationMS != call.Ended-call.Started {
+		t.Errorf("got %+v after %+v", call, takeover)
+	}
+}
+
+func TestOnlyTheAttemptThatStartedCounts(t *testing.T) {
+	call := Build(sample(t, "approval")).Call(1)
+	last := call.Attempts[2]
+	if !call.Attempts[0].Void || !call.Attempts[1].Void || last.Void || call.DurationMS != call.Ended-last.At || call.Decision.By != "bob" {
+		t.Errorf("got %+v", call)
+	}
+}
+
+func TestLinesBreakAsInJavaScript(t *testing.T) {
+	if got := strings.Join(SourceLines("a\r\nb\rc\nd\u2028e"), ","); got != "a,b,c,d,e" {
+		t.Errorf("got %s", got)
+	}
+}

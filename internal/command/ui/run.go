@@ -1,0 +1,99 @@
+package ui
+
+import (
+	"fmt"
+	"net/http"
+	"strconv"
+
+	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/internal/command/timeline"
+)
+
+// briefChars is how much of each value comes with a run. The page asks for the
+// rest of a call when it shows that call.
+const briefChars = 200
+
+// runView is a timeline whose own fields hide those that the page must not get
+// as they are.
+type runView struct {
+	*timeline.Timeline
+	Calls   []callView    `json:"calls"`
+	Pending []pendingCall `json:"pending"`
+}
+
+// callView carries JSON as text, for the reason that pendingCall gives.
+type callView struct {
+	*timeline.Call
+	Args  string  `json:"args"`
+	Value string  `json:"value,omitempty"`
+	Error *string `json:"error,omitempty"`
+	// Images describes each, and Source is left out.
+	Images []string `json:"images,omitempty"`
+	Source string   `json:"source,omitempty"`
+	// Cut is set if a value is not whole.
+	Cut bool `json:"cut,omitempty"`
+	// Repeats is the first effect that ran with the same name and arguments.
+	Repeats int `json:"repeats,omitempty"`
+}
+
+// run answers null if the run's last commit is still the one that the page knows.
+func (s *server) run(r *http.Request) (any, error) {
+	run, err := s.read(r)
+	if err != nil {
+		return nil, err
+	}
+	t := run.timeline
+	if known := r.URL.Query().Get("known"); known != "" && known == t.Hash {
+		return (*runView)(nil), nil
+	}
+	view := runView{Timeline: t, Calls: make([]callView, len(t.Calls))}
+	var pending []events.Pending
+	effects := map[[2]string]int{}
+	for i, call := range t.Calls {
+		view.Calls[i] = viewCall(call, func(text string) string { return timeline.Brief(text, briefChars) })
+		if call.State == timeline.Awaiting {
+			pending = append(pending, events.Pending{Call: call.Call, Reason: call.Approval.Reason, Expires: call.Approval.Expires})
+		}
+		if call.Effect {
+			key := [2]string{call.Name, string(call.Args)}
+			view.Calls[i].Repeats = effects[key]
+			if effects[key] == 0 && (call.State == timeline.OK || call.State == timeline.MayHaveRun) {
+				effects[key] = call.Number
+			}
+		}
+	}
+	view.Pending = pendingCalls(pending)
+	return view, nil
+}
+
+func viewCall(call *timeline.Call, shorten func(string) string) callView {
+	view := callView{Call: call}
+	show := func(whole string) string {
+		shown := shorten(whole)
+		view.Cut = view.Cut || shown != whole
+		return shown
+	}
+	view.Args = show(string(call.Args))
+	view.Value = show(string(call.Value))
+	if call.Error != nil {
+		view.Error = new(show(*call.Error))
+	}
+	for _, image := range call.Images {
+		view.Images = append(view.Images, fmt.Sprintf("%s %s, %d bytes", image.Placeholder, image.MimeType, len(image.Data)))
+	}
+	return view
+}
+
+func (s *server) call(r *http.Request) (any, error) {
+	run, err := s.read(r)
+	if err != nil {
+		return nil, err
+	}
+	named := r.URL.Query().Get("call")
+	number, _ := strconv.Atoi(named) // No call has the number 0.
+	call := run.timeline.Call(number)
+	if call == nil {
+		return nil, refusal{http.StatusNotFound, fmt.Sprintf("the run has no call %.20q", named)}
+	}
+	return viewCall(call, func(text string) string { return text }), nil
+}

@@ -1,0 +1,96 @@
+// Package journal keeps runs' journals in NATS JetStream.
+//
+// Every append is conditional on the run's last commit, so a run has one writer
+// at a time. Every read ends at the stream's leader, but one that has just been
+// deposed still answers, so a read can miss the latest commits. Methods
+// retry through elections and lost connections until their context ends: give
+// them one that does. A Store is safe for concurrent use, and lasts as long as
+// its connection.
+//
+// docs/journal.md describes the stored format.
+package journal
+
+import (
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/fabricfleet/fabric/internal/protocol/wire"
+)
+
+// The errors that callers act on. Test for them with errors.Is.
+var (
+	ErrNoStore  = errors.New("this NATS account holds no Fabric journals")
+	ErrNotFound = errors.New("not found in the journal store")
+	ErrFenced   = errors.New("another writer has appended to the run")
+	ErrPurged   = errors.New("the run was purged")
+	ErrFull     = errors.New("the journal store is full")
+)
+
+// Key names a run.
+type Key struct {
+	Tenant, Run string
+}
+
+// check keeps text that would change a subject's meaning out of one.
+func (k Key) check() error {
+	if err := wire.CheckName("tenant", k.Tenant); err != nil {
+		return err
+	}
+	return wire.CheckID("run ID", k.Run)
+}
+
+// Position describes a commit that has been stored.
+type Position struct {
+	// Sequence is what the next append must name.
+	Sequence uint64
+	// Hash and Bytes describe the encoded commit.
+	Hash  string
+	Bytes int
+}
+
+// Record is a stored commit.
+type Record struct {
+	// Sequence rises within a run, with gaps.
+	Sequence uint64
+	// Data is the commit exactly as it was encoded.
+	Data []byte
+}
+
+// Store holds the journals and catalogs of every tenant.
+type Store struct {
+	client   *client
+	shards   []*shard
+	catalogs *stream
+	// partBytes is the most that one message carries.
+	partBytes int
+	now       func() time.Time
+
+	delaying sync.Mutex
+	delays   map[Lease]time.Duration
+}
+
+// shard is the stream that holds some of the runs.
+type shard struct {
+	*stream
+	// prefix starts each of its subjects, and ends with a dot.
+	prefix string
+	// erasedTo is the last tombstone behind which Sweep has seen nothing left.
+	erasedTo atomic.Uint64
+}
+
+// maxParallelRequests bounds the requests that one call has in flight.
+const maxParallelRequests = 8
+
+// inParallel calls do with each index below count, and returns the first error.
+func inParallel(count int, do func(i int) error) error {
+	var group errgroup.Group
+	group.SetLimit(maxParallelRequests)
+	for i := range count {
+		group.Go(func() error { return do(i) })
+	}
+	return group.Wait()
+}

@@ -1,0 +1,186 @@
+package journal
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/internal/protocol/wire"
+)
+
+// Filter selects runs. A field that is left empty selects all.
+type Filter struct {
+	Tenant       string        `json:"tenant,omitempty"`
+	Status       events.Status `json:"status,omitempty"`
+	Conversation string        `json:"conversation,omitempty"`
+	// Tool is the exact name of a tool or action that the run called.
+	Tool string `json:"tool,omitempty"`
+	// Since and Until bound a run's start. Since is included, and Until is not.
+	Since time.Time `json:"since,omitzero"`
+	Until time.Time `json:"until,omitzero"`
+	// Limit is the most runs on a page: DefaultPageRuns if zero, and never more
+	// than MaxPageRuns.
+	Limit int `json:"limit,omitempty"`
+	// Cursor is the Next of the page before, which had the same filter.
+	Cursor string `json:"cursor,omitempty"`
+}
+
+// Summary says where a run stands. Its times are those at which NATS stored the
+// header and the outcome.
+type Summary struct {
+	Tenant       string        `json:"tenant"`
+	Run          string        `json:"id"`
+	Conversation string        `json:"conversation,omitempty"`
+	Status       events.Status `json:"status"`
+	Started      time.Time     `json:"started"`
+	Ended        time.Time     `json:"ended,omitzero"`
+	ChargedMS    int64         `json:"chargedMs"`
+	Commits      int           `json:"commits"`
+	// Called is set once the run has ended.
+	Called []string `json:"called,omitempty"`
+	// Pending is set while the run is parked.
+	Pending []events.Pending `json:"pending,omitempty"`
+}
+
+var statuses = []events.Status{
+	events.StatusRunning, events.StatusWaiting, events.StatusParked,
+	events.StatusOK, events.StatusError, events.StatusInterrupted,
+	events.StatusRefused, events.StatusCancelled, events.StatusInternal,
+}
+
+// Check returns an error that says what is wrong with the filter, if anything.
+func (f Filter) Check() error {
+	if f.Status != "" && !slices.Contains(statuses, f.Status) {
+		return fmt.Errorf("the status %.40q must be one of %v", f.Status, statuses)
+	}
+	if f.Limit < 0 {
+		return fmt.Errorf("the limit on runs must not be negative, and is %d", f.Limit)
+	}
+	if f.Tenant != "" {
+		return wire.CheckName("tenant", f.Tenant)
+	}
+	return nil
+}
+
+// runs returns the start of a filter for the selected tenant's runs in a shard.
+func (f Filter) runs(sh *shard) string {
+	if f.Tenant == "" {
+		return sh.prefix + anyRun
+	}
+	return sh.prefix + f.Tenant + ".*."
+}
+
+// outline is what a summary takes from a commit.
+type outline struct {
+	ChargedMS    int64            `json:"chargedMs"`
+	Conversation string           `json:"conversation,omitempty"`
+	Called       []string         `json:"called,omitempty"`
+	Pending      []events.Pending `json:"pending,omitempty"`
+}
+
+func outlineOf(commit events.Commit) *outline {
+	o := &outline{ChargedMS: commit.ChargedMS}
+	for _, event := range commit.Events {
+		switch {
+		case event.Header != nil:
+			o.Conversation = event.Header.Conversation
+		case event.Park != nil:
+			o.Pending = event.Park.Pending
+		case event.Wake != nil:
+			o.Pending = nil
+		case event.Outcome != nil:
+			o.Called, o.Pending = event.Outcome.Called, nil
+		}
+	}
+	return o
+}
+
+// outline is empty for a damaged commit, whose run must still be listed.
+func (p place) outline(ctx context.Context, m message) (*outline, error) {
+	if head, ok := parseStub(m.Data); ok && head.Outline != nil {
+		return head.Outline, nil
+	}
+	record, err := p.record(ctx, m)
+	if err != nil && !damaged(err) {
+		return nil, err
+	}
+	var commit events.Commit
+	_ = json.Unmarshal(record.Data, &commit)
+	return outlineOf(commit), nil
+}
+
+func damaged(err error) bool {
+	_, ok := errors.AsType[*events.DamageError](err)
+	return ok
+}
+
+// errNoMatch says that a run is stored, but not selected.
+var errNoMatch = errors.New("the run does not match")
+
+// summarize describes the run that has this last commit, if the filter selects it.
+func (p place) summarize(ctx context.Context, f Filter, last message) (Summary, error) {
+	end, _ := parseSubject(last.Subject)
+	if f.Status != "" && end.status != f.Status {
+		return Summary{}, errNoMatch
+	}
+	latest, err := p.outline(ctx, last)
+	if err != nil {
+		return Summary{}, err
+	}
+	summary := Summary{
+		Tenant: end.key.Tenant, Run: end.key.Run, Status: end.status, Commits: commitNumber(last.Data),
+		ChargedMS: latest.ChargedMS, Called: latest.Called, Pending: latest.Pending,
+	}
+	if end.phase == phaseOutcome {
+		summary.Ended = last.Time
+		if f.Tool != "" && !slices.Contains(summary.Called, f.Tool) {
+			return Summary{}, errNoMatch
+		}
+	}
+
+	first := last
+	if !p.isHeader(last) {
+		if first, err = p.next(ctx, p.prefix+anyCommit, 0); err != nil {
+			return Summary{}, err
+		}
+	}
+	summary.Started = first.Time
+	if start, _ := parseSubject(first.Subject); start.conversation != noConversation {
+		opening, err := p.outline(ctx, first)
+		if err != nil {
+			return Summary{}, err
+		}
+		summary.Conversation = opening.Conversation
+	}
+	if f.Conversation != "" && summary.Conversation != f.Conversation ||
+		summary.Started.Before(f.Since) || !f.Until.IsZero() && !summary.Started.Before(f.Until) {
+		return Summary{}, errNoMatch
+	}
+	if f.Tool != "" && end.phase != phaseOutcome {
+		err = p.findCall(ctx, f.Tool, summary.Pending)
+	}
+	return summary, err
+}
+
+// findCall returns errNoMatch unless an unfinished run has called the tool, or
+// waits to.
+func (p place) findCall(ctx context.Context, tool string, pending []events.Pending) error {
+	if slices.ContainsFunc(pending, func(call events.Pending) bool { return call.Name == tool }) {
+		return nil
+	}
+	found, name := false, newMention(tool)
+	_, err := p.read(ctx, 0, func(record Record) bool {
+		var commit events.Commit
+		found = name.in(record.Data) && json.Unmarshal(record.Data, &commit) == nil &&
+			slices.ContainsFunc(commit.Events, func(e events.Event) bool { return e.Intent != nil && e.Intent.Name == tool })
+		return !found
+	})
+	if !found && (err == nil || damaged(err)) {
+		return errNoMatch
+	}
+	return err
+}
