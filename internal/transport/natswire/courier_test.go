@@ -122,7 +122,7 @@ func TestBadParcelsAreRefused(t *testing.T) {
 	}
 	for _, bad := range [][2]string{
 		{strings.Replace(source, tenant, "other", 1), "6"},
-		{wire.API(tenant, OpPurge), "6"},
+		{wire.API(tenant, wire.OpPurge), "6"},
 		{source, "0"},
 		{source, "six"},
 		{source, strconv.Itoa(MaxMessageBytes + 1)},
