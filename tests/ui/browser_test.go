@@ -3,9 +3,10 @@
 package ui_test
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
-	"strings"
+	"slices"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -18,20 +19,26 @@ func TestMain(m *testing.M) {
 }
 
 func TestThePageInChromium(t *testing.T) {
-	if _, err := os.Stat("node_modules/playwright-core"); err != nil {
-		t.Fatal(`run "npm ci" in tests/ui first`)
-	}
-	for _, entry := range os.Environ() {
-		if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "FABRIC_") {
-			t.Setenv(name, "")
-		}
-	}
 	w := newWorld(t)
 	w.refundTwice()
 	w.leaveOtherRuns()
+	w.browse("page.test.ts")
+}
 
-	node := exec.CommandContext(t.Context(), "node", "--test", "--test-reporter=spec", "--test-timeout=300000", "page.test.ts")
-	node.Env = append(os.Environ(), "NATS="+w.url, "SHOP_CONFIG="+w.config, "SHOP_LEDGER="+w.ledger)
+func TestTheInboxInChromium(t *testing.T) {
+	w := newWorld(t)
+	w.startNode("node-a")
+	w.browse("inbox.test.ts", "STAGE="+newStage(w))
+}
+
+// browse runs a file of browser tests. ONLY may hold a pattern for their names.
+func (w *world) browse(file string, env ...string) {
+	t := w.t
+	if _, err := os.Stat("node_modules/playwright-core"); err != nil {
+		t.Fatal(`run "npm ci" in tests/ui first`)
+	}
+	node := exec.CommandContext(t.Context(), "node", "--test", "--test-reporter=spec", "--test-timeout=300000", "--test-name-pattern="+cmp.Or(os.Getenv("ONLY"), "."), file)
+	node.Env = slices.Concat(os.Environ(), env, []string{"NATS=" + w.url, "SHOP_CONFIG=" + w.config, "SHOP_LEDGER=" + w.ledger})
 	node.Stdout, node.Stderr = t.Output(), t.Output()
 	must(t, node.Run())
 }

@@ -6,7 +6,7 @@ import { createInterface } from "node:readline";
 import { after, type TestContext } from "node:test";
 import { chromium, type Locator, type Page } from "playwright-core";
 
-const patienceMs = 30_000;
+const patienceMs = Number(process.env.PATIENCE_MS ?? 30_000);
 const children: ChildProcess[] = [];
 
 const browser = await chromium.launch({

@@ -35,6 +35,11 @@ type world struct {
 }
 
 func newWorld(t *testing.T) *world {
+	for _, entry := range os.Environ() {
+		if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "FABRIC_") {
+			t.Setenv(name, "")
+		}
+	}
 	dir, server := t.TempDir(), natstest.Server(t)
 	w := &world{t: t, conn: natstest.Connect(t, server), url: server.ClientURL(), config: filepath.Join(dir, "mcp.json"), ledger: filepath.Join(dir, "ledger")}
 	shop := filepath.Join(dir, "shop")
@@ -95,6 +100,10 @@ func (w *world) newHost(tenant string, before func(host.Call)) *host.Host {
 		}
 		tools = append(tools, tool)
 	}
+	return w.openHost(tenant, tools)
+}
+
+func (w *world) openHost(tenant string, tools []host.Tool) *host.Host {
 	limits := host.DefaultLimits()
 	limits.Timeout = patience
 	h, err := host.New(w.conn, host.Config{Tenant: tenant, Tools: tools, Limits: limits})

@@ -150,6 +150,9 @@ func (s *sheet) call(call *timeline.Call) {
 	}
 	s.field("Call", "%d, %s (%s)", call.Number, call.Name, kind)
 	s.field("State", "%s", describeState(call.State))
+	if call.Key != "" {
+		s.field("Key", "%s (its idempotency key)", call.Key)
+	}
 	if call.Line > 0 {
 		s.field("Source", "line %d: %s", call.Line, call.Source)
 	}

@@ -77,6 +77,8 @@ const (
 type Call struct {
 	events.Call
 	State State `json:"state"`
+	// Key is what the tool was given. It is empty if the header is lost.
+	Key string `json:"idempotencyKey,omitempty"`
 	// Source is the line of the program that made the call, trimmed and cut.
 	Source string `json:"source,omitempty"`
 	// Event is its first intent, and ResultEvent its result or zero.
@@ -162,8 +164,11 @@ func Build(j *forensics.Journal) *Timeline {
 	}
 	t.Calls = slices.AppendSeq([]*Call{}, maps.Values(b.calls))
 	slices.SortFunc(t.Calls, func(a, b *Call) int { return a.Number - b.Number })
-	if t.Outcome != nil {
-		for _, call := range t.Calls {
+	for _, call := range t.Calls {
+		if j.Header != nil {
+			call.Key = j.Header.CallKey(call.Number)
+		}
+		if t.Outcome != nil {
 			call.abandon()
 		}
 	}

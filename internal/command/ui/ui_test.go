@@ -133,9 +133,12 @@ func TestAFleet(t *testing.T) {
 	defer runtime.Close()
 	defer must(cluster.Start(t.Context(), cluster.Config{Conn: conn, Runtime: runtime, Shards: 1})).Close()
 	var paid atomic.Int64
+	var secondKey atomic.Pointer[string]
 	payer := must(host.New(conn, host.Config{Tenant: "shop", Tools: []host.Tool{
-		{Name: "pay", NeedsApproval: true, Run: func(context.Context, host.Call) (host.Output, error) {
-			paid.Add(1)
+		{Name: "pay", NeedsApproval: true, Run: func(_ context.Context, call host.Call) (host.Output, error) {
+			if paid.Add(1); call.Number == 2 {
+				secondKey.Store(&call.Key)
+			}
 			return host.Output{JSON: json.RawMessage(`{"z":12345678901234567891,"1":"<b>` + strings.Repeat("x", 300) + `end"}`)}, nil
 		}, OutputSchema: json.RawMessage(`{"type":"object"}`)},
 	}}))
@@ -220,6 +223,7 @@ func TestAFleet(t *testing.T) {
 		t.Errorf("a run that the page knows was sent again: %.100s", unchanged)
 	}
 	expect(t, get("call", "call=2&hash="+result.Hash), 200, `xend\"}"}`)
+	expect(t, get("call", "call=2"), 200, fmt.Sprintf(`"idempotencyKey":%q`, *secondKey.Load()))
 	expect(t, get("call", "call=3"), 404, `no call "3"`)
 	expect(t, get("replay", ""), 200, `"logs":[{"event":1,"text":"paying"}]`)
 }

@@ -25,7 +25,14 @@ cursor:page.next},signal);return page}function messageOf(error){return error ins
 while(!signal.aborted){const began=performance.now();try{const result=await work();report2("");if(result==="done")return}catch(error){if(signal.aborted)return;const final=error instanceof
 Refusal&&(error.status===400||error.status===403);report2(final?messageOf(error):`${messageOf(error)}. Trying again\u2026`);if(final)return}await new Promise(resolve=>setTimeout(
 resolve,Math.min(3e4,Math.max(everyMs,restFactor*(performance.now()-began)))));if(document.hidden)await new Promise(resolve=>document.addEventListener("visibili\
-tychange",resolve,{once:true}))}}var dayAndTime=new Intl.DateTimeFormat("en-GB",{weekday:"short",day:"numeric",month:"short",year:"numeric",hour:"2-digit",minute:"2-digit",second:"2-digit"});var zone=new Intl.
+tychange",resolve,{once:true}))}}var armingMs=600;var watched=new Set;var Arming=class{constructor(element,changed,signal){this.element=element;this.changed=changed;watched.add(this);signal.addEventListener(
+"abort",()=>watched.delete(this))}element;changed;armed=false;place="";timer;locate(){const{x,y}=this.element.getBoundingClientRect();const before=this.place;this.
+place=`${Math.round(x)} ${Math.round(y)}`;return this.place!==before}restart(){clearTimeout(this.timer);this.timer=setTimeout(()=>this.set(true),armingMs);this.
+set(false)}set(armed){if(this.armed===armed)return;this.armed=armed;this.changed()}};function moved(){return[...watched].filter(each=>each.locate())}function disarmMoved(){
+for(const each of moved())each.restart()}new MutationObserver(disarmMoved).observe(document.body,{subtree:true,childList:true,attributes:true,characterData:true});
+addEventListener("resize",disarmMoved);addEventListener("scroll",moved,{capture:true});var prefix="fabric-draft ";function read(name){return JSON.parse(localStorage.getItem(name)??"null")}var graceMs=864e5;for(const name of Object.keys(localStorage)){
+if(name.startsWith(prefix)&&read(name).until+graceMs<Date.now())localStorage.removeItem(name)}function draft(key){return read(prefix+key)?.text??""}function saveDraft(key,text,until){
+if(text)localStorage.setItem(prefix+key,JSON.stringify({text,until}));else localStorage.removeItem(prefix+key)}var dayAndTime=new Intl.DateTimeFormat("en-GB",{weekday:"short",day:"numeric",month:"short",year:"numeric",hour:"2-digit",minute:"2-digit",second:"2-digit"});var zone=new Intl.
 DateTimeFormat("en-GB",{timeZoneName:"short"});var numbers=new Intl.NumberFormat("en-US");function zoneName(date=new Date){return zone.formatToParts(date).find(
 part=>part.type==="timeZoneName")?.value??""}function moment(at,withZone=true){const date=new Date(at);if(Number.isNaN(date.getTime()))return h("span",{},String(
 at));const text=dayAndTime.format(date).replaceAll(",","");return h("time",{title:date.toISOString()},withZone?`${text} ${zoneName(date)}`:text)}function duration(ms){
@@ -42,32 +49,34 @@ match),piece))})}return result}function highlightJSON(json){if(json.length>maxCo
 length<=oneLineChars?" ":`
 ${"  ".repeat(Math.min(Math.max(level,0),maxIndent))}`;for(const match of json.matchAll(jsonToken)){const[text]=match;if(text==="}"||text==="]")parts.push(gap(--depth));
 parts.push(coloured(kindOf(match),text));if(text==="{"||text==="[")parts.push(gap(++depth));else if(text===",")parts.push(gap(depth));else if(text===":")parts.push(
-" ")}return parts}var armingMs=600;function keyOf(run,call){return JSON.stringify([run.tenant,run.run,call.call,call.digest])}var Approvals=class{constructor(about){this.about=about}about;element=h(
-"div",{class:"approvals"});cards=[];shown=new Set;update(runs,complete){const waiting=new Set(runs.flatMap(run=>run.pending.map(call=>keyOf(run,call))));if(complete)
-for(const card of this.cards)card.keep(waiting);for(const run of runs){const pending=run.pending.filter(call=>!this.shown.has(keyOf(run,call)));if(pending.length===
-0)continue;for(const call of pending)this.shown.add(keyOf(run,call));const card=new Card(this.about,{...run,pending});this.cards.push(card);this.element.append(
-card.element)}}};var Card=class{constructor(about,run){this.run=run;this.rows=run.pending.map(call=>({call,key:keyOf(run,call),note:h("span",{class:"note"}),box:h(
-"input",{type:"checkbox",checked:true,"aria-label":`Call ${call.call}`,onchange:()=>this.draw()})}));const expires=run.pending.reduce((first,call)=>Math.min(first,
-call.expires),Infinity);fill(this.outcome,"You decide as ",h("b",{},about.by),". If nobody decides by ",moment(expires),", that is a denial.");this.element=h("s\
-ection",{class:"card approval","aria-label":`Approvals of ${run.run}`},h("header",{},run.heading(run.pending.length)),h("ul",{},this.rows.map(({call,box,note})=>h(
-"li",{},h("label",{},box,h("span",{class:"number"},String(call.call)),h("b",{},exact(call.name))),h("div",{},h("pre",{},highlightJSON(call.args)),call.reason&&h(
-"p",{class:"muted"},call.reason)),note))),h("footer",{},h("label",{},this.all,"All"),this.reason,this.deny,this.approve),this.outcome);this.draw();setTimeout(()=>this.
-setBusy(false),armingMs)}run;element;rows;all=h("input",{type:"checkbox",onclick:()=>this.tickAll()});reason=h("input",{"aria-label":"Reason",placeholder:"Reaso\
-n, for the journal. On a denial, the program reads it too."});approve=h("button",{class:"primary",onclick:()=>this.send(true)});deny=h("button",{class:"danger",
-onclick:()=>this.send(false)});outcome=h("p",{class:"outcome",role:"status",tabindex:-1});busy=true;keep(waiting){for(const row2 of this.rows){const gone=!waiting.
-has(row2.key);if(row2.decided||row2.box.disabled===gone)continue;row2.box.disabled=gone;fill(row2.note,gone&&badge("gone","no longer waiting"))}this.draw()}open(){
-return this.rows.filter(row2=>!row2.box.disabled)}ticked(){return this.open().filter(row2=>row2.box.checked)}tickAll(){for(const row2 of this.open())row2.box.checked=
-this.all.checked;this.draw()}setBusy(busy){this.busy=busy;this.draw()}draw(){const open=this.open().length;const ticked=this.ticked().length;this.approve.textContent=
-`Approve ${count(ticked,"call")}`;this.deny.textContent=`Deny ${count(ticked,"call")}`;this.approve.disabled=this.deny.disabled=this.busy||ticked===0;this.all.disabled=
-this.reason.disabled=open===0;this.all.checked=ticked>0&&ticked===open;this.all.indeterminate=ticked>0&&ticked<open;this.element.classList.toggle("settled",open===
-0)}async send(approve){const rows=this.ticked();const calls=Object.fromEntries(rows.map(({call})=>[call.call,call.digest]));const body=JSON.stringify({tenant:this.
-run.tenant,run:this.run.run,calls,approve,reason:this.reason.value.trim()});this.setBusy(true);this.outcome.focus({preventScroll:true});try{this.settle(rows,approve,
-await(await request("decide",{method:"POST",body})).json())}catch(error){this.tell(messageOf(error),true)}this.setBusy(false)}settle(rows,approve,decisions){const standing=new Map(
-decisions.map(decision=>[decision.call,decision]));let lost=0;for(const row2 of rows){const decision=standing.get(row2.call.call);if(decision?.approved!==approve)
-lost++;if(!decision)continue;const state=decision.approved?"approved":"denied";row2.decided=row2.box.disabled=true;fill(row2.note,badge(state,`${state} by ${decision.
-by}`))}const verb=approve?"approved":"denied";if(lost>0)this.tell(`${count(lost,"call")} could not be ${verb}: another decision or a cancel came first.`,true);else
-this.tell(`You ${verb} ${count(rows.length,"call")}. The run goes on as soon as its host is there.`,false);this.reason.value=""}tell(text,failed){fill(this.outcome,
-text);this.outcome.classList.toggle("failed",failed);this.element.classList.toggle("failed",failed)}};var help=[["r","Runs"],["i","Inbox"],["/","Filter the runs, or a run's calls"],["Esc","Leave a field"],["j k","Next and previous run or row"],["\u2190 \u2192","\
+" ")}return parts}function keyOf(run,call){return JSON.stringify([run.tenant,run.run,call.call,call.digest])}var Approvals=class{constructor(about,signal){this.about=about;this.signal=
+signal}about;signal;element=h("div",{class:"approvals"});cards=[];shown=new Set;update(runs,complete){const waiting=new Set(runs.flatMap(run=>run.pending.map(call=>keyOf(
+run,call))));if(complete)for(const card of this.cards)card.keep(waiting);for(const run of runs){const pending=run.pending.filter(call=>!this.shown.has(keyOf(run,
+call)));if(pending.length===0)continue;for(const call of pending)this.shown.add(keyOf(run,call));const card=new Card(this.about,{...run,pending},this.signal);this.
+cards.push(card);this.element.append(card.element)}}};var Card=class{constructor(about,run,signal){this.run=run;this.arming=new Arming(this.approve,()=>this.draw(),
+signal);this.rows=run.pending.map(call=>({call,key:keyOf(run,call),note:h("span",{class:"note"}),box:h("input",{type:"checkbox",checked:!draft(keyOf(run,call)),
+"aria-label":`Call ${call.call}`,onchange:()=>this.saveTicks()})}));const expires=run.pending.reduce((first,call)=>Math.min(first,call.expires),Infinity);fill(this.
+outcome,"You decide as ",h("b",{},about.by),". If nobody decides by ",moment(expires),", that is a denial.");this.element=h("section",{class:"card approval","ar\
+ia-label":`Approvals of ${run.run}`},h("header",{},run.heading(run.pending.length)),h("ul",{},this.rows.map(({call,box,note})=>h("li",{},h("label",{},box,h("spa\
+n",{class:"number"},String(call.call)),h("b",{},exact(call.name))),h("div",{},h("pre",{},highlightJSON(call.args)),call.reason&&h("p",{class:"muted"},call.reason)),
+note))),h("footer",{},h("label",{},this.all,"All"),this.reason,this.deny,this.approve),this.outcome);this.draw()}run;element;rows;all=h("input",{type:"checkbox",
+onclick:()=>this.tickAll()});reason=h("input",{"aria-label":"Reason",placeholder:"Reason, for the journal. On a denial, the program reads it too."});approve=h("\
+button",{class:"primary",onclick:click=>click.detail<2&&this.send(true)});deny=h("button",{class:"danger",onclick:click=>click.detail<2&&this.send(false)});outcome=h(
+"p",{class:"outcome",role:"status",tabindex:-1});arming;busy=false;keep(waiting){for(const row2 of this.rows){const gone=!waiting.has(row2.key);if(row2.decided||
+row2.box.disabled===gone)continue;row2.box.disabled=gone;fill(row2.note,gone&&badge("gone","no longer waiting"))}this.draw()}open(){return this.rows.filter(row2=>!row2.
+box.disabled)}ticked(){return this.open().filter(row2=>row2.box.checked)}tickAll(){for(const row2 of this.open())row2.box.checked=this.all.checked;this.saveTicks()}saveTicks(){
+for(const{key,box,call}of this.open())saveDraft(key,box.checked?"":"unticked",call.expires);this.draw()}setBusy(busy){this.busy=busy;this.draw()}draw(){const open=this.
+open().length;const ticked=this.ticked().length;this.approve.textContent=`Approve ${count(ticked,"call")}`;this.deny.textContent=`Deny ${count(ticked,"call")}`;
+this.approve.disabled=this.deny.disabled=this.busy||!this.arming.armed||ticked===0;this.all.disabled=this.reason.disabled=open===0;this.all.checked=ticked>0&&ticked===
+open;this.all.indeterminate=ticked>0&&ticked<open;this.element.classList.toggle("settled",open===0)}async send(approve){const rows=this.ticked();const calls=Object.
+fromEntries(rows.map(({call})=>[call.call,call.digest]));const body=JSON.stringify({tenant:this.run.tenant,run:this.run.run,calls,approve,reason:this.reason.value.
+trim()});this.setBusy(true);this.outcome.focus({preventScroll:true});try{this.settle(rows,approve,await(await request("decide",{method:"POST",body})).json())}catch(error){
+this.tell(messageOf(error),true)}this.setBusy(false)}settle(rows,approve,decisions){const standing=new Map(decisions.map(decision=>[decision.call,decision]));let lost=0;
+for(const row2 of rows){const decision=standing.get(row2.call.call);if(decision?.approved!==approve)lost++;if(!decision)continue;const state=decision.approved?"\
+approved":"denied";row2.decided=row2.box.disabled=true;fill(row2.note,badge(state,`${state} by ${decision.by}`))}const verb=approve?"approved":"denied";if(lost>
+0)this.tell(`${count(lost,"call")} could not be ${verb}: another decision or a cancel came first.`,true);else this.tell(`You ${verb} ${count(rows.length,"call")}\
+. The run goes on as soon as its host is there.`,false);this.reason.value=""}tell(text,failed){fill(this.outcome,text);this.outcome.classList.toggle("failed",failed);
+this.element.classList.toggle("failed",failed)}};var help=[["r","Runs"],["i","Inbox"],["/","Filter the runs, or a run's calls"],["Esc","Leave a field"],["j k","Next and previous run or row"],["\u2190 \u2192","\
 Previous and next event"],["Home End","First and last event"],["e","Next effect"],["t","Next takeover"],["?","This list"]];function takesKeys(target){return target instanceof
 HTMLElement&&target.matches("select, textarea, input:not([type=range], [type=checkbox], [type=radio])")}function bindKeys(bindings,signal){document.addEventListener(
 "keydown",event=>{if(event.defaultPrevented||event.ctrlKey||event.metaKey||event.altKey||document.querySelector("dialog[open]"))return;if(takesKeys(event.target)){
@@ -76,14 +85,14 @@ function linkKeys(list){const move=by=>{const links=[...list.querySelectorAll("a
 return{j:()=>move(1),k:()=>move(-1)}}function showKeys(){const dialog=h("dialog",{"aria-label":"Keys",onclose:()=>dialog.remove()},h("h2",{},"Keys"),h("dl",{class:"\
 keys"},help.map(([keys,meaning])=>[h("dt",{},keys.split(" ").map(key=>h("kbd",{},key))),h("dd",{},meaning)])),h("button",{onclick:()=>dialog.close()},"Close"));
 document.body.append(dialog);dialog.showModal()}function runAddress(tenant,id){return address("run",{tenant,id})}function setTitle(title){document.title=`${inert(title)} \xB7 Fabric`}function problemLine(){const line=h(
-"p",{class:"problem",role:"alert"});return[line,problem2=>line.textContent===inert(problem2)||fill(line,problem2)]}function inboxView({about,query,signal}){const cursor=query.get("cursor")??"";const approvals=new Approvals(about);const empty=h("p",{class:"empty"},"Looking\u2026");
-const next=h("a",{hidden:true},"More \u2192");const[problem2,report2]=problemLine();setTitle("Inbox");bindKeys(linkKeys(approvals.element),signal);void poll(signal,
-report2,async()=>{const page=await getPage("inbox",{cursor},signal);const runs=page.runs.map(({tenant,id:run,pending=[],conversation,started})=>({tenant,run,pending,
-heading:()=>[h("h2",{},h("a",{class:"run-link",href:runAddress(tenant,run)},exact(run))),facts([["Tenant",tenant],["Conversation",conversation&&exact(conversation)],
-["Started",moment(started)]])]}));approvals.update(runs,!page.next&&!cursor);fill(empty,runs.length===0&&"No call is waiting for a decision.");next.hidden=!page.
-next;next.href=address("inbox",{cursor:page.next})});return h("div",{class:"sheet narrow"},h("div",{class:"title"},h("h1",{},"Inbox"),h("span",{class:"muted"},"\
-No call here has started. The first decision on a call stands.")),problem2,approvals.element,empty,h("p",{class:"paging"},cursor&&h("a",{href:"inbox"},"\u2190 First"),
-next))}var statuses=["running","waiting","parked","ok","error","interrupted","refused","cancelled","internal"];var filterNames=["tenant","status","conversation","tool",
+"p",{class:"problem",role:"alert"});return[line,problem2=>line.textContent===inert(problem2)||fill(line,problem2)]}function inboxView({about,query,signal}){const cursor=query.get("cursor")??"";const approvals=new Approvals(about,signal);const empty=h("p",{class:"empty"},"Loo\
+king\u2026");const next=h("a",{hidden:true},"More \u2192");const[problem2,report2]=problemLine();setTitle("Inbox");bindKeys(linkKeys(approvals.element),signal);
+void poll(signal,report2,async()=>{const page=await getPage("inbox",{cursor},signal);const runs=page.runs.map(({tenant,id:run,pending=[],conversation,started})=>({
+tenant,run,pending,heading:()=>[h("h2",{},h("a",{class:"run-link",href:runAddress(tenant,run)},exact(run))),facts([["Tenant",tenant],["Conversation",conversation&&
+exact(conversation)],["Started",moment(started)]])]}));approvals.update(runs,!page.next&&!cursor);fill(empty,runs.length===0&&"No call is waiting for a decision\
+.");next.hidden=!page.next;next.href=address("inbox",{cursor:page.next})});return h("div",{class:"sheet narrow"},h("div",{class:"title"},h("h1",{},"Inbox"),h("s\
+pan",{class:"muted"},"No call here has started. The first decision on a call stands.")),problem2,approvals.element,empty,h("p",{class:"paging"},cursor&&h("a",{href:"\
+inbox"},"\u2190 First"),next))}var statuses=["running","waiting","parked","ok","error","interrupted","refused","cancelled","internal"];var filterNames=["tenant","status","conversation","tool",
 "since","until"];var shownTools=6;function listView(context){const{query,signal}=context;const filter=Object.fromEntries(filterNames.flatMap(name=>query.get(name)?
 [[name,query.get(name)]]:[]));const cursor=query.get("cursor")??"";const results=h("div",{},h("p",{class:"empty"},"Searching\u2026"));const[problem2,report2]=problemLine();
 const form=filterForm(context,filter);let drawn="";setTitle("Runs");bindKeys({...linkKeys(results),"/":()=>form.querySelector("input").focus()},signal);void poll(
@@ -127,17 +136,17 @@ length-started} never started`],["Took",started>0&&call.resultEvent!==void 0&&du
 Approved":"Denied",decision&&[`by ${decision.by}`,decision.reason&&`: ${decision.reason}`,h("span",{class:"muted"}," \xB7 ",moment(decision.at))]],["Images",call.
 images?.join("; ")]]),h("div",{class:"history"},history2.map(event=>h("button",{title:`Event ${event.event}, on ${event.node}`,onclick:()=>this.seek(event.event)},
 event.type,h("span",{class:"muted"},` +${duration(model.elapsed(event.event))}`)))),h("footer",{},facts([["Node",call.node],["Host",call.host],["Idempotency key",
-`${model.run.header.seed}-${call.call}`]])))}caught(model,takeover){const calls=model.run.calls.filter(call=>call.attempts.some(attempt=>attempt.event<takeover)&&
-takeover<(call.resultEvent??Infinity));return[h("h3",{},`${count(calls.length,"call")} had no result yet`),h("div",{class:"history"},calls.slice(0,shownHistory).
-map(call=>h("button",{onclick:()=>this.seek(call.event)},`Call ${call.call}, `,h("b",{},exact(call.name)),`: ${call.state}, ${starts(attemptsOf(call))}`)))]}drawEvent(model,event){
-const{header,outcome,chargedMs,commits,hash}=model.run;const place2=[["At",moment(event.at)],["Node",event.node],["Commit",`${figure(event.commit)} of ${figure(
-commits)}`]];if(event.type==="header"){const payloads=Object.entries(header.payloads??{});fill(this.heading,h("h2",{},"Submission"),h("span",{class:"muted"},count(
-payloads.length,"payload")));fill(this.body,payloads.map(([key,text])=>value(`\u03C0.${exact(key)}`,text)),h("footer",{},facts([...place2,["Host",header.host],[
-"Pool",header.pool],["Timeout",duration(header.settings.timeoutMs)],["Engine",header.engine]])))}else if(event.type==="outcome"&&outcome){fill(this.heading,h("h\
-2",{},"Outcome"),badge(outcome.status));fill(this.body,value("What the model read",outcome.text,text=>text),outcome.fault&&value("Fault, which only the host was\
- told",outcome.fault),h("footer",{},facts([...place2,["Time charged",duration(chargedMs)],["Last commit's hash",h("code",{},hash)]])))}else{fill(this.heading,h(
-"h2",{},event.takeover?"Takeover":`Event ${figure(event.event)}`),!event.takeover&&badge(event.type));fill(this.body,h("p",{},event.text),event.takeover&&this.caught(
-model,event.event),h("footer",{},facts(place2)))}}};async function download({tenant,id}){const file=await(await request(address("export",{tenant,id}),{})).blob();const href=URL.createObjectURL(file);h("a",{href,download:`${id.
+call.idempotencyKey]])))}caught(model,takeover){const calls=model.run.calls.filter(call=>call.attempts.some(attempt=>attempt.event<takeover)&&takeover<(call.resultEvent??
+Infinity));return[h("h3",{},`${count(calls.length,"call")} had no result yet`),h("div",{class:"history"},calls.slice(0,shownHistory).map(call=>h("button",{onclick:()=>this.
+seek(call.event)},`Call ${call.call}, `,h("b",{},exact(call.name)),`: ${call.state}, ${starts(attemptsOf(call))}`)))]}drawEvent(model,event){const{header,outcome,
+chargedMs,commits,hash}=model.run;const place2=[["At",moment(event.at)],["Node",event.node],["Commit",`${figure(event.commit)} of ${figure(commits)}`]];if(event.
+type==="header"){const payloads=Object.entries(header.payloads??{});fill(this.heading,h("h2",{},"Submission"),h("span",{class:"muted"},count(payloads.length,"pa\
+yload")));fill(this.body,payloads.map(([key,text])=>value(`\u03C0.${exact(key)}`,text)),h("footer",{},facts([...place2,["Host",header.host],["Pool",header.pool],
+["Timeout",duration(header.settings.timeoutMs)],["Engine",header.engine]])))}else if(event.type==="outcome"&&outcome){fill(this.heading,h("h2",{},"Outcome"),badge(
+outcome.status));fill(this.body,value("What the model read",outcome.text,text=>text),outcome.fault&&value("Fault, which only the host was told",outcome.fault),h(
+"footer",{},facts([...place2,["Time charged",duration(chargedMs)],["Last commit's hash",h("code",{},hash)]])))}else{fill(this.heading,h("h2",{},event.takeover?"\
+Takeover":`Event ${figure(event.event)}`),!event.takeover&&badge(event.type));fill(this.body,h("p",{},event.text),event.takeover&&this.caught(model,event.event),
+h("footer",{},facts(place2)))}}};async function download({tenant,id}){const file=await(await request(address("export",{tenant,id}),{})).blob();const href=URL.createObjectURL(file);h("a",{href,download:`${id.
 replace(/[^\w.-]/g,"_")}.jsonl`}).click();setTimeout(()=>URL.revokeObjectURL(href),6e4)}function verdict({run,replay}){const chain=run.damage?badge("bad",`\u2715 Dam\
 aged at commit ${figure(run.damage.commit)}`):badge("good",`\u2713 Chain whole, ${count(run.commits,"commit")}`);if(!replay)return[chain,badge("unknown","Replay\
  pending")];const problem2=replay.problems?.find(each=>each.kind==="divergence")??replay.problems?.[0];if(problem2)return[chain,badge("bad",problem2.kind==="div\
@@ -246,9 +255,9 @@ Number(query.get("event")))||void 0;let addressTimer;const current=()=>Math.max(
 void 0||!model?.lastEvent)return;chosen=event>=model.lastEvent?void 0:Math.max(1,event);show(model,true);updateAddress()};const nextTakeover=()=>seek(following(
 model?.run.events.filter(event=>event.takeover).map(event=>event.event)??[],current()));const nextEffect=()=>seek(following(model?.run.calls.filter(call=>call.effect).
 map(call=>call.event)??[],current()));const[problem2,report2]=problemLine();const top=h("header",{},h("p",{class:"empty"},"Reading the journal\u2026"));const approvals=new Approvals(
-about);const stepper=new Stepper(seek);const waterfall=new Waterfall(query,signal,seek,updateAddress);const source=new Source(seek);const detail=new Detail(seek);
-const pending=new PendingCalls(seek);const logs=new Logs;const work=h("div",{class:"work",hidden:true},stepper.element,h("div",{class:"journal"},waterfall.element,
-detail.element),h("div",{class:"program"},source.element,pending.element,logs.element));function updateAddress(){const href=address("run",{...name,event:chosen,
+about,signal);const stepper=new Stepper(seek);const waterfall=new Waterfall(query,signal,seek,updateAddress);const source=new Source(seek);const detail=new Detail(
+seek);const pending=new PendingCalls(seek);const logs=new Logs;const work=h("div",{class:"work",hidden:true},stepper.element,h("div",{class:"journal"},waterfall.
+element,detail.element),h("div",{class:"program"},source.element,pending.element,logs.element));function updateAddress(){const href=address("run",{...name,event:chosen,
 show:waterfall.mode==="calls"?"":waterfall.mode,find:waterfall.search.value});clearTimeout(addressTimer);addressTimer=setTimeout(()=>signal.aborted||history.replaceState(
 null,"",href),addressRestMs)}function show(shown,reveal){if(shown.lastEvent===0)return;const event=current();stepper.show(shown,event);detail.show(shown,event);
 pending.show(shown,event);logs.show(shown,event);source.show(shown,event,reveal);waterfall.show(event,reveal)}function adopt(run){const first=!model;model=new Model(

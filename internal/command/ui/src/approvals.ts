@@ -1,11 +1,10 @@
 import { messageOf, request } from "./api";
+import { Arming } from "./arming";
 import { badge, type Child, exact, fill, h } from "./dom";
+import { draft, saveDraft } from "./drafts";
 import { count, moment } from "./format";
 import { highlightJSON } from "./highlight";
 import type { About, Decision, Pending } from "./types";
-
-/** A new card's buttons wait this long, so that a click meant for something else cannot land on them. */
-const armingMs = 600;
 
 export interface WaitingRun {
   tenant: string;
@@ -27,7 +26,7 @@ export class Approvals {
   private readonly cards: Card[] = [];
   private readonly shown = new Set<string>();
 
-  constructor(private readonly about: About) {}
+  constructor(private readonly about: About, private readonly signal: AbortSignal) {}
 
   /** If `complete`, a call that is not among these is no longer waiting. */
   update(runs: WaitingRun[], complete: boolean): void {
@@ -37,7 +36,7 @@ export class Approvals {
       const pending = run.pending.filter((call) => !this.shown.has(keyOf(run, call)));
       if (pending.length === 0) continue;
       for (const call of pending) this.shown.add(keyOf(run, call));
-      const card = new Card(this.about, { ...run, pending });
+      const card = new Card(this.about, { ...run, pending }, this.signal);
       this.cards.push(card);
       this.element.append(card.element);
     }
@@ -57,15 +56,17 @@ class Card {
   private readonly rows: Row[];
   private readonly all = h("input", { type: "checkbox", onclick: () => this.tickAll() });
   private readonly reason = h("input", { "aria-label": "Reason", placeholder: "Reason, for the journal. On a denial, the program reads it too." });
-  private readonly approve = h("button", { class: "primary", onclick: () => this.send(true) });
-  private readonly deny = h("button", { class: "danger", onclick: () => this.send(false) });
+  private readonly approve = h("button", { class: "primary", onclick: (click: MouseEvent) => click.detail < 2 && this.send(true) });
+  private readonly deny = h("button", { class: "danger", onclick: (click: MouseEvent) => click.detail < 2 && this.send(false) });
   private readonly outcome = h("p", { class: "outcome", role: "status", tabindex: -1 });
-  private busy = true;
+  private readonly arming: Arming;
+  private busy = false;
 
-  constructor(about: About, private readonly run: WaitingRun) {
+  constructor(about: About, private readonly run: WaitingRun, signal: AbortSignal) {
+    this.arming = new Arming(this.approve, () => this.draw(), signal);
     this.rows = run.pending.map((call) => ({
       call, key: keyOf(run, call), note: h("span", { class: "note" }),
-      box: h("input", { type: "checkbox", checked: true, "aria-label": `Call ${call.call}`, onchange: () => this.draw() }),
+      box: h("input", { type: "checkbox", checked: !draft(keyOf(run, call)), "aria-label": `Call ${call.call}`, onchange: () => this.saveTicks() }),
     }));
     const expires = run.pending.reduce((first, call) => Math.min(first, call.expires), Infinity);
     fill(this.outcome, "You decide as ", h("b", {}, about.by), ". If nobody decides by ", moment(expires), ", that is a denial.");
@@ -78,7 +79,6 @@ class Card {
       h("footer", {}, h("label", {}, this.all, "All"), this.reason, this.deny, this.approve),
       this.outcome);
     this.draw();
-    setTimeout(() => this.setBusy(false), armingMs);
   }
 
   keep(waiting: Set<string>): void {
@@ -101,6 +101,11 @@ class Card {
 
   private tickAll(): void {
     for (const row of this.open()) row.box.checked = this.all.checked;
+    this.saveTicks();
+  }
+
+  private saveTicks(): void {
+    for (const { key, box, call } of this.open()) saveDraft(key, box.checked ? "" : "unticked", call.expires);
     this.draw();
   }
 
@@ -114,7 +119,7 @@ class Card {
     const ticked = this.ticked().length;
     this.approve.textContent = `Approve ${count(ticked, "call")}`;
     this.deny.textContent = `Deny ${count(ticked, "call")}`;
-    this.approve.disabled = this.deny.disabled = this.busy || ticked === 0;
+    this.approve.disabled = this.deny.disabled = this.busy || !this.arming.armed || ticked === 0;
     this.all.disabled = this.reason.disabled = open === 0;
     this.all.checked = ticked > 0 && ticked === open;
     this.all.indeterminate = ticked > 0 && ticked < open;

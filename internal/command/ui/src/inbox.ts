@@ -8,7 +8,7 @@ import { type Context, problemLine, runAddress, setTitle } from "./view";
 
 export function inboxView({ about, query, signal }: Context): HTMLElement {
   const cursor = query.get("cursor") ?? "";
-  const approvals = new Approvals(about);
+  const approvals = new Approvals(about, signal);
   const empty = h("p", { class: "empty" }, "Looking…");
   const next = h("a", { hidden: true }, "More →");
   const [problem, report] = problemLine();

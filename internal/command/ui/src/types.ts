@@ -41,7 +41,6 @@ export interface Decision {
 
 export interface Header {
   engine: string;
-  seed: string;
   code: string;
   host: string;
   pool?: string;
@@ -69,6 +68,7 @@ export interface Call {
   effect?: boolean;
   line?: number;
   state: string;
+  idempotencyKey?: string;
   event: number;
   resultEvent?: number;
   durationMs: number;

@@ -83,7 +83,7 @@ export class Detail {
       ]),
       h("div", { class: "history" }, history.map((event) =>
         h("button", { title: `Event ${event.event}, on ${event.node}`, onclick: () => this.seek(event.event) }, event.type, h("span", { class: "muted" }, ` +${duration(model.elapsed(event.event))}`)))),
-      h("footer", {}, facts([["Node", call.node], ["Host", call.host], ["Idempotency key", `${model.run.header.seed}-${call.call}`]])));
+      h("footer", {}, facts([["Node", call.node], ["Host", call.host], ["Idempotency key", call.idempotencyKey]])));
   }
 
   /** Answers the first question about a takeover: what became of the calls that it caught? */

@@ -35,7 +35,7 @@ export function runView({ about, query, signal }: Context): HTMLElement {
 
   const [problem, report] = problemLine();
   const top = h("header", {}, h("p", { class: "empty" }, "Reading the journal…"));
-  const approvals = new Approvals(about);
+  const approvals = new Approvals(about, signal);
   const stepper = new Stepper(seek);
   const waterfall = new Waterfall(query, signal, seek, updateAddress);
   const source = new Source(seek);
