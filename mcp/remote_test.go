@@ -45,6 +45,7 @@ func serveHTTP(t *testing.T, fake *mcptest.Server, stream bool) *remote {
 			w.WriteHeader(http.StatusAccepted)
 		case msg.Method == "tools/call" && s.intercept.Load() != nil:
 			fake.Note("intercepted")
+			r.Header.Set("Request-Id", string(msg.ID))
 			(*s.intercept.Load())(w, r)
 		case stream:
 			w.Header().Set("Mcp-Session-Id", session)
@@ -67,7 +68,7 @@ func (s *remote) entry() object {
 	return object{"url": s.URL, "headers": object{"Authorization": "Bearer key", "Idempotency-Key": "k"}}
 }
 
-func TestHTTPFaultsNeverRepeatAnEffect_D5_D11(t *testing.T) {
+func TestHTTPFaultsNeverRepeatAnEffect(t *testing.T) {
 	status := func(code int) http.HandlerFunc {
 		return func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Location", "/elsewhere")
@@ -82,6 +83,11 @@ func TestHTTPFaultsNeverRepeatAnEffect_D5_D11(t *testing.T) {
 		"stream ends early":  {func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Content-Type", "text/event-stream") }, true},
 		"a web page":         {func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "<html>") }, true},
 		"303":                {status(303), true},
+		"307":                {status(307), true},
+		"308":                {status(308), true},
+		"408":                {status(408), true},
+		"499":                {status(499), true},
+		"400":                {status(400), false},
 		"500":                {status(500), true},
 		"502":                {status(502), true},
 		"403":                {status(403), false},
@@ -106,7 +112,35 @@ func TestHTTPFaultsNeverRepeatAnEffect_D5_D11(t *testing.T) {
 	}
 }
 
-func TestAnEffectThatCannotConnectIsAnOrdinaryFailure_D11(t *testing.T) {
+func TestAnErrorWithTheRequestsIDIsItsAnswer(t *testing.T) {
+	for _, code := range []int{400, 401, 404, 500} {
+		fake := newFake(t)
+		server := serveHTTP(t, fake, true)
+		r := readyRig(t, server.entry())
+		server.intercept.Store(new(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			w.WriteHeader(code)
+			fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,"error":{"code":-32000,"message":"no receipt"}}`, r.Header.Get("Request-Id"))
+		})))
+		equal(t, r.failure("t_pay", `{"id":"a"}`).Error(), "no receipt")
+		fake.Expect(t, "intercepted")
+	}
+}
+
+func TestCallsGoStraightToWhereTheHandshakeWasRedirected(t *testing.T) {
+	fake := newFake(t)
+	server := serveHTTP(t, fake, true)
+	routes := http.NewServeMux()
+	routes.Handle("/mcp", http.RedirectHandler("/mcp/", http.StatusTemporaryRedirect))
+	routes.Handle("/mcp/", server.Config.Handler)
+	front := httptest.NewServer(routes)
+	t.Cleanup(front.Close)
+	entry := server.entry()
+	entry["url"] = front.URL + "/mcp"
+	readyRig(t, entry).result("t_pay", `{"id":"a"}`)
+	fake.Expect(t, "pay a")
+}
+
+func TestAnEffectThatCannotConnectIsAnOrdinaryFailure(t *testing.T) {
 	server := serveHTTP(t, newFake(t), true)
 	server.Config.SetKeepAlivesEnabled(false)
 	r := readyRig(t, server.entry())

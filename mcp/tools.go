@@ -130,17 +130,17 @@ func (s *server) deliver(ctx context.Context, tool host.Tool, call host.Call, se
 		if !errors.As(err, &lost) {
 			return result, err
 		}
-		mayHaveRun := lost.Sent && (call.Effect || !tool.Repeatable)
+		effect := call.Effect || !tool.Repeatable
 		spent := ctx.Err() == nil && state.session.Spent(lost)
 		if spent {
 			state.session.Abandon()
 		}
 		switch {
-		case mayHaveRun:
+		case lost.Sent && effect:
 			return nil, fmt.Errorf("MCP server %q did not answer: %w", s.name, host.ErrInterrupted)
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
-		case sends == maxSends || !spent && !lost.Sent:
+		case sends == maxSends || !spent && !lost.Sent || effect && lost.Declined():
 			return nil, s.unavailable(state.session.Explain(lost))
 		case !spent:
 			pause(ctx, minRestartDelay, nil)

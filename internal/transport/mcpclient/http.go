@@ -2,10 +2,11 @@ package mcpclient
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
-	"net/http/httptrace"
+	"net/url"
 	"sync/atomic"
 	"time"
 
@@ -22,8 +23,10 @@ const (
 // statusError is an HTTP status other than success.
 type statusError struct {
 	code int
-	// staleSession is set if the server may have forgotten the session.
+	// staleSession is set if the session is of no further use.
 	staleSession bool
+	// expired is set if the server says that it had forgotten the session.
+	expired bool
 }
 
 func (e *statusError) Error() string {
@@ -43,6 +46,8 @@ type carrier struct {
 	missed     func()
 	streams    atomic.Int64
 	lastStatus atomic.Pointer[statusError]
+	// moved is where the handshake was redirected to.
+	moved atomic.Pointer[url.URL]
 }
 
 func newCarrier(life context.Context, headers map[string]string) *carrier {
@@ -55,6 +60,9 @@ func (c *carrier) client() *http.Client {
 		first := via[0]
 		if next.URL.Host != first.URL.Host || next.URL.Scheme != first.URL.Scheme || next.Method != first.Method || len(via) > maxRedirects {
 			return &Failure{Reason: "it redirects elsewhere; give the final URL in the config"}
+		}
+		if next.Method == http.MethodPost {
+			c.moved.Store(next.URL)
 		}
 		return nil
 	}}
@@ -70,29 +78,39 @@ func (c *carrier) RoundTrip(request *http.Request) (*http.Response, error) {
 	done := func() { unhook(); cancel() }
 
 	posting := e != nil && request.Method == http.MethodPost
-	if posting {
-		ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { e.sent.Store(true) }})
-	}
 	request = request.Clone(ctx)
 	for name, value := range c.headers {
 		request.Header.Set(name, value)
-	}
-	if request.Header.Get("Idempotency-Key")+request.Header.Get("X-Idempotency-Key") != "" {
-		request.GetBody = nil // Or net/http would resend it by itself.
 	}
 	listening := c.streamable && e == nil && request.Method == http.MethodGet
 	if listening {
 		request.Header.Del("Last-Event-ID")
 	}
 
-	response, err := c.base.RoundTrip(request)
+	var (
+		response *http.Response
+		data     []byte
+		err      error
+	)
+	if posting {
+		if moved := c.moved.Load(); moved != nil {
+			request.URL = moved
+		}
+		data, _ = io.ReadAll(request.Body) // It is in memory.
+		sent := true
+		e.sent.Store(sent)
+		response, sent, err = sendOnce(c.base, request, data)
+		e.sent.Store(sent)
+	} else {
+		response, err = c.base.RoundTrip(request)
+	}
 	if err != nil {
 		done()
 		return nil, err
 	}
 	response.Body = closer{response.Body, response.Body, done}
 	if response.StatusCode >= 300 {
-		return c.refused(request, response, e, posting)
+		return c.refused(request, data, response, e, posting)
 	}
 	if c.streamable {
 		c.filter(response, e, listening)
@@ -100,17 +118,14 @@ func (c *carrier) RoundTrip(request *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
-func (c *carrier) refused(request *http.Request, response *http.Response, e *exchange, posting bool) (*http.Response, error) {
+func (c *carrier) refused(request *http.Request, data []byte, response *http.Response, e *exchange, posting bool) (*http.Response, error) {
 	code := response.StatusCode
-	// A 5xx may come from a proxy that lost the server in mid-call, and 302 and
-	// 303 may follow the work.
-	if posting && (code/100 == 4 || code == http.StatusTemporaryRedirect || code == http.StatusPermanentRedirect) {
-		e.sent.Store(false)
-	}
-	if code < 400 {
+	if code < 400 && !posting {
 		return response, nil
 	}
-	status := &statusError{code, request.Header.Get("Mcp-Session-Id") != "" && (code == http.StatusNotFound || code == http.StatusBadRequest)}
+	inSession := request.Header.Get("Mcp-Session-Id") != ""
+	status := &statusError{code: code, expired: inSession && code == http.StatusNotFound}
+	status.staleSession = status.expired || code < 400 || inSession && code == http.StatusBadRequest
 	if request.Method == http.MethodPost || !c.streamable {
 		c.lastStatus.Store(status)
 	}
@@ -120,10 +135,12 @@ func (c *carrier) refused(request *http.Request, response *http.Response, e *exc
 	}
 	// Given the response, the SDK would close the session under other calls.
 	defer func() { _ = response.Body.Close() }()
-	if body, _ := io.ReadAll(response.Body); code/100 == 4 && !status.staleSession {
-		if answer, ok := (&frame{data: body}).message().(*jsonrpc.Response); ok && answer.Error != nil {
-			e.settle(answer)
-		}
+	e.sent.Store(!turnsAway(code))
+	body, _ := io.ReadAll(response.Body)
+	var asked struct{ ID int64 }
+	_ = json.Unmarshal(data, &asked) // The SDK wrote it.
+	if answer, ok := (&frame{data: body}).message().(*jsonrpc.Response); ok && answer.Error != nil && answer.ID.Raw() == asked.ID && code <= 500 {
+		e.settle(answer)
 	}
 	return nil, status
 }

@@ -208,6 +208,13 @@ func (s *Session) Spent(err *LostError) bool {
 	return s.process != nil || s.use.Err() != nil || errors.Is(err, sdk.ErrConnectionClosed) || errors.Is(err, sdk.ErrSessionMissing)
 }
 
+// Declined reports whether the server turned the request away for another
+// cause than an expired session. That is no proof that it never started.
+func (e *LostError) Declined() bool {
+	status, ok := errors.AsType[*statusError](e.Cause)
+	return ok && !e.Sent && !status.expired
+}
+
 // Abandon makes the session Done. Close, which must follow, then gives the
 // requests in flight a moment to learn their own fate.
 func (s *Session) Abandon() { s.abandon() }
