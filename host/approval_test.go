@@ -19,7 +19,7 @@ func waiting(commit int, calls ...int) wire.State {
 	return state
 }
 
-func TestA2ReturnWhenWaiting(t *testing.T) {
+func TestReturnWhenWaiting(t *testing.T) {
 	f := newFleet(t, Config{})
 	pending := f.started(f.ctx, ReturnWhenWaiting())
 	f.announce(waiting(0, 7)) // Older than the acknowledgement.
@@ -31,7 +31,7 @@ func TestA2ReturnWhenWaiting(t *testing.T) {
 	same(t, f.host.Stats().Runs, 0)
 }
 
-func TestA3OnWaitingHearsOfEachCallOnceAndMayDecide(t *testing.T) {
+func TestOnWaitingHearsOfEachCallOnceAndMayDecide(t *testing.T) {
 	f := newFleet(t, Config{})
 	result := f.started(f.ctx, OnWaiting(func(ctx context.Context, result Result) {
 		_, _ = f.host.Deny(ctx, result.ID, Decision{Calls: result.PendingCalls(), By: "ops", Reason: "no"})
@@ -52,7 +52,7 @@ func TestA3OnWaitingHearsOfEachCallOnceAndMayDecide(t *testing.T) {
 	same(t, receive(f, result).Text, "42")
 }
 
-func TestA3DecisionNamesCallsAndPerson(t *testing.T) {
+func TestDecisionNamesCallsAndPerson(t *testing.T) {
 	f := newFleet(t, Config{})
 	for want, decision := range map[string]Decision{"its calls": {By: "ops"}, "who": {Calls: []int{1}}} {
 		if _, err := f.host.Approve(f.ctx, "r", decision); err == nil || !strings.Contains(err.Error(), want) {
@@ -61,7 +61,7 @@ func TestA3DecisionNamesCallsAndPerson(t *testing.T) {
 	}
 }
 
-func TestA1RefusalOutranksApproval(t *testing.T) {
+func TestRefusalOutranksApproval(t *testing.T) {
 	f := newFleet(t, Config{Tools: []Tool{says("refund", "refunded", NeedsApproval())}, Hooks: []Hook{
 		func(context.Context, Call) error { return RequireApproval("large") },
 		func(context.Context, Call) error { return fmt.Errorf("in /srv/policy: %w", Refuse("never")) },

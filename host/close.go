@@ -47,17 +47,17 @@ func (h *Host) leave(ctx context.Context) error {
 	h.memory.close()
 	busy := h.pool != nil || h.runs.count() > 0 || h.Stats().RunningCalls > 0
 	h.stopOpen(ErrClosed)
-	h.memory.stopAll(false)
+	h.memory.signalAll(false)
 
-	idle := func() bool { stats, _ := h.memory.stats(); return stats.RunningCalls == 0 }
+	idle := func() bool { return h.memory.stats().Active == 0 }
 	if !poll(ctx, math.MaxInt64, idle) {
-		h.memory.stopAll(true)
+		h.memory.signalAll(true)
 		poll(context.Background(), stopGrace, idle)
 	}
 	if busy {
 		h.lastLeft.Store(h.memory.clock())
 	}
-	settled := func() bool { _, owed := h.memory.stats(); return owed == 0 || !h.conn.IsConnected() }
+	settled := func() bool { return h.memory.stats().Unconfirmed == 0 || !h.conn.IsConnected() }
 	poll(ctx, confirmGrace, settled)
 	poll(context.Background(), stopGrace, func() bool {
 		left := h.lastLeft.Load()
@@ -72,8 +72,8 @@ func (h *Host) leave(ctx context.Context) error {
 	_ = h.box.Unsubscribe()
 	h.perish(ErrClosed)
 
-	if stats, _ := h.memory.stats(); stats.RunningCalls > 0 {
-		return fmt.Errorf("%s: closed with %d calls still running", h.config.Name, stats.RunningCalls)
+	if running := h.memory.stats().Active; running > 0 {
+		return fmt.Errorf("%s: closed with %d calls still running", h.config.Name, running)
 	}
 	return nil
 }

@@ -13,7 +13,7 @@ type tree struct {
 	Children []tree `json:"children"`
 }
 
-func TestO2BadConfigFailsAtSetUp(t *testing.T) {
+func TestBadConfigFailsAtSetUp(t *testing.T) {
 	limits := func(change func(*Limits)) Config {
 		config := Config{Limits: DefaultLimits()}
 		change(config.Limits)
@@ -52,7 +52,7 @@ func TestO2BadConfigFailsAtSetUp(t *testing.T) {
 	}
 }
 
-func TestO1Defaults(t *testing.T) {
+func TestEmptyConfigGetsTheDefaults(t *testing.T) {
 	same(t, *DefaultLimits(), Limits{30 * time.Second, 67108864, 20000, 40000, 262144, 3000})
 	same(t, strings.HasPrefix(Engine(), "quickjs-"), true)
 	same(t, stockTiming.acknowledge, 15*time.Second)
@@ -77,7 +77,7 @@ func TestSchemasFollowTheTypes(t *testing.T) {
 	must(t, Config{Tools: []Tool{recursive}}.Check())
 }
 
-func TestS1SectionDeclaresOnlyWhatIsGranted(t *testing.T) {
+func TestSectionDeclaresOnlyWhatIsGranted(t *testing.T) {
 	tools := []Tool{says("alpha", ""), says("beta", ""), says("gamma", "", Deferred())}
 	for want, allowlist := range map[string][]string{"alpha beta": nil, "beta": {"beta", "missing"}, "": {}} {
 		text, err := Config{Tools: tools, Allowlist: allowlist}.Section()
@@ -88,7 +88,7 @@ func TestS1SectionDeclaresOnlyWhatIsGranted(t *testing.T) {
 	}
 }
 
-func TestD6AllowlistDigestIgnoresOrder(t *testing.T) {
+func TestAllowlistDigestIgnoresOrder(t *testing.T) {
 	digest := func(allowlist []string) string {
 		return (&Config{Allowlist: allowlist, Limits: DefaultLimits()}).settings().Allowlist
 	}
@@ -97,7 +97,7 @@ func TestD6AllowlistDigestIgnoresOrder(t *testing.T) {
 	same(t, digest([]string{}), "4f53cda18c2baa0c0354bb5f9a3ecbe5ed12ab4d8e11ba873c2f11161202b945")
 }
 
-func TestS2InputSetsOnlyCodeAndPayloads(t *testing.T) {
+func TestInputSetsOnlyCodeAndPayloads(t *testing.T) {
 	input := []byte(`{"code":"1","payloads":{"a":"b"},"ID":"x","Scope":{"admin":"yes"},"conversation":"c"}`)
 	parsed, err := ParseInput(input)
 	must(t, err)

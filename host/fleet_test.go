@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -38,6 +39,8 @@ type fleet struct {
 	requests chan *nats.Msg
 	answers  chan *nats.Msg
 	calls    int
+	// skipped is added to the host's clock.
+	skipped atomic.Int64
 }
 
 type reported struct {
@@ -73,7 +76,7 @@ func newFleet(t testing.TB, config Config, changes ...func(*timing)) *fleet {
 	if config.OnError == nil {
 		config.OnError = func(err error, info ErrorInfo) { f.errors <- reported{err, info} }
 	}
-	f.host, err = start(natstest.Connect(t, f.server), config, timing, uptimeMS)
+	f.host, err = start(natstest.Connect(t, f.server), config, timing, func() int64 { return uptimeMS() + f.skipped.Load() })
 	must(t, err)
 	must(t, f.host.conn.Flush())
 	t.Cleanup(func() { cancel(); f.host.perish(ErrClosed) })
@@ -138,7 +141,7 @@ func (f *fleet) started(ctx context.Context, options ...RunOption) <-chan Result
 		f.host.runs.mu.RLock()
 		defer f.host.runs.mu.RUnlock()
 		waiters := f.host.runs.waiters["r"]
-		return waiters[len(waiters)-1].claim == claimAcknowledged
+		return waiters[len(waiters)-1].stage == stageAcknowledged
 	})
 	return result
 }
@@ -158,7 +161,7 @@ func (f *fleet) announce(state wire.State) {
 func (f *fleet) effect(name, args string) wire.Call {
 	f.calls++
 	return wire.Call{
-		Key: fmt.Sprint("k", f.calls), Run: "r", Attempt: 1, StartBy: uptimeMS() + patience.Milliseconds(),
+		Key: fmt.Sprint("k", f.calls), Run: "r", Attempt: 1, StartBy: f.host.memory.clock() + patience.Milliseconds(),
 		Call: events.Call{Number: f.calls, Name: name, Args: json.RawMessage(args), Effect: true},
 	}
 }

@@ -19,6 +19,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/fabricfleet/fabric/internal/protocol/hostcalls"
 	"github.com/fabricfleet/fabric/internal/protocol/wire"
 	"github.com/fabricfleet/fabric/internal/transport/natswire"
 )
@@ -114,7 +115,7 @@ func start(conn *nats.Conn, config Config, timing timing, clock func() int64) (*
 		return nil, fmt.Errorf("%s: subscribing: %w", resolved.Name, err)
 	}
 	go h.followConnection(conn.StatusChanged(nats.CONNECTED, nats.CLOSED))
-	go h.keepHouse()
+	go h.tick()
 	return h, nil
 }
 
@@ -129,9 +130,8 @@ type Stats struct {
 
 // Stats returns the host's current counts.
 func (h *Host) Stats() Stats {
-	stats, _ := h.memory.stats()
-	stats.Runs = h.runs.count()
-	return stats
+	stats := h.memory.stats()
+	return Stats{Runs: h.runs.count(), RunningCalls: stats.Active, RememberedCalls: stats.Calls, RememberedBytes: stats.Bytes}
 }
 
 // Instance returns the random ID by which journals name this host.
@@ -180,7 +180,7 @@ func (h *Host) followConnection(changes chan nats.Status) {
 	h.perish(nats.ErrConnectionClosed)
 }
 
-func (h *Host) keepHouse() {
+func (h *Host) tick() {
 	ticker := time.NewTicker(h.timing.sweep)
 	defer ticker.Stop()
 	asking := make(chan struct{}, 1)
@@ -190,7 +190,7 @@ func (h *Host) keepHouse() {
 		case <-h.alive.Done():
 			return
 		}
-		h.memory.sweep()
+		h.memory.use(func(calls *hostcalls.Memory) { calls.Tick(h.memory.clock()) })
 		select {
 		case asking <- struct{}{}:
 			go func() {
@@ -204,14 +204,11 @@ func (h *Host) keepHouse() {
 
 // askAboutQuietRuns finds runs whose confirmations were lost with a node.
 func (h *Host) askAboutQuietRuns() {
-	for _, id := range h.memory.quietRuns() {
-		records := h.memory.recordsOf(id)
-		state, err := h.try(h.alive, h.timing.try, wire.OpStatus, wire.Status{ID: id})
-		switch code := codeOf(err); {
-		case code == wire.CodeNotFound:
-			h.memory.disown(records)
-		case code == wire.CodePurged, state.Status.Ended():
-			h.memory.end(records)
+	work, _ := h.memory.step((*hostcalls.Memory).QuietRuns)
+	for _, query := range work.Queries {
+		var state wire.State
+		if h.exchange(h.alive, h.timing.try, wire.OpStatus, wire.Status{ID: query.Run}, &state) == nil {
+			h.memory.step(func(calls *hostcalls.Memory, now int64) hostcalls.Work { return calls.Heard(now, query, state) })
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/fabricfleet/fabric/internal/protocol/hostcalls"
 	"github.com/fabricfleet/fabric/internal/protocol/wire"
 	"github.com/fabricfleet/fabric/internal/support/stack"
 	"github.com/fabricfleet/fabric/internal/transport/natswire"
@@ -73,7 +74,7 @@ func (h *Host) onPing(msg *nats.Msg) {
 	if len(msg.Data) > 0 || natswire.IsParcel(msg) {
 		_ = h.courier.Unpack(h.alive, h.config.Tenant, msg, &ping) // It shows the host alive all the same.
 	}
-	h.memory.confirm(ping.Confirm)
+	h.memory.use(func(calls *hostcalls.Memory) { calls.Confirm(ping.Confirm) })
 	dropped, _ := h.box.Dropped()
 	pong := wire.Pong{Host: h.identity(), Reconnects: h.conn.Stats().Reconnects + h.lost.Load() + uint64(max(dropped, 0))}
 	_ = h.courier.Respond(h.config.Tenant, msg, pong) // The node pings again.
@@ -87,30 +88,28 @@ func (h *Host) onCall(msg *nats.Msg) {
 		}
 		return
 	}
-	known := call.Mode == wire.ModeRun || call.Mode == wire.ModeRevoke || call.Mode == wire.ModeRecover
-	if call.Key == "" || msg.Reply == "" || !known {
-		return
-	}
 	h.lastCall.Store(h.memory.clock())
 
 	waiter, served := h.runs.serving(call)
-	attempt, replies, err := h.memory.ask(call, msg.Reply, served)
+	work, ctx := h.memory.step(func(calls *hostcalls.Memory, now int64) hostcalls.Work {
+		return calls.Receive(now, call, msg.Reply, served)
+	})
 	switch {
-	case attempt != nil:
-		stack.Go(func() { h.serve(attempt, call, waiter.toolset()) })
-	case err != nil:
-		go h.report(err, ErrorInfo{call.Conversation, call.Run, call.Number})
-	case replies == nil:
+	case work.Check != nil:
+		stack.Go(func() { h.serve(ctx, work.Check, call, waiter.toolset()) })
+	case work.Fault != nil:
+		go h.report(work.Fault, ErrorInfo{call.Conversation, call.Run, call.Number})
+	case work.Dropped:
 		h.lost.Add(1)
 	}
-	if len(replies) > 0 && answerBytes(&replies[0].answer) > maxPromptAnswerBytes {
-		go h.send(replies)
+	if len(work.Replies) > 0 && hostcalls.Size(&work.Replies[0].Answer) > maxPromptAnswerBytes {
+		go h.send(work.Replies)
 	} else {
-		h.send(replies)
+		h.send(work.Replies)
 	}
 }
 
-func (h *Host) send(replies []reply) {
+func (h *Host) send(replies []hostcalls.Reply) {
 	for _, reply := range replies {
 		if h.sendOnce(reply) != nil {
 			go h.resend(reply)
@@ -118,13 +117,13 @@ func (h *Host) send(replies []reply) {
 	}
 }
 
-func (h *Host) sendOnce(reply reply) error {
-	return h.courier.Respond(h.config.Tenant, &nats.Msg{Reply: reply.subject}, &reply.answer)
+func (h *Host) sendOnce(reply hostcalls.Reply) error {
+	return h.courier.Respond(h.config.Tenant, &nats.Msg{Reply: reply.Subject}, &reply.Answer)
 }
 
 // resend outlasts a full store of parcels or a full reconnect buffer. After
 // that, the next Pong tells the node to ask again.
-func (h *Host) resend(reply reply) {
+func (h *Host) resend(reply hostcalls.Reply) {
 	ctx, cancel := context.WithTimeout(h.alive, resendFor)
 	defer cancel()
 	for pause := resendEvery; sleep(ctx, pause); pause *= 2 {

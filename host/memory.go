@@ -2,273 +2,85 @@ package host
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
-	"math"
-	"slices"
 	"sync"
 
-	"github.com/fabricfleet/fabric/internal/protocol/wire"
+	"github.com/fabricfleet/fabric/internal/protocol/hostcalls"
 	"github.com/fabricfleet/fabric/internal/support/faults"
 )
 
-const (
-	// maxAskers bounds the nodes that are owed one call's answer.
-	maxAskers = 8
-	// clearanceMS is how long hooks that passed too late count for the next attempt.
-	clearanceMS = 10_000
-)
+// signalCauses are what context.Cause gives in a tool that was told to stop.
+var signalCauses = map[hostcalls.Cause]error{
+	hostcalls.Revoked:  errors.New("the call was revoked"),
+	hostcalls.RunEnded: errors.New("the run has ended"),
+	hostcalls.Closing:  ErrClosed,
+}
 
-var (
-	errRevoked  = errors.New("the call was revoked")
-	errRunEnded = errors.New("the run has ended")
-)
-
-// memory is what an instance knows of calls. It decides whether a call may
-// start, and so keeps any effect from starting twice. It does no I/O: its
-// methods return the replies that are due.
+// memory gives a hostcalls.Memory its lock and its clock, and turns its signals
+// into the ends of contexts.
 type memory struct {
-	clock              func() int64
-	maxCalls, maxBytes int
+	clock func() int64
 
-	mu    sync.Mutex
-	calls map[string]*record
-	runs  map[string]*runCalls
-	bytes int
-	// horizon is the latest start-by of a call that was forgotten unconfirmed.
-	horizon int64
-	// working counts attempts that have a goroutine, and owed counts results
-	// that the journal may not hold yet.
-	working, owed int
-	closing       bool
-}
-
-// record is one call, through all its attempts.
-type record struct {
-	key, run string
-	digest   [sha256.Size]byte // Zero while only a revoke has been seen.
-	effect   bool
-	startBy  int64 // The latest of any attempt.
-	horizon  int64 // The memory's when this was made: an earlier record may have been evicted.
-	attempts []*attempt
-	askers   []asker
-
-	started   *attempt
-	result    *wire.Answer
-	confirmed bool
-	// cleared is set once the hooks passed too late for their attempt.
-	cleared bool
-}
-
-// attempt is being prepared until it is refused or its record has started.
-type attempt struct {
-	record  *record
-	number  int
-	startBy int64
-	timed   bool // It may start only before startBy.
-	cleared bool // It need not go through the hooks.
-	refusal *wire.Answer
-	ctx     context.Context
-	cancel  context.CancelCauseFunc // Set while it has a goroutine.
-}
-
-type asker struct {
-	subject string
-	attempt int
-}
-
-type reply struct {
-	subject string
-	answer  wire.Answer
-}
-
-func (a asker) reply(key string, answer wire.Answer) reply {
-	answer.Key, answer.Attempt = key, a.attempt
-	return reply{a.subject, answer}
+	mu      sync.Mutex
+	calls   *hostcalls.Memory
+	cancels map[*hostcalls.Attempt]context.CancelCauseFunc
 }
 
 func newMemory(clock func() int64) *memory {
 	return &memory{
-		clock: clock, maxCalls: maxRememberedCalls, maxBytes: maxRememberedBytes,
-		calls: map[string]*record{}, runs: map[string]*runCalls{}, horizon: math.MinInt64,
+		clock:   clock,
+		calls:   hostcalls.New(hostcalls.Config{MemoryOff: faults.Off(faults.HostMemory)}),
+		cancels: map[*hostcalls.Attempt]context.CancelCauseFunc{},
 	}
 }
 
-func digestOf(call *wire.Call) (digest [sha256.Size]byte) {
-	if call.Mode != wire.ModeRevoke {
-		hash := sha256.New()
-		hash.Write(append([]byte(call.Name), 0))
-		hash.Write(call.Args)
-		hash.Sum(digest[:0])
-	}
-	return digest
-}
-
-var errKeyReused = errors.New("a call's key came again with another name or other arguments")
-
-// ask takes a node's message. It returns the replies due now, and an attempt if
-// the caller is to prepare one and then call finish.
-func (m *memory) ask(call *wire.Call, subject string, served bool) (*attempt, []reply, error) {
-	from := asker{subject, call.Attempt}
-	say := func(answer wire.Answer) []reply { return []reply{from.reply(call.Key, answer)} }
-	digest := digestOf(call)
-
+// step gives the memory one input, and delivers the signals that follow. The
+// context is that of the attempt to check, if there is one.
+func (m *memory) step(input func(calls *hostcalls.Memory, now int64) hostcalls.Work) (work hostcalls.Work, ctx context.Context) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	now := m.clock()
-	r := m.calls[call.Key]
-	if r != nil && r.started != nil && call.Mode == wire.ModeRun && faults.Off(faults.HostMemory) {
-		m.forget(r)
-		r = nil
+	work = input(m.calls, m.clock())
+	for _, signal := range work.Signals {
+		m.cancels[signal.Attempt](signalCauses[signal.Cause])
 	}
-	if r == nil {
-		switch {
-		case call.Effect && call.StartBy <= m.horizon:
-			return nil, say(wire.Answer{Fate: wire.FateUnknown}), nil
-		case call.Effect && call.StartBy <= now:
-			return nil, say(wire.Answer{Fate: wire.FateNotStarted}), nil
-		case len(m.calls) >= m.maxCalls:
-			return nil, nil, nil // A firm answer would need room too. The node asks again.
-		}
-		r = m.remember(call)
+	if work.Check != nil {
+		var cancel context.CancelCauseFunc
+		ctx, cancel = context.WithCancelCause(context.Background())
+		m.cancels[work.Check] = cancel
 	}
-	m.runs[r.run].heard(now)
-	if call.Mode != wire.ModeRevoke {
-		if r.digest != digest && r.digest != [sha256.Size]byte{} {
-			return nil, say(failure(hostCallFailed)), errKeyReused
-		}
-		r.digest = digest
-	}
-	r.effect = r.effect || call.Effect
-	if call.Effect {
-		r.startBy = max(r.startBy, call.StartBy)
-	}
-
-	if r.result != nil {
-		return nil, say(*r.result), nil
-	}
-	if r.started != nil {
-		if call.Mode == wire.ModeRevoke {
-			r.started.cancel(errRevoked)
-		}
-		r.owe(from)
-		return nil, say(wire.Answer{Fate: wire.FateRunning}), nil
-	}
-
-	a := r.attempt(call.Attempt)
-	fresh := a == nil
-	if fresh && call.Effect && call.StartBy <= r.horizon {
-		return nil, say(wire.Answer{Fate: wire.FateUnknown}), nil
-	}
-	if fresh {
-		a = &attempt{record: r, number: call.Attempt, startBy: call.StartBy, timed: call.Effect, cleared: r.cleared}
-		r.attempts = append(r.attempts, a)
-	}
-	r.owe(from)
-	switch {
-	case a.refusal != nil:
-		return nil, m.refuse(a, *a.refusal), nil
-	case call.Mode == wire.ModeRevoke, fresh && a.timed && a.startBy <= now:
-		return nil, m.refuse(a, wire.Answer{Fate: wire.FateNotStarted}), nil
-	case !fresh:
-		return nil, say(wire.Answer{Fate: wire.FateRunning}), nil
-	case !served || m.closing:
-		return nil, m.refuse(a, wire.Answer{Fate: wire.FateUnserved}), nil
-	}
-	r.cleared = false
-	return m.work(a), nil, nil
+	return work, ctx
 }
 
-func (m *memory) work(a *attempt) *attempt {
-	a.ctx, a.cancel = context.WithCancelCause(context.Background())
-	m.working++
-	return a
-}
-
-// start is the last check before a tool or its recovery function runs. If it
-// returns false, the attempt has been refused or overtaken.
-func (m *memory) start(a *attempt, served bool) (bool, []reply) {
+// use is step for an input that gives no work.
+func (m *memory) use(input func(calls *hostcalls.Memory)) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	r := a.record
-	switch {
-	case r.started != nil || a.refusal != nil:
-		return false, nil
-	case !served || m.closing || a.ctx.Err() != nil:
-		return false, m.refuse(a, wire.Answer{Fate: wire.FateUnserved})
-	case a.timed && a.startBy <= m.clock():
-		r.cleared = true
-		r.startBy = max(r.startBy, m.clock()+clearanceMS)
-		return false, m.refuse(a, wire.Answer{Fate: wire.FateNotStarted})
-	}
-	r.started = a
-	return true, nil
+	input(m.calls)
 }
 
-// finish ends an attempt's goroutine with its answer.
-func (m *memory) finish(a *attempt, answer wire.Answer) (replies []reply) {
+// release ends the context of an attempt for which nothing more is owed.
+func (m *memory) release(a *hostcalls.Attempt) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	r := a.record
-	a.cancel(nil)
-	a.ctx, a.cancel = nil, nil
-	m.working--
-
-	preparing := r.started == nil && a.refusal == nil
-	switch {
-	case r.started == a, preparing && answer.Fate == wire.FateDone:
-		r.started, r.result = a, &answer
-		for _, to := range r.askers {
-			replies = append(replies, to.reply(r.key, answer))
-		}
-		r.askers = nil
-		m.keepResult(r)
-	case preparing:
-		return m.refuse(a, answer)
-	}
-	m.forgetIfRepeatable(r)
-	return replies
+	m.cancels[a](nil)
+	delete(m.cancels, a)
 }
 
-// refuse makes an answer firm for one attempt.
-func (m *memory) refuse(a *attempt, answer wire.Answer) (replies []reply) {
-	r := a.record
-	a.refusal = &answer
-	if a.cancel != nil {
-		a.cancel(errRevoked)
-	}
-	r.askers = slices.DeleteFunc(r.askers, func(to asker) bool {
-		if to.attempt == a.number {
-			replies = append(replies, to.reply(r.key, answer))
-		}
-		return to.attempt == a.number
-	})
-	m.forgetIfRepeatable(r)
-	return replies
+func (m *memory) endRun(id string) {
+	m.step(func(calls *hostcalls.Memory, _ int64) hostcalls.Work { return calls.EndRun(id) })
 }
 
-func (r *record) attempt(number int) *attempt {
-	for _, a := range r.attempts {
-		if a.number == number {
-			return a
-		}
-	}
-	return nil
+func (m *memory) leaveRun(id string) {
+	m.step(func(calls *hostcalls.Memory, _ int64) hostcalls.Work { return calls.LeaveRun(id) })
 }
 
-// owe notes who is to get the next answer. The newest asker may be a node that
-// has been fenced, so earlier ones are kept.
-func (r *record) owe(to asker) {
-	if slices.Contains(r.askers, to) {
-		return
-	}
-	if len(r.askers) == maxAskers {
-		r.askers = slices.Delete(r.askers, 0, 1)
-	}
-	r.askers = append(r.askers, to)
+func (m *memory) signalAll(effectsToo bool) {
+	m.step(func(calls *hostcalls.Memory, _ int64) hostcalls.Work { return calls.SignalAll(effectsToo) })
 }
 
-// busy reports whether any attempt has a goroutine.
-func (r *record) busy() bool {
-	return r.started != nil && r.result == nil || slices.ContainsFunc(r.attempts, func(a *attempt) bool { return a.cancel != nil })
+func (m *memory) close() { m.use((*hostcalls.Memory).Close) }
+
+func (m *memory) stats() (stats hostcalls.Stats) {
+	m.use(func(calls *hostcalls.Memory) { stats = calls.Stats() })
+	return stats
 }

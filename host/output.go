@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/internal/protocol/hostcalls"
 	"github.com/fabricfleet/fabric/internal/protocol/wire"
 	"github.com/fabricfleet/fabric/internal/support/plainjson"
 )
@@ -19,7 +20,7 @@ var errNotJSON = errors.New("its Output.JSON is not valid JSON, or is nested too
 // output, which the tool may reuse while the answer is still remembered.
 func (s *service) answer(output Output) wire.Answer {
 	if len(output.JSON) > 0 && !carriable(output.JSON) {
-		return s.hidden(errNotJSON, hostCallFailed)
+		return s.hidden(errNotJSON, hostcalls.HostCallFailed)
 	}
 	structured := len(output.JSON) > 0 && (s.call.Action || s.grant.OutputSchema != nil)
 	text := output.Text
@@ -62,16 +63,16 @@ func (s *service) answer(output Output) wire.Answer {
 	return answer
 }
 
-// bounded is failure for a message of any size.
+// bounded is a failure with a message of any size.
 func (s *service) bounded(message string) wire.Answer {
 	if len(message) > events.MaxResultBytes {
 		return s.tooLarge("error", len(message))
 	}
-	return failure(message)
+	return hostcalls.Failure(message)
 }
 
 func (s *service) tooLarge(what string, size int) wire.Answer {
-	return failure(fmt.Sprintf("%s ran, but its %s has %d bytes, and the limit is %d (16 MiB)", s.call.Name, what, size, events.MaxResultBytes))
+	return hostcalls.Failure(fmt.Sprintf("%s ran, but its %s has %d bytes, and the limit is %d (16 MiB)", s.call.Name, what, size, events.MaxResultBytes))
 }
 
 // carriable reports whether a value is JSON that still decodes inside a message

@@ -56,7 +56,7 @@ func TestSubmitRetriesUntilANodeAnswers(t *testing.T) {
 	same(t, receive(f, result).Status, events.StatusOK)
 }
 
-func TestO3RefusalsAreNotRetried(t *testing.T) {
+func TestRefusalsAreNotRetried(t *testing.T) {
 	f := newFleet(t, Config{})
 	for _, code := range []wire.Code{wire.CodeInvalid, wire.CodeFull, wire.CodePurged} {
 		pending := f.run(f.ctx, Program{ID: "r"})
@@ -97,7 +97,7 @@ func TestLargestPayloadAndLargeOutcomeTravel(t *testing.T) {
 	same(t, len(receive(f, result).Images[0].Data), 2<<20)
 }
 
-func TestD12NoAcknowledgement(t *testing.T) {
+func TestUnacknowledgedSubmissionIsNoLongerServed(t *testing.T) {
 	for _, pool := range []string{"", "workers"} {
 		f := newFleet(t, Config{Pool: pool, Tools: []Tool{says("hello", "hi")}}, func(timing *timing) { timing.acknowledge = 50 * time.Millisecond })
 		result := f.host.Run(f.ctx, Program{ID: "r", Conversation: "c", Code: "secret"})
@@ -113,7 +113,7 @@ func TestD12NoAcknowledgement(t *testing.T) {
 	}
 }
 
-func TestS6FaultGoesToOnErrorWhosePanicChangesNothing(t *testing.T) {
+func TestFaultGoesToOnErrorWhosePanicChangesNothing(t *testing.T) {
 	var cause error
 	f := newFleet(t, Config{OnError: func(err error, _ ErrorInfo) { cause = err; panic("again") }})
 	result := f.started(f.ctx)
@@ -122,7 +122,7 @@ func TestS6FaultGoesToOnErrorWhosePanicChangesNothing(t *testing.T) {
 	same(t, cause.Error(), "no kernel")
 }
 
-func TestD9OtherContentLeavesTheFirstRunAlone(t *testing.T) {
+func TestOtherContentLeavesTheFirstRunAlone(t *testing.T) {
 	f := newFleet(t, Config{Tools: []Tool{says("who", "first")}})
 	first := f.started(f.ctx)
 	tools, err := f.host.Toolset(says("who", "second"))
@@ -136,7 +136,7 @@ func TestD9OtherContentLeavesTheFirstRunAlone(t *testing.T) {
 	same(t, receive(f, first).Text, "42")
 }
 
-func TestD9SubmitServesInTheBackground(t *testing.T) {
+func TestSubmitServesInTheBackground(t *testing.T) {
 	f := newFleet(t, Config{Tools: []Tool{says("hello", "hi")}})
 	ctx, cancel := context.WithCancel(f.ctx)
 	go f.reply(wire.OpSubmit, running)
@@ -151,7 +151,7 @@ func TestD9SubmitServesInTheBackground(t *testing.T) {
 	f.until(func() bool { return f.host.Stats().Runs == 0 })
 }
 
-func TestD7EndOfContextCancels(t *testing.T) {
+func TestEndOfContextCancels(t *testing.T) {
 	f := newFleet(t, Config{Tools: []Tool{says("hello", "hi")}})
 	ctx, cancel := context.WithCancel(f.ctx)
 	result := f.started(ctx)
@@ -163,13 +163,12 @@ func TestD7EndOfContextCancels(t *testing.T) {
 	same(t, receive(f, result).Text, "cancelled by the node")
 }
 
-func TestD7CancelWithoutANodeStopsCallsHere(t *testing.T) {
+func TestCancelWithoutANodeStopsCallsHere(t *testing.T) {
 	tool, started := blocks("slow")
 	f := newFleet(t, Config{Tools: []Tool{tool}}, func(timing *timing) { timing.cancel = 50 * time.Millisecond })
 	ctx, cancel := context.WithCancel(f.ctx)
 	result := f.started(ctx)
 	same(t, f.call("missing", "{}"), "error: missing is not granted")
-	f.host.memory.each(f.host.memory.recordsOf("r"), func(r *record) { r.startBy = 0 })
 	f.send(f.effect("slow", "{}"))
 	receive(f, started)
 	cancel()
@@ -216,7 +215,7 @@ func TestWaitingHostAttachesAgain(t *testing.T) {
 	same(t, receive(f, result).Text, "42")
 }
 
-func TestD10AnnouncedParkAttachesAtOnce(t *testing.T) {
+func TestAnnouncedParkAttachesAtOnce(t *testing.T) {
 	f := newFleet(t, Config{})
 	result := f.started(f.ctx)
 	f.announce(wire.State{Status: events.StatusParked, Commit: 2})
@@ -280,7 +279,7 @@ func TestRequestErrors(t *testing.T) {
 	same(t, err, ErrClosed)
 }
 
-func TestA4ForbiddenDecisionIsAClearError(t *testing.T) {
+func TestForbiddenDecisionIsAClearError(t *testing.T) {
 	srv := natstest.Server(t, func(o *server.Options) {
 		o.Users = []*server.User{{Username: "host", Password: "test", Permissions: &server.Permissions{
 			Publish: &server.SubjectPermission{Deny: []string{wire.API(DefaultTenant, wire.OpDecide)}},

@@ -9,20 +9,11 @@ import (
 
 	"go.opentelemetry.io/otel/propagation"
 
+	"github.com/fabricfleet/fabric/internal/protocol/hostcalls"
 	"github.com/fabricfleet/fabric/internal/protocol/wire"
 )
 
-const hostCallFailed = "Fabric host call failed"
-
 var traceContext propagation.TraceContext
-
-// leftToRecovery is the last word of a closing host on an effect that another
-// may recover. The goodbye follows, where "unknown" would end the run.
-var leftToRecovery = wire.Answer{Fate: wire.FateRunning}
-
-func failure(message string) wire.Answer {
-	return wire.Answer{Fate: wire.FateDone, Error: &message}
-}
 
 // guarded turns a panic into a hostFault.
 func guarded(work func() error) (err error) {
@@ -37,7 +28,7 @@ func guarded(work func() error) (err error) {
 // service is one attempt's way through the checks, the hooks and the tool.
 type service struct {
 	host    *Host
-	attempt *attempt
+	attempt *hostcalls.Attempt
 	request *wire.Call
 	call    Call
 	ctx     context.Context
@@ -45,64 +36,84 @@ type service struct {
 }
 
 // serve runs in a goroutine of its own, and always answers.
-func (h *Host) serve(a *attempt, request *wire.Call, tools *Toolset) {
+func (h *Host) serve(ctx context.Context, a *hostcalls.Attempt, request *wire.Call, tools *Toolset) {
 	s := &service{host: h, attempt: a, request: request, call: Call{
 		Name: request.Name, Action: request.Action, Args: request.Args, Effect: request.Effect, Key: request.Key,
 		Run: request.Run, Number: request.Number, Tenant: h.config.Tenant,
 		Conversation: request.Conversation, Scope: request.Scope, Approved: request.Approved,
 	}}
-	s.ctx = context.WithValue(a.ctx, callKey{}, &s.call)
+	s.ctx = context.WithValue(ctx, callKey{}, &s.call)
 	if request.Trace != nil {
 		s.ctx = traceContext.Extract(s.ctx, propagation.MapCarrier(request.Trace))
 	}
 
-	answer := failure(hostCallFailed) // It stands if the tool calls runtime.Goexit.
-	defer func() { h.send(h.memory.finish(a, answer)) }()
-	if request.Mode == wire.ModeRecover {
-		answer = wire.Answer{Fate: wire.FateUnknown}
-		if answer = s.recover(tools); answer.Fate == wire.FateUnknown && s.closed() {
-			answer = leftToRecovery
+	defer h.memory.release(a)
+
+	// A hook or a tool may call runtime.Goexit, so the memory is told of that too.
+	checked := false
+	defer func() {
+		if !checked {
+			s.start(hostcalls.Verdict{Refusal: new(hostcalls.HostCallFailed)})
 		}
-	} else {
-		answer = s.run(tools)
+	}()
+	verdict := s.verdict(guarded(func() error { return s.check(tools) }))
+	checked = true
+	if waiter, started := s.start(verdict); started {
+		s.run(waiter)
 	}
 }
 
-func (s *service) run(tools *Toolset) wire.Answer {
-	err := guarded(func() error { return s.clear(tools) })
-	if s.ctx.Err() != nil {
-		return wire.Answer{Fate: wire.FateUnserved} // A revoke has already been answered.
+func (s *service) recovering() bool { return s.request.Mode == wire.ModeRecover }
+
+// verdict words the result of the checks for the memory.
+func (s *service) verdict(err error) hostcalls.Verdict {
+	if err == nil {
+		return hostcalls.Verdict{Recoverable: s.grant.Recover != nil}
 	}
 	if approval, ok := errors.AsType[*approvalRequest](err); ok {
-		return wire.Answer{Fate: wire.FateNeedsApproval, Reason: approval.reason}
+		return hostcalls.Verdict{NeedsApproval: true, Reason: approval.reason}
 	}
-	if err != nil {
-		return s.hidden(err, hostCallFailed)
+	if s.ctx.Err() != nil { // It only obeyed the signal, which is no fault to report.
+		return hostcalls.Verdict{Refusal: new(hostcalls.HostCallFailed)}
 	}
+	return hostcalls.Verdict{Refusal: s.hidden(err, hostcalls.HostCallFailed).Error}
+}
 
-	waiter, started := s.start()
-	if !started {
-		return wire.Answer{Fate: wire.FateNotStarted}
+// start asks the memory whether the tool may run. The run's waiter is nil if it has none here.
+func (s *service) start(verdict hostcalls.Verdict) (_ *waiter, started bool) {
+	waiter, served := s.host.runs.serving(s.request)
+	work, _ := s.host.memory.step(func(calls *hostcalls.Memory, now int64) hostcalls.Work {
+		return calls.Checked(now, s.attempt, verdict, served)
+	})
+	s.host.send(work.Replies)
+	return waiter, work.Start != nil
+}
+
+// run calls the tool, or its recovery function.
+func (s *service) run(waiter *waiter) {
+	ending, answer := hostcalls.Crashed, hostcalls.Failure(hostcalls.HostCallFailed)
+	defer func() {
+		work, _ := s.host.memory.step(func(calls *hostcalls.Memory, _ int64) hostcalls.Work {
+			return calls.Finished(s.attempt, ending, answer)
+		})
+		s.host.send(work.Replies)
+	}()
+	handler := s.grant.Run
+	if s.recovering() {
+		handler, waiter = s.grant.Recover, nil
 	}
 	waiter.report(Progress{Call: s.call})
-	output, err := s.invoke(s.grant.Run)
+	output, err := s.invoke(handler)
 	waiter.report(Progress{Call: s.call, Done: true, Failed: err != nil})
 	if err != nil {
-		return s.failed(err)
+		ending, answer = s.failed(err)
+	} else {
+		ending, answer = hostcalls.Answered, s.answer(output)
 	}
-	return s.answer(output)
 }
 
-// start makes the last check. The run's waiter is nil if it has none here.
-func (s *service) start() (_ *waiter, started bool) {
-	waiter, served := s.host.runs.serving(s.request)
-	started, replies := s.host.memory.start(s.attempt, served)
-	s.host.send(replies)
-	return waiter, started
-}
-
-// clear finds the tool and decides whether the call may start.
-func (s *service) clear(tools *Toolset) (err error) {
+// check finds the tool, and returns what keeps the call from starting.
+func (s *service) check(tools *Toolset) (err error) {
 	if tools, err = s.host.toolsFor(s.ctx, tools, s.call.Conversation, s.call.Scope); err != nil {
 		return err
 	}
@@ -116,7 +127,7 @@ func (s *service) clear(tools *Toolset) (err error) {
 	if problem := s.grant.validator().problem(s.call.Args); problem != "" {
 		return invalidArguments(s.call.Name, problem)
 	}
-	if s.attempt.cleared {
+	if s.attempt.SkipHooks {
 		return nil
 	}
 
@@ -148,29 +159,34 @@ func (s *service) invoke(handler Handler) (output Output, err error) {
 	return output, err
 }
 
-// failed answers for a tool that started and returned an error.
-func (s *service) failed(err error) wire.Answer {
+// failed sorts the error of a tool that started, and words it for the program.
+func (s *service) failed(err error) (ending hostcalls.Ending, answer wire.Answer) {
 	_, refused := errors.AsType[*Refusal](err)
-	_, fault := errors.AsType[hostFault](err)
-	stopped := s.ctx.Err() != nil && !refused && !fault
+	_, crashed := errors.AsType[hostFault](err)
 	switch {
-	case s.call.Effect && stopped && s.grant.Recover != nil && s.closed():
-		return leftToRecovery
-	case s.call.Effect && (stopped || errors.Is(err, ErrInterrupted)):
-		return wire.Answer{Fate: wire.FateUnknown}
-	case stopped && errors.Is(context.Cause(s.ctx), errRevoked):
-		return failure(errRevoked.Error())
-	case stopped: // Another instance can run it again.
-		return wire.Answer{Fate: wire.FateUnserved}
-	case fault:
-		return s.hidden(err, hostCallFailed)
-	case s.call.Action:
-		return s.hidden(err, "Fabric action "+s.call.Name+" failed")
+	case s.call.Effect && errors.Is(err, ErrInterrupted):
+		return hostcalls.Interrupted, answer
+	case refused:
+		ending = hostcalls.Answered
+	case crashed:
+		ending = hostcalls.Crashed
+	case s.ctx.Err() != nil: // The memory has signalled it, and has its own answer.
+		return hostcalls.Failed, answer
+	default:
+		ending = hostcalls.Failed
 	}
-	return s.bounded(err.Error())
+	switch {
+	case s.recovering() && !refused:
+		s.report(fmt.Errorf("recovery: %w", err))
+	case crashed, s.recovering():
+		answer = s.hidden(err, hostcalls.HostCallFailed)
+	case s.call.Action:
+		answer = s.hidden(err, "Fabric action "+s.call.Name+" failed")
+	default:
+		answer = s.bounded(err.Error())
+	}
+	return ending, answer
 }
-
-func (s *service) closed() bool { return errors.Is(context.Cause(s.ctx), ErrClosed) }
 
 // hidden shows the program a Refusal, and only the given message for any other error.
 func (s *service) hidden(err error, message string) wire.Answer {
@@ -178,45 +194,9 @@ func (s *service) hidden(err error, message string) wire.Answer {
 		return s.bounded(refusal.Message)
 	}
 	s.report(err)
-	return failure(message)
+	return hostcalls.Failure(message)
 }
 
 func (s *service) report(err error) {
 	s.host.report(fmt.Errorf("%s: %w", s.call.Name, err), ErrorInfo{s.call.Conversation, s.call.Run, s.call.Number})
-}
-
-// recover asks a tool about an effect that went to another instance. A recovery
-// function may complete the effect, so the hooks come first. Their refusal says
-// nothing of what the other instance did.
-func (s *service) recover(tools *Toolset) wire.Answer {
-	unknown := wire.Answer{Fate: wire.FateUnknown}
-	err := guarded(func() error { return s.clear(tools) })
-	if s.ctx.Err() != nil {
-		return wire.Answer{Fate: wire.FateUnserved} // A revoke has already been answered.
-	}
-	if err != nil {
-		_, refused := errors.AsType[*Refusal](err)
-		_, held := errors.AsType[*approvalRequest](err)
-		if !refused && !held {
-			s.report(err)
-		}
-		return unknown
-	}
-	if s.grant.Recover == nil {
-		return unknown
-	}
-	if _, started := s.start(); !started {
-		return wire.Answer{Fate: wire.FateNotStarted}
-	}
-	output, err := s.invoke(s.grant.Recover)
-	if err == nil {
-		return s.answer(output)
-	}
-	if _, refused := errors.AsType[*Refusal](err); refused {
-		return s.hidden(err, hostCallFailed)
-	}
-	if !errors.Is(err, ErrInterrupted) && s.ctx.Err() == nil {
-		s.report(fmt.Errorf("recovery: %w", err))
-	}
-	return unknown
 }

@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"go.opentelemetry.io/otel/trace"
@@ -28,7 +29,7 @@ func raw(name string, output Output) Tool {
 	return Tool{Name: name, Run: func(context.Context, Call) (Output, error) { return output, nil }}
 }
 
-func TestP2D11TypedTools(t *testing.T) {
+func TestTypedToolsDecodeArgumentsAndEncodeResults(t *testing.T) {
 	f := newFleet(t, Config{Tools: []Tool{Func("order", "", echoOrder), says("empty", "")}})
 	f.started(f.ctx)
 	const invalid = "error: Invalid arguments for order: "
@@ -74,7 +75,7 @@ type nilError struct{ message string }
 
 func (e *nilError) Error() string { return e.message }
 
-func TestS5FaultsStayInTheHost(t *testing.T) {
+func TestFaultsStayInTheHost(t *testing.T) {
 	faulty := func(name string, fault func() error) Tool {
 		return Func(name, "", func(context.Context, struct{}) (string, error) { return "", fault() })
 	}
@@ -97,7 +98,7 @@ func TestS5FaultsStayInTheHost(t *testing.T) {
 	same(t, f.call("exits", "{}"), "error: Fabric host call failed")
 }
 
-func TestD5OnlyAnEffectCanBeInterrupted(t *testing.T) {
+func TestOnlyAnEffectCanBeInterrupted(t *testing.T) {
 	f := newFleet(t, Config{Tools: []Tool{Func("get", "", func(context.Context, struct{}) (string, error) {
 		return "", fmt.Errorf("timeout: %w", ErrInterrupted)
 	}, Repeatable())}})
@@ -140,7 +141,7 @@ func FuzzValidator(f *testing.F) {
 	})
 }
 
-func TestS1ToolsChangeUnderARun(t *testing.T) {
+func TestToolsChangeUnderARun(t *testing.T) {
 	f := newFleet(t, Config{Tools: []Tool{says("a", "old"), says("b", "b")}, Allowlist: []string{"a", "b", "fabric_exec"}})
 	f.started(f.ctx)
 	must(t, f.host.SetTools(says("a", "new"), says("c", "c"), says("fabric_exec", "nested")))
@@ -178,7 +179,7 @@ func TestToolsForServesAPoolsRuns(t *testing.T) {
 	same(t, submit.CatalogDigest, vip.Catalog().Digest())
 }
 
-func TestS1ToolsetOfAnotherHostIsNotGranted(t *testing.T) {
+func TestToolsetOfAnotherHostIsNotGranted(t *testing.T) {
 	f := newFleet(t, Config{Allowlist: []string{}})
 	_, foreign, err := Config{Tools: []Tool{says("a", "a")}}.resolve()
 	must(t, err)
@@ -264,4 +265,14 @@ func replyWithoutHost(f *fleet) {
 	})
 	must(f, err)
 	must(f, f.host.conn.Flush())
+}
+
+func TestQuietRunsAreAskedAbout(t *testing.T) {
+	f := newFleet(t, Config{Pool: "p", Tools: []Tool{says("hello", "hi")}}, func(timing *timing) { timing.sweep = 5 * time.Millisecond })
+	call := f.effect("hello", "{}")
+	call.Pool = "p"
+	same(t, f.ask(call), `"hi"`)
+	f.skipped.Store(2 * patience.Milliseconds())
+	f.reply(wire.OpStatus, done)
+	f.until(func() bool { return f.host.Stats() == Stats{} })
 }

@@ -23,14 +23,14 @@ type servedRuns struct {
 	oldest    []string
 }
 
-// claim is how far a waiter's right to a run's calls goes.
-type claim int
+// stage is how far a waiter has come, which decides whether it takes its run's calls.
+type stage int
 
 const (
-	// claimOffered awaits a node's reply, which the first call can overtake.
-	claimOffered claim = iota
-	claimAcknowledged
-	claimWithdrawn // The run is being cancelled.
+	// stageOffered awaits a node's reply, which the first call can overtake.
+	stageOffered stage = iota
+	stageAcknowledged
+	stageCancelling
 )
 
 func newServedRuns(pool string) *servedRuns {
@@ -52,11 +52,11 @@ func (s *servedRuns) remove(w *waiter) {
 	}
 }
 
-func (s *servedRuns) set(w *waiter, to claim) {
+func (s *servedRuns) set(w *waiter, to stage) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	w.claim = to
-	if to == claimAcknowledged {
+	w.stage = to
+	if to == stageAcknowledged {
 		delete(s.abandoned, w.id)
 	}
 }
@@ -82,9 +82,9 @@ func (s *servedRuns) serving(call *wire.Call) (*waiter, bool) {
 	var offered *waiter
 	for _, w := range slices.Backward(s.waiters[call.Run]) {
 		switch {
-		case w.claim == claimWithdrawn:
+		case w.stage == stageCancelling:
 			return nil, false
-		case w.claim == claimAcknowledged:
+		case w.stage == stageAcknowledged:
 			return w, true
 		case w.program == nil, w.program.Conversation == call.Conversation && maps.Equal(w.program.Scope, call.Scope):
 			offered = w // A submission that is about to be refused must not lend its tools to another's run.

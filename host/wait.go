@@ -28,7 +28,7 @@ type waiter struct {
 	host    *Host
 	id      string
 	program *Program // Its conversation and scope. Nil for Attach.
-	claim   claim    // Guarded by servedRuns.
+	stage   stage    // Guarded by servedRuns.
 
 	subscription  *nats.Subscription
 	announcements chan *nats.Msg
@@ -62,7 +62,7 @@ func (h *Host) newWaiter(id string, program *Program, options []RunOption) (*wai
 
 func (w *waiter) acknowledge(state wire.State) {
 	w.state = state
-	w.host.runs.set(w, claimAcknowledged)
+	w.host.runs.set(w, stageAcknowledged)
 }
 
 func (w *waiter) leave() {
@@ -101,10 +101,10 @@ func (w *waiter) conclude() Result {
 	}
 	switch cause := context.Cause(h.open); {
 	case w.state.Status.Ended():
-		if records := h.memory.recordsOf(w.id); w.state.Hash != "" {
-			h.memory.end(records)
+		if w.state.Hash != "" {
+			h.memory.endRun(w.id)
 		} else {
-			h.memory.stop(records)
+			h.memory.leaveRun(w.id)
 		}
 		if w.state.Status == events.StatusInternal {
 			h.report(errors.New(cmp.Or(w.state.Fault, "the node gave no cause")), w.info())
@@ -126,7 +126,7 @@ func (w *waiter) withdraw(ctx context.Context, mayExist bool) Result {
 		return h.result(w.id, wire.State{Status: events.StatusRunning})
 	}
 
-	h.runs.set(w, claimWithdrawn)
+	h.runs.set(w, stageCancelling)
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), h.timing.cancel)
 	defer cancel()
 	state, err := h.request(ctx, w.id, wire.OpCancel, func() any { return wire.Cancel{ID: w.id, Reason: cancelReason} })
@@ -139,7 +139,7 @@ func (w *waiter) withdraw(ctx context.Context, mayExist bool) Result {
 	}
 
 	h.runs.abandon(w.id)
-	h.memory.stop(h.memory.recordsOf(w.id))
+	h.memory.leaveRun(w.id)
 	if errors.Is(err, ErrNotFound) && w.state.Status == "" {
 		return cancelled
 	}
@@ -228,7 +228,7 @@ func (w *waiter) take(state wire.State) {
 
 // notify tells OnWaiting of the state if it lists a call that is news.
 func (w *waiter) notify(ctx context.Context) {
-	if w.onWaiting == nil || len(w.state.Pending) == 0 || w.claim == claimWithdrawn {
+	if w.onWaiting == nil || len(w.state.Pending) == 0 || w.stage == stageCancelling {
 		return
 	}
 	if w.notices == nil {

@@ -25,7 +25,7 @@ func named(names ...string) []Tool {
 }
 
 // The faults that TypeScript can have too are in the shared vectors.
-func TestO2FaultsOnlyGoCanHave(t *testing.T) {
+func TestFaultsOnlyGoCanHave(t *testing.T) {
 	broken := []Tool{{Name: "a", OutputSchema: []byte(`{"type":`)}}
 	for want, all := range map[string]contents{
 		`the output schema of tool "a" is not JSON: `:                   {Tools: broken},
@@ -38,7 +38,7 @@ func TestO2FaultsOnlyGoCanHave(t *testing.T) {
 	}
 }
 
-func TestO2ParseRefusesWhatIsNoCatalog(t *testing.T) {
+func TestParseRefusesWhatIsNoCatalog(t *testing.T) {
 	for _, data := range []string{``, `null`, `[]`, `{"tools":{}}`, `{} {}`, `{"tools":[null]}`, `{"providers":[{"name":"tools"}]}`} {
 		if _, err := Parse([]byte(data)); err == nil {
 			t.Errorf("Parse(%q) succeeded", data)
@@ -67,7 +67,7 @@ func TestCatalogKeepsItsOwnCopyOfTheBytes(t *testing.T) {
 	}
 }
 
-func TestP3S1Lookup(t *testing.T) {
+func TestLookupFindsOnlyWhatIsGranted(t *testing.T) {
 	catalog := mustCatalog(t, named("get-user", "get_user", "a.b", "a-b", "2fa"), []Provider{{Name: "notes", Actions: named("add")}})
 	for name, want := range map[string]string{
 		"get_user": "get_user", "get-user": "get-user", "a_b": "a.b", "a-b": "a-b", "_fa": "2fa",
@@ -84,7 +84,7 @@ func TestP3S1Lookup(t *testing.T) {
 	}
 }
 
-func TestT2T4Budget(t *testing.T) {
+func TestSectionKeepsToItsBudget(t *testing.T) {
 	// The declarations have 50, 38, 38 and 37 characters.
 	tools := append(named("the_long_named", "bb", "aa", "c"), Tool{Name: "d", Deferred: true})
 	catalog := mustCatalog(t, tools, nil)
@@ -108,7 +108,7 @@ func TestT2T4Budget(t *testing.T) {
 	}
 }
 
-func TestT5ConcurrentUseGivesTheSameBytes(t *testing.T) {
+func TestConcurrentUseGivesTheSameBytes(t *testing.T) {
 	use := func(c *Catalog) string {
 		text, _ := c.Describe("server3_read_file")
 		return fmt.Sprint(c.Render(Options{}), c.Search("read files", 8), c.Closest("raed_file", 3), c.Digest(), text)

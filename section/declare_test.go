@@ -70,7 +70,7 @@ func (c referenceCase) unmended() string {
 	return strings.Join(blocks, "\n\n")
 }
 
-func TestT1RendererMatchesTheReference(t *testing.T) {
+func TestRendererMatchesTheReference(t *testing.T) {
 	for _, c := range referenceCases(t) {
 		if got := c.unmended(); got != c.Expected {
 			t.Errorf("%s:\n got %s\nwant %s", c.Name, got, c.Expected)
@@ -83,7 +83,7 @@ func TestT1RendererMatchesTheReference(t *testing.T) {
 	}
 }
 
-func TestT1SectionDepartsFromTheReferenceOnlyToMend(t *testing.T) {
+func TestSectionDepartsFromTheReferenceOnlyToMend(t *testing.T) {
 	mended := map[string]bool{
 		"additionalProperties": true, "nested comments indent": true, "arrays and tuples": true, "anyOf and oneOf": true,
 		"anyOf beside properties hides the properties": true, "identifiers: reserved and inherited names": true,
@@ -100,7 +100,7 @@ func TestT1SectionDepartsFromTheReferenceOnlyToMend(t *testing.T) {
 	}
 }
 
-func TestT1MendedSchemas(t *testing.T) {
+func TestMendedSchemas(t *testing.T) {
 	const id = `"properties":{"id":{"type":"string"}}`
 	for schema, want := range map[string]string{
 		`{"properties":{"id":{"type":"string"},"email":{"type":"string"}},"anyOf":[{"required":["id"]},{"required":["email"]}]}`: `{ email?: string; id?: string; } & ({ id: unknown; } | { email: unknown; })`,
@@ -154,7 +154,7 @@ func TestSchemasThatBlowUpStayBounded(t *testing.T) {
 	}
 }
 
-func TestP4DescribeShowsWhatTheSectionHasNoRoomFor(t *testing.T) {
+func TestDescribeShowsWhatTheSectionHasNoRoomFor(t *testing.T) {
 	schema := `{"properties":{"a":{"description":"` + strings.Repeat("x", 40000) + `","anyOf":[{"type":"string"},{"type":"null"}]},` +
 		`"b":{"$ref":"#/properties/a/anyOf/0"}}}`
 	catalog := mustCatalog(t, []Tool{{Name: "big-one", Description: " Big. ", InputSchema: []byte(schema)}}, nil)

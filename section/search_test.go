@@ -49,7 +49,7 @@ var misspellings = map[string]string{
 	"zzzzzzzz": "", "": "", strings.Repeat("é", 1<<20): "",
 }
 
-func TestP4Search(t *testing.T) {
+func TestSearchRanksTools(t *testing.T) {
 	catalog := searchCatalog(t)
 	for query, want := range searches {
 		if got := each(catalog.Search(query, 3), func(m Match) string { return m.Name }); !slices.Equal(got, want) {
@@ -61,7 +61,7 @@ func TestP4Search(t *testing.T) {
 	}
 }
 
-func TestP4NameWeighsThreeDescriptions(t *testing.T) {
+func TestNameWeighsThreeDescriptions(t *testing.T) {
 	catalog := mustCatalog(t, []Tool{
 		{Name: "two", Description: "alpha beta"}, {Name: "before", Description: "gamma delta eta"}, {Name: "omega"},
 		{Name: "after", Description: "zeta iota kappa"}, {Name: "four", Description: "mu nu xi pi"},
@@ -72,7 +72,7 @@ func TestP4NameWeighsThreeDescriptions(t *testing.T) {
 	}
 }
 
-func TestP9Closest(t *testing.T) {
+func TestClosestNamesAreSuggested(t *testing.T) {
 	catalog := searchCatalog(t)
 	for name, want := range misspellings {
 		if got := strings.Join(catalog.Closest(name, 1), ","); got != want {
@@ -87,7 +87,7 @@ var answersByVersion = map[string]string{
 }
 
 // A resumed program must be given the answers that it got the first time.
-func TestD8SearchVersionCoversEveryAnswer(t *testing.T) {
+func TestSearchVersionCoversEveryAnswer(t *testing.T) {
 	catalogs := []*Catalog{searchCatalog(t), manyTools(t, 40)}
 	for _, c := range referenceCases(t) {
 		catalogs = append(catalogs, referenceCatalog(t, c))

@@ -11,7 +11,7 @@ import (
 	"testing"
 )
 
-func TestT1DeclarationsCompile(t *testing.T) {
+func TestDeclarationsCompile(t *testing.T) {
 	dir := t.TempDir()
 	args := []string{"--noEmit", "--strict", "--target", "es2022", "--lib", "es2022"}
 	add := func(code string) {

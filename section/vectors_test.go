@@ -34,7 +34,7 @@ func referenceCatalog(t *testing.T, c referenceCase) *Catalog {
 }
 
 // sdk/typescript/test/section.test.ts checks the same golden file.
-func TestO2T5SharedVectors(t *testing.T) {
+func TestSharedVectors(t *testing.T) {
 	type result struct {
 		Error   string   `json:"error,omitempty"`
 		Bytes   string   `json:"bytes,omitempty"`

@@ -52,6 +52,9 @@ type Answer struct {
 	Value  json.RawMessage `json:"value,omitempty"`
 	Images []events.Image  `json:"images,omitempty"`
 	Error  *string         `json:"error,omitempty"`
+	// Unstarted means that Error is a refusal by the grants, the schema or a hook:
+	// the tool was never called.
+	Unstarted bool `json:"unstarted,omitempty"`
 	// Reason tells the approver why, with FateNeedsApproval.
 	Reason string `json:"reason,omitempty"`
 }

@@ -33,7 +33,7 @@ const double: ToolRegistration = {
 };
 
 describe("the extension", { concurrency: 4 }, () => {
-  test("D12: with no fleet, the model reads the internal error and onError gets the cause", async (t) => {
+  test("with no fleet, the model reads the internal error and onError gets the cause", async (t) => {
     const bare = await startNats();
     t.after(() => bare.process.kill());
     await using lonely = await dial(bare.url);
@@ -46,7 +46,7 @@ describe("the extension", { concurrency: 4 }, () => {
     assert.deepEqual(Object.keys(errors[0]![1]), ["conversationId", "callId"]);
   });
 
-  test("W2 P1 P2 P5: a program calls tools and actions", async () => {
+  test("a program calls tools and actions", async () => {
     const notes: unknown[] = [];
     await using pi = await open(
       { tools: [double, textTool("look-up", ({ key }) => `found ${key}`)] },
@@ -63,7 +63,7 @@ describe("the extension", { concurrency: 4 }, () => {
     assert.match(pi.section()!, /double\(args[^]*declare const notes/);
   });
 
-  test("S2 D11: a tenant guard's hook refuses a nested call, which is an ordinary failure", async () => {
+  test("a tenant guard's hook refuses a nested call, which is an ordinary failure", async () => {
     const charged: string[] = [];
     const guard = hook(ToolTask, {
       beforeTool: (call) => (call.parent && call.arguments.tenant !== "acme" ? { block: "wrong tenant" } : undefined),
@@ -74,7 +74,7 @@ describe("the extension", { concurrency: 4 }, () => {
     assert.deepEqual(charged, ["acme"]);
   });
 
-  test("S1: the allowlist is intersected with the conversation's tools, less the tool itself", async () => {
+  test("the allowlist is intersected with the conversation's tools, less the tool itself", async () => {
     const called: string[] = [];
     const tools = ["read", "write", "off"].map((name) => textTool(name, () => called.push(name)));
     await using pi = await open({ tools }, { tools: ["read", "off", "missing", "fabric_exec"] });
@@ -95,7 +95,7 @@ describe("the extension", { concurrency: 4 }, () => {
     assert.deepEqual(called, ["read"]);
   });
 
-  test("T4: a deferred tool is not declared, but is found and called", async () => {
+  test("a deferred tool is not declared, but is found and called", async () => {
     await using pi = await open({ tools: [double, textTool("archive", () => "archived", { deferred: true })] });
     const result = await pi.turn(`const [{ name }] = await searchTools("archive"); return tools[name]()`);
     assert.equal(result.text, "archived");
@@ -104,7 +104,7 @@ describe("the extension", { concurrency: 4 }, () => {
   });
 
   for (const during of ["a tool", "an action", "a timer"]) {
-    test(`D7: cancelling the turn during ${during} cancels the run`, async () => {
+    test(`cancelling the turn during ${during} cancels the run`, async () => {
       const seen: string[] = [];
       let run = "";
       const hang = async (signal: AbortSignal | undefined): Promise<void> => {
@@ -135,7 +135,7 @@ describe("the extension", { concurrency: 4 }, () => {
     });
   }
 
-  test("T5: a forked and a compacted conversation keep the tool and the section", async () => {
+  test("a forked and a compacted conversation keep the tool and the section", async () => {
     await using pi = await open({ tools: [double, textTool("other", () => "")] });
     const chat = await pi.root();
     const program = "return (await tools.double({ n: 2 })).n";
@@ -161,7 +161,7 @@ describe("the extension", { concurrency: 4 }, () => {
     assert.equal(pi.section(), section);
   });
 
-  test("S5 S6: only a refusal's words reach the program, onError gets the rest, and its own failure changes nothing", async () => {
+  test("only a refusal's words reach the program, onError gets the rest, and its own failure changes nothing", async () => {
     const cause = new Error("open /srv/notes: no space");
     const errors: [unknown, any][] = [];
     const actions = {
@@ -183,7 +183,7 @@ describe("the extension", { concurrency: 4 }, () => {
     assert.deepEqual(errors[0]![1], { conversationId: (await pi.root()).id, callId: toolCallId });
   });
 
-  test("D5: an effect whose result the harness loses may have run, and the program cannot retry it", async () => {
+  test("an effect whose result the harness loses may have run, and the program cannot retry it", async () => {
     const cause = new Error("disk I/O error");
     const errors: unknown[] = [];
     let charges = 0;
@@ -199,7 +199,7 @@ describe("the extension", { concurrency: 4 }, () => {
     assert.deepEqual([result.details.status, charges, errors], ["interrupted", 1, [cause]]);
   });
 
-  test("S6: a connection that cannot be made is an internal error, under the tool's own name", async () => {
+  test("a connection that cannot be made is an internal error, under the tool's own name", async () => {
     const errors: unknown[] = [];
     const cause = new Error("no route");
     await using pi = await open({}, { toolName: "run_code", nats: () => Promise.reject(cause), onError: (error) => void errors.push(error) });
@@ -207,7 +207,7 @@ describe("the extension", { concurrency: 4 }, () => {
     assert.deepEqual(errors, [cause]);
   });
 
-  test("W2: a section that cannot be rendered is an extension_error", async () => {
+  test("a section that cannot be rendered is an extension_error", async () => {
     await using pi = await open({ tools: [textTool("x".repeat(300), () => "", { callers: ["tools"] })] }, { name: "mine" });
     assert.equal((await pi.turn("return 1")).text, INTERNAL);
     const [report] = pi.reports as any[];
@@ -215,7 +215,7 @@ describe("the extension", { concurrency: 4 }, () => {
     assert.match(report.error.message, /^mine: tool 1 has a name of 300 characters/);
   });
 
-  test("P13 P14: the harness cuts no result, its cut of a tool's text is marked, and images reach the model", async () => {
+  test("the harness cuts no result, its cut of a tool's text is marked, and images reach the model", async () => {
     const image = { type: "image", mimeType: "image/png", data: "AQID" } as const;
     const shot = textTool("shot", () => "", { execute: async () => ({ output: [image, { type: "text", text: "a dot" }] }) });
     await using pi = await open({ tools: [shot, textTool("long", () => "line\n".repeat(3000))] });
@@ -224,7 +224,7 @@ describe("the extension", { concurrency: 4 }, () => {
     assert.equal((await pi.turn(`return "字\\n".repeat(19000)`)).text, "字\n".repeat(19000));
   });
 
-  test("P8: a timeout ends the run and stops its nested call", async () => {
+  test("a timeout ends the run and stops its nested call", async () => {
     let stopped = false;
     const hang = textTool("hang", (_, signal) => aborted(signal).finally(() => (stopped = true)), { replay: "safe" });
     await using pi = await open({ tools: [hang] }, { timeoutMs: 3000 });
@@ -232,7 +232,7 @@ describe("the extension", { concurrency: 4 }, () => {
     assert.ok(stopped);
   });
 
-  test("A1 S2: a hook sees the scope and holds a call until it is approved", async () => {
+  test("a hook sees the scope and holds a call until it is approved", async () => {
     let refunds = 0;
     await using pi = await open(
       { tools: [textTool("refund", () => `refund ${++refunds}`)] },

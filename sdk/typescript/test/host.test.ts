@@ -30,7 +30,7 @@ function hanging(extra: Partial<Tool> = {}): Tool & { started: Promise<string> }
 }
 
 describe("a host", { concurrency: 4 }, () => {
-  test("D9: an ID runs once, and other content is refused", async (t) => {
+  test("an ID runs once, and other content is refused", async (t) => {
     const charge = counter("charge");
     const host = open(t, { tools: [charge] });
     const program = { id: "once.*é >", code: "return tools.charge()" };
@@ -52,7 +52,7 @@ describe("a host", { concurrency: 4 }, () => {
     assert.match(held, /waiting for approval[^]*held\(…\)/);
   });
 
-  test("S3: large values, key order and every character survive", async (t) => {
+  test("large values, key order and every character survive", async (t) => {
     const echo: Tool = { name: "echo", outputSchema: { type: "object" }, run: (args) => args };
     const host = open(t, { tools: [echo], limits: { maxArgumentBytes: 4 << 20 } });
     const code = `
@@ -61,20 +61,20 @@ describe("a host", { concurrency: 4 }, () => {
     assert.equal((await host.run({ code, payloads: { big: "😀".repeat(300_000) } })).text, "true,600000");
   });
 
-  test("P2: arguments are checked against the schema, whatever they inherit", async (t) => {
+  test("arguments are checked against the schema, whatever they inherit", async (t) => {
     const inputSchema = { type: "object", properties: { mail: { type: "string", format: "email" } }, required: ["toString"] };
     const host = open(t, { tools: [counter("send", { inputSchema })] });
     const code = `for (const args of [{}, { toString: 1, mail: 5 }, { toString: 1, mail: "ann" }]) print(await tools.send(args).catch((e) => e.message))`;
     assert.match((await host.run({ code })).text, /^Invalid arguments for send: .*"toString".*\nInvalid arguments for send: mail: .*\n1$/);
   });
 
-  test("P14: an image comes back with its placeholder", async (t) => {
+  test("an image comes back with its placeholder", async (t) => {
     const image = { mimeType: "image/png", data: "AQID" };
     const { text, images } = await open(t, { tools: [{ name: "shot", run: () => new Output("", [image]) }] }).run({ code: "return tools.shot()" });
     assert.deepEqual([text, images], ["[image 1.1]", [{ ...image, placeholder: "[image 1.1]" }]]);
   });
 
-  test("O3: a bad submission is refused with its cause", async (t) => {
+  test("a bad submission is refused with its cause", async (t) => {
     const host = open(t);
     const results = await Promise.all([
       host.run({ code: "1", id: "a\nb" }),
@@ -87,7 +87,7 @@ describe("a host", { concurrency: 4 }, () => {
     assert.equal(host.stats().runs, 0);
   });
 
-  test("S1 S2: tools follow the run's scope or its own Toolset, within the allowlist", async (t) => {
+  test("tools follow the run's scope or its own Toolset, within the allowlist", async (t) => {
     const whose = (who: string): Tool[] => [{ name: "whose", run: () => who }, counter("secret")];
     const host: Host = open(t, { allowlist: ["whose"], tools: whose("host"), toolsFor: (_, { team }) => (team ? host.toolset(whose(team)) : undefined) });
     const code = "return tools.whose()";
@@ -100,7 +100,7 @@ describe("a host", { concurrency: 4 }, () => {
     assert.equal((await host.run({ code })).text, "new");
   });
 
-  test("D7: the signal cancels a run, and so does another host", async (t) => {
+  test("the signal cancels a run, and so does another host", async (t) => {
     for (const own of [true, false]) {
       const hang = hanging();
       const stop = new AbortController();
@@ -113,12 +113,12 @@ describe("a host", { concurrency: 4 }, () => {
     }
   });
 
-  test("D5: an effect that says it was interrupted ends the run", async (t) => {
+  test("an effect that says it was interrupted ends the run", async (t) => {
     const host = open(t, { tools: [{ name: "pay", run: () => Promise.reject(new InterruptedError()) }] });
     assert.equal((await host.run({ code: "await tools.pay().catch(() => {})" })).status, "interrupted");
   });
 
-  test("A2 A3: calls wait, a watcher hears of them before and after it starts, and the first decision wins", async (t) => {
+  test("calls wait, a watcher hears of them before and after it starts, and the first decision wins", async (t) => {
     const refund = counter("refund", { needsApproval: true });
     const host = open(t, { tenant: "approvals", tools: [refund] });
     const code = "return tools.refund({ cents: 5 }).catch((e) => e.message)";
@@ -142,7 +142,7 @@ describe("a host", { concurrency: 4 }, () => {
     assert.deepEqual([(await host.attach("early")).text, refund.count], ["1", 1]);
   });
 
-  test("D10: after a close, a replica of the pool recovers the effect and finishes the run", async (t) => {
+  test("after a close, a replica of the pool recovers the effect and finishes the run", async (t) => {
     const hang = hanging({ recover: (_, { key }) => key });
     const first = open(t, { pool: "shop", tools: [hang] });
     const { id, ended } = await first.submit({ code: "return tools.hang()" });

@@ -102,7 +102,7 @@ class Schedule {
   }
 }
 
-test("D4: no schedule starts an effect twice, late or after a firm answer, and nothing stays in memory", () => {
+test("no schedule starts an effect twice, late or after a firm answer, and nothing stays in memory", () => {
   let starts = 0;
   for (let seed = 1; seed <= 500; seed++) {
     const schedule = new Schedule(seed);

@@ -10,7 +10,7 @@ import { REPOSITORY } from "./support/binaries.js";
 const nats = (): never => assert.fail("setting up must not connect");
 const run = (): void => {};
 
-test("O1 W1: the defaults, and the engine of a stock node", () => {
+test("the defaults, and the engine of a stock node", () => {
   assert.deepEqual(FABRIC_DURABLE_DEFAULTS, {
     name: "pi-fabric", toolName: "fabric_exec", timeoutMs: 30000, memoryLimitBytes: 67108864,
     maxLogChars: 20000, maxResultChars: 40000, maxArgumentBytes: 262144, sectionTokenBudget: 3000,
@@ -19,12 +19,12 @@ test("O1 W1: the defaults, and the engine of a stock node", () => {
   assert.deepEqual([FABRIC_DURABLE_ENGINE, ENGINE], [stock, stock], "run go generate ./kernel/quickjs");
 });
 
-test("W1: the extension has one replay-safe tool and one section", () => {
+test("the extension has one replay-safe tool and one section", () => {
   const { name, tools, sections } = createFabricExtension({ nats, ...FABRIC_DURABLE_DEFAULTS, name: "mine", toolName: "run_code", quickJsWasmModule: {} });
   assert.deepEqual([name, tools?.map((tool) => [tool.name, tool.replay]), sections?.map(({ key }) => key)], ["mine", [["run_code", "safe"]], ["fabric"]]);
 });
 
-test("O2 W1: a bad option of the extension is an error that names it", () => {
+test("a bad option of the extension is an error that names it", () => {
   const provider = (name: string, actions: unknown = { add: run }): object => ({ providers: { [name]: { actions } } });
   const faults: [object, RegExp][] = [
     [{ nats: undefined }, /nats must be a NATS connection/],
@@ -52,7 +52,7 @@ test("O2 W1: a bad option of the extension is an error that names it", () => {
   assert.throws(() => createFabricExtension({ nats, name: " " }), /not blank/);
 });
 
-test("O2: a bad Config is an error that names the fault", () => {
+test("a bad Config is an error that names the fault", () => {
   const faults: [object, RegExp][] = [
     [{ allowList: [] }, /there is no option "allowList"/],
     [{ limits: { timeout: 5 } }, /there is no limit "timeout"/],
@@ -66,7 +66,7 @@ test("O2: a bad Config is an error that names the fault", () => {
   assert.throws(() => new Host(undefined as never), /a host needs a NATS connection/);
 });
 
-test("P1 S2: a model's input gives code and payloads, and nothing else", () => {
+test("a model's input gives code and payloads, and nothing else", () => {
   assert.deepEqual(parseInput('{"code":"1","payloads":{"a":"b"},"id":"x","scope":{"role":"admin"}}'), { code: "1", payloads: { a: "b" } });
   assert.deepEqual(parseInput({ code: "", payloads: null }), { code: "" });
   for (const input of ["{", null, [], { code: 1 }, { code: "", payloads: ["a"] }, { code: "", payloads: { a: 1 } }]) {

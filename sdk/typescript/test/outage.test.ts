@@ -94,7 +94,7 @@ test("a submission is repeated after busy, and carries its catalog only when ask
   assert.equal((await result).text, "42");
 });
 
-test("D7: a cancel that no node confirms keeps the run's results, and starts no more calls", async (t) => {
+test("a cancel that no node confirms keeps the run's results, and starts no more calls", async (t) => {
   let charges = 0;
   const { host, errors, take, send } = await stage(t, { tools: [{ name: "charge", run: () => ++charges }] });
   const stop = new AbortController();

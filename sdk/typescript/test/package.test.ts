@@ -57,7 +57,7 @@ test("without the pi packages, the examples and the declarations type-check, and
   assert.deepEqual(await Promise.all([project.node(["host.mts"], env), project.node(["hello.mts"], env)]), ["750\n", "Hello, world\n"]);
 });
 
-test("W3: the manual's Worker runs a program with a tool call, without nodejs_compat", async (t) => {
+test("the manual's Worker runs a program with a tool call, without nodejs_compat", async (t) => {
   const script = await bundle({ entryPoints: ["worker.mts"] });
   // The payload and the tool's result each travel in parts.
   const code = "const text = await tools.greet({ name: π.name.slice(0, 131_060) }); return [text.slice(0, 9), text.length, π.name.length].join()";
@@ -72,7 +72,7 @@ test("with the pi packages", async (t) => {
 
   await t.test("the manual's harness type-checks", () => project.typeCheck(["durable-object.mts"], "--skipLibCheck"));
 
-  await t.test("W3: it runs a program in a Durable Object, without nodejs_compat", async (t) => {
+  await t.test("it runs a program in a Durable Object, without nodejs_compat", async (t) => {
     const script = await bundle({ entryPoints: ["durable-object.mts"] });
     const text = await post(script, "return words.count({ text: await tools.motto() })", { AGENTS: { className: "Agent", useSQLite: true } });
     assert.equal(text, JSON.stringify([{ type: "text", text: "3" }]));

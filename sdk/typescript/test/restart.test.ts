@@ -61,7 +61,7 @@ const AROUND_A_LOOK = "return [await tools.charge(), await tools.look({ hang: tr
 const LOOKED_TWICE = [...once("charge"), "look started", ...once("look"), ...once("add")];
 
 describe("after SIGKILL of the host", { concurrency: 3 }, () => {
-  test("D2 D3: a replay-safe nested tool finishes once, and no effect runs again", async () => {
+  test("a replay-safe nested tool finishes once, and no effect runs again", async () => {
     const directory = await crash(AROUND_A_LOOK, 3);
     await using pi = await openShop(directory, { nats }, OPEN);
     assert.equal((await pi.turn(AROUND_A_LOOK, TURN)).text, "charge ok,look ok,add ok");
@@ -69,7 +69,7 @@ describe("after SIGKILL of the host", { concurrency: 3 }, () => {
   });
 
   for (const [callee, shown, name] of [["tools.charge", "charge", "charge"], ["notes.add", "notes.add", "add"]]) {
-    test(`D5: an interrupted ${callee} is not repeated, and the conversation goes on`, async () => {
+    test(`an interrupted ${callee} is not repeated, and the conversation goes on`, async () => {
       const code = `await tools.look(); await ${callee}({ hang: true }).catch(() => {}); await tools.charge()`;
       const directory = await crash(code, 3);
       await using pi = await openShop(directory, { nats }, OPEN);
@@ -82,14 +82,14 @@ describe("after SIGKILL of the host", { concurrency: 3 }, () => {
 });
 
 describe("after a graceful close of the harness", { concurrency: 3 }, () => {
-  test("D10: a program in a replay-safe call simply finishes", async () => {
+  test("a program in a replay-safe call simply finishes", async () => {
     const directory = await closeDuring(AROUND_A_LOOK, 3);
     await using pi = await openShop(directory, { nats }, OPEN);
     assert.equal((await pi.turn(AROUND_A_LOOK, TURN)).text, "charge ok,look ok,add ok");
     assert.deepEqual(ledger(directory), LOOKED_TWICE);
   });
 
-  test("D10: a program between calls simply finishes", async () => {
+  test("a program between calls simply finishes", async () => {
     const code = "await notes.add(); await new Promise((done) => setTimeout(done, 1500)); return tools.charge()";
     const directory = await closeDuring(code, 2);
     await using pi = await openShop(directory, { nats }, OPEN);
@@ -105,7 +105,7 @@ describe("after a graceful close of the harness", { concurrency: 3 }, () => {
     assert.deepEqual(ledger(directory), [...once("add"), ...once("charge")]);
   });
 
-  test("D5: an effect that the harness cut off is not repeated", async () => {
+  test("an effect that the harness cut off is not repeated", async () => {
     const code = "await tools.look(); await notes.add(); await tools.charge({ hang: true })";
     const directory = await closeDuring(code, 5);
     await using pi = await openShop(directory, { nats }, OPEN);
@@ -113,14 +113,14 @@ describe("after a graceful close of the harness", { concurrency: 3 }, () => {
     assert.equal(ledger(directory).length, 5);
   });
 
-  test("D6: other settings forbid the resume", async () => {
+  test("other settings forbid the resume", async () => {
     const directory = await closeDuring(AROUND_A_LOOK, 3);
     await using pi = await openShop(directory, { nats, timeoutMs: 29_000 }, OPEN);
     assert.match((await pi.turn(AROUND_A_LOOK, TURN)).text, /^fabric_exec could not resume after an interruption: [^]*charge/);
     assert.ok(!ledger(directory).includes("add started"));
   });
 
-  test("D6: a program whose journal is gone does not start over", async () => {
+  test("a program whose journal is gone does not start over", async () => {
     const code = "await notes.add(); await tools.look({ hang: true })";
     const directory = await closeDuring(code, 3);
     await using pi = await openShop(directory, { nats, tenant: "elsewhere" }, OPEN);
@@ -128,7 +128,7 @@ describe("after a graceful close of the harness", { concurrency: 3 }, () => {
     assert.equal(ledger(directory).filter((line) => line === "add started").length, 1);
   });
 
-  test("D7: a turn that is cancelled after the restart cancels the same run", async () => {
+  test("a turn that is cancelled after the restart cancels the same run", async () => {
     const directory = await closeDuring(AROUND_A_LOOK, 3);
     let run = "";
     await using pi = await openShop(directory, { nats, hooks: [(call) => void (run = call.run)] }, SHUT);
@@ -141,7 +141,7 @@ describe("after a graceful close of the harness", { concurrency: 3 }, () => {
   });
 });
 
-test("D3: after SIGKILL of the node, an effect in flight runs once and the program simply finishes", async (t) => {
+test("after SIGKILL of the node, an effect in flight runs once and the program simply finishes", async (t) => {
   const data = tempDir();
   const first = await startNode({ data });
   await using connection = await dial(first.url);
@@ -161,7 +161,7 @@ test("D3: after SIGKILL of the node, an effect in flight runs once and the progr
   await replay(details.run, second.url);
 });
 
-test("D3: a plain host's effect runs once through SIGKILL of the node, and the run replays", async (t) => {
+test("a plain host's effect runs once through SIGKILL of the node, and the run replays", async (t) => {
   const data = tempDir();
   const first = await startNode({ data });
   await using connection = await dial(first.url);
@@ -181,7 +181,7 @@ test("D3: a plain host's effect runs once through SIGKILL of the node, and the r
   await replay(id, second.url, "--hash", hash!);
 });
 
-test("D3: an effect that finished while the node was dead is recovered from the reopened harness", async (t) => {
+test("an effect that finished while the node was dead is recovered from the reopened harness", async (t) => {
   const data = tempDir();
   const first = await startNode({ data });
   const gate = Promise.withResolvers<void>();

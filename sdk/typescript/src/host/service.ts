@@ -56,7 +56,7 @@ export class Service {
     const grant = await this.#clear();
     if (call.signal.aborted) return UNSERVED; // A revoke has been answered already.
     if (grant instanceof ApprovalRequest) return { fate: "needs-approval", reason: grant.reason || undefined };
-    if (grant instanceof Error) return this.#hidden(grant, HOST_CALL_FAILED);
+    if (grant instanceof Error) return { ...this.#hidden(grant, HOST_CALL_FAILED), unstarted: true };
 
     // Nothing may be awaited between this check and the tool's start.
     const { served, waiter } = this.#instance.runs.serving(this.#message);

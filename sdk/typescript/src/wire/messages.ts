@@ -87,6 +87,8 @@ export interface Answer {
   readonly value?: string | undefined;
   readonly images?: readonly Image[] | undefined;
   readonly error?: string;
+  /** The error is a refusal by the grants, the schema or a hook: the tool was never called. */
+  readonly unstarted?: true;
   readonly reason?: string | undefined;
 }
 

@@ -1,4 +1,4 @@
-package host
+package hostcalls
 
 import (
 	"fmt"
@@ -6,23 +6,25 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/internal/protocol/wire"
 )
 
-// bench is a memory on a clock that the test moves.
+func same[T comparable](t *testing.T, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Fatalf("got %v, want %v", got, want)
+	}
+}
+
+// bench is a Memory on a clock that the test moves.
 type bench struct {
-	*memory
+	*Memory
 	now int64
 }
 
-func newBench() *bench {
-	b := &bench{now: 1}
-	b.memory = newMemory(func() int64 { return b.now })
-	return b
-}
+func newBench() *bench { return &bench{New(Config{}), 1} }
 
 func effectAt(key string, startBy int64) *wire.Call {
 	return &wire.Call{Key: key, Run: "r", Attempt: 1, StartBy: startBy, Call: events.Call{Name: "charge", Args: []byte("{}"), Effect: true}}
@@ -30,47 +32,45 @@ func effectAt(key string, startBy int64) *wire.Call {
 
 // fate sends a call, runs it to its end if it may start, and returns the answer's fate.
 func (b *bench) fate(call *wire.Call, value string) wire.Fate {
-	a, replies, _ := b.ask(call, "node", true)
-	if a != nil {
-		b.start(a, true)
-		b.finish(a, wire.Answer{Fate: wire.FateDone, Value: []byte(value)})
+	work := b.Receive(b.now, call, "node", true)
+	if work.Check != nil {
+		b.Finished(b.Checked(b.now, work.Check, Verdict{}, true).Start, Answered, wire.Answer{Fate: wire.FateDone, Value: []byte(value)})
 		return "started"
 	}
-	if replies == nil {
+	if work.Dropped {
 		return "silence"
 	}
-	return replies[0].answer.Fate
+	return work.Replies[0].Answer.Fate
 }
 
 func TestEvictionAnswersUnknownUpToItsHorizon(t *testing.T) {
 	b := newBench()
-	b.maxCalls = 4
+	b.config.MaxCalls = 4
 	for i := range int64(4) {
 		same(t, b.fate(effectAt(fmt.Sprint(i), 10+i), "1"), "started")
 	}
-	b.sweep() // None is past its start-by, so none may go.
+	b.Tick(b.now) // None is past its start-by, so none may go.
 	same(t, b.fate(effectAt("new", 50), "1"), "silence")
 
 	b.now = 20
-	b.sweep()
+	b.Tick(b.now)
 	same(t, b.fate(effectAt("0", 10), "1"), wire.FateUnknown)
 	same(t, b.fate(effectAt("1", 11), "1"), wire.FateDone)
 	same(t, b.fate(effectAt("late", 11), "1"), wire.FateNotStarted)
 
-	// A record made since must not vouch for the time before it.
+	// A record made since says nothing of the time before it.
 	recovery := effectAt("0", 50)
 	recovery.Mode, recovery.Attempt = wire.ModeRecover, 2
-	_, _, err := b.ask(recovery, "node", false)
-	must(t, err)
+	same(t, b.Receive(b.now, recovery, "node", false).Replies[0].Answer.Fate, wire.FateUnserved)
 	same(t, b.fate(effectAt("0", 10), "1"), wire.FateUnknown)
 }
 
 func TestResultsOverTheByteLimitLeaveTheirKeys(t *testing.T) {
 	b := newBench()
-	b.maxBytes = 10
+	b.config.MaxBytes = 10
 	b.fate(effectAt("old", 10), "12345678")
 	b.fate(effectAt("new", 11), "12345678")
-	b.sweep()
+	b.Tick(b.now)
 	same(t, b.fate(effectAt("old", 10), ""), wire.FateUnknown)
 	same(t, b.fate(effectAt("new", 11), ""), wire.FateDone)
 	same(t, b.bytes, 8)
@@ -79,29 +79,35 @@ func TestResultsOverTheByteLimitLeaveTheirKeys(t *testing.T) {
 func TestConfirmationFreesALargeResultAtOnce(t *testing.T) {
 	b := newBench()
 	b.fate(effectAt("k", 10), strings.Repeat("1", maxConfirmedBytes+1))
-	b.confirm([]string{"k"})
+	b.Confirm([]string{"k"})
 	same(t, b.bytes, 0)
 	same(t, b.fate(effectAt("k", 10), ""), wire.FateUnknown)
 }
 
-func TestQuietRunsAreAskedAbout(t *testing.T) {
-	for state, fate := range map[*wire.State]string{
-		&done:                               "not-started",
-		new(refusal(wire.CodeNotFound, "")): "unknown",
+func TestAQuietRunIsAskedAboutAndThenForgotten(t *testing.T) {
+	for state, fate := range map[*wire.State]wire.Fate{
+		{Status: events.StatusOK}:                     wire.FateNotStarted,
+		{Error: &wire.Error{Code: wire.CodeNotFound}}: wire.FateUnknown,
 	} {
-		f := newFleet(t, Config{Pool: "p", Tools: []Tool{says("hello", "hi")}}, func(timing *timing) { timing.sweep = 5 * time.Millisecond })
-		call := f.effect("hello", "{}")
-		call.Pool = "p"
-		same(t, f.ask(call), `"hi"`)
-		f.host.memory.mu.Lock()
-		call.StartBy = uptimeMS()
-		f.host.memory.calls[call.Key].startBy, f.host.memory.runs["r"].askAt = call.StartBy, 0
-		f.host.memory.mu.Unlock()
-
-		f.reply(wire.OpStatus, *state)
-		f.until(func() bool { return f.host.Stats() == Stats{} })
-		same(t, f.ask(call), fate)
+		b := newBench()
+		b.fate(effectAt("k", 10), "1")
+		same(t, len(b.QuietRuns(firstQuietMS).Queries), 0)
+		b.now += firstQuietMS
+		b.Heard(b.now, b.QuietRuns(b.now).Queries[0], *state)
+		b.Tick(b.now)
+		same(t, b.Stats(), Stats{})
+		same(t, b.fate(effectAt("k", 10), "1"), fate)
 	}
+}
+
+func TestEachSafeguardCanBeSwitchedOff(t *testing.T) {
+	b := newBench()
+	b.config.MemoryOff = true
+	same(t, b.fate(effectAt("k", 10), "1"), "started")
+	same(t, b.fate(effectAt("k", 10), "1"), "started")
+	same(t, b.fate(effectAt("late", 1), "1"), wire.FateNotStarted)
+	b.config.StartByOff = true
+	same(t, b.fate(effectAt("late", 1), "1"), "started")
 }
 
 // A node follows the protocol while its messages are delayed, duplicated and
@@ -131,7 +137,7 @@ type schedule struct {
 	random             *rand.Rand
 	calls              map[string]*scheduledCall
 	sent               []wire.Call
-	preparing, running []*attempt
+	preparing, running []*Attempt
 	unknowns           int
 }
 
@@ -143,7 +149,7 @@ type scheduledCall struct {
 
 func newSchedule(t *testing.T, seed uint64) *schedule {
 	s := &schedule{bench: newBench(), t: t, seed: seed, random: rand.New(rand.NewPCG(seed, 0)), calls: map[string]*scheduledCall{}}
-	s.maxCalls, s.maxBytes = 4, 2
+	s.config.MaxCalls, s.config.MaxBytes = 4, 2
 	return s
 }
 
@@ -154,14 +160,14 @@ func (s *schedule) step() {
 		s.calls[call.Key], s.sent = &scheduledCall{latest: call}, append(s.sent, call)
 	case 1:
 		s.now += s.random.Int64N(8)
-		s.sweep()
+		s.Tick(s.now)
 	case 2, 3:
 		if a := s.pick(&s.preparing); a != nil {
 			s.prepare(a)
 		}
 	case 4:
 		if a := s.pick(&s.running); a != nil {
-			s.hear(s.finish(a, wire.Answer{Fate: wire.FateDone, Value: []byte("1")}))
+			s.hear(s.Finished(a, Answered, wire.Answer{Fate: wire.FateDone, Value: []byte("1")}))
 		}
 	default:
 		if len(s.sent) > 0 {
@@ -170,7 +176,7 @@ func (s *schedule) step() {
 	}
 }
 
-func (s *schedule) pick(from *[]*attempt) (a *attempt) {
+func (s *schedule) pick(from *[]*Attempt) (a *Attempt) {
 	if len(*from) > 0 {
 		i := s.random.IntN(len(*from))
 		a = (*from)[i]
@@ -183,41 +189,36 @@ func (s *schedule) deliver(call wire.Call) {
 	if s.random.IntN(12) == 0 {
 		call.Mode, call.Args = wire.ModeRevoke, nil
 	}
-	a, replies, err := s.ask(&call, fmt.Sprint("node", s.random.IntN(2)), s.random.IntN(10) > 0)
-	must(s.t, err)
-	if s.hear(replies); a != nil {
-		s.preparing = append(s.preparing, a)
+	work := s.Receive(s.now, &call, fmt.Sprint("node", s.random.IntN(2)), s.random.IntN(10) > 0)
+	same(s.t, work.Fault, nil)
+	if s.hear(work); work.Check != nil {
+		s.preparing = append(s.preparing, work.Check)
 	}
 }
 
-func (s *schedule) prepare(a *attempt) {
-	if s.random.IntN(5) == 0 {
-		s.hear(s.finish(a, wire.Answer{Fate: wire.FateNeedsApproval}))
+func (s *schedule) prepare(a *Attempt) {
+	work := s.Checked(s.now, a, Verdict{NeedsApproval: s.random.IntN(5) == 0}, true)
+	if s.hear(work); work.Start == nil {
 		return
 	}
-	started, replies := s.start(a, true)
-	if !started {
-		s.hear(append(replies, s.finish(a, wire.Answer{Fate: wire.FateNotStarted})...))
-		return
-	}
-	call := s.calls[a.record.key]
-	call.starts, s.running = append(call.starts, a.number), append(s.running, a)
-	if len(call.starts) > 1 || slices.Contains(call.firm, a.number) || s.now >= a.startBy {
-		s.t.Fatalf("seed %d: attempt %d started at %d: %+v", s.seed, a.number, s.now, call)
+	call := s.calls[a.Key]
+	call.starts, s.running = append(call.starts, a.Number), append(s.running, a)
+	if len(call.starts) > 1 || slices.Contains(call.firm, a.Number) || s.now >= a.startBy {
+		s.t.Fatalf("seed %d: attempt %d started at %d: %+v", s.seed, a.Number, s.now, call)
 	}
 }
 
 // hear is the node: half the replies are lost, though each is a promise.
-func (s *schedule) hear(replies []reply) {
-	for _, reply := range replies {
-		answer, call, heard := reply.answer, s.calls[reply.answer.Key], s.random.IntN(2) == 0
+func (s *schedule) hear(work Work) {
+	for _, reply := range work.Replies {
+		answer, call, heard := reply.Answer, s.calls[reply.Answer.Key], s.random.IntN(2) == 0
 		switch {
 		case call.settled, answer.Fate == wire.FateRunning:
 		case answer.Fate == wire.FateUnknown:
 			s.unknowns++
 		case answer.Fate == wire.FateDone:
 			if call.settled = heard; heard {
-				s.confirm([]string{answer.Key})
+				s.Confirm([]string{answer.Key})
 			}
 		case slices.Contains(call.starts, answer.Attempt):
 			s.t.Fatalf("seed %d: %s for an attempt that started: %+v", s.seed, answer.Fate, call)
@@ -234,16 +235,16 @@ func (s *schedule) hear(replies []reply) {
 
 // drain ends the run, after which the memory must be empty.
 func (s *schedule) drain() {
-	s.end(s.recordsOf("r"))
+	s.EndRun("r")
 	for _, a := range s.preparing {
 		s.prepare(a)
 	}
 	for _, a := range s.running {
-		s.finish(a, wire.Answer{Fate: wire.FateDone, Value: []byte("1")})
+		s.Finished(a, Answered, wire.Answer{Fate: wire.FateDone, Value: []byte("1")})
 	}
-	s.now += 2 * clearanceMS
-	s.sweep()
-	if stats, owed := s.stats(); stats != (Stats{}) || owed != 0 || len(s.runs) != 0 {
-		s.t.Fatalf("seed %d: left %+v, and %d owed", s.seed, stats, owed)
+	s.now += 2 * hooksPassedMS
+	s.Tick(s.now)
+	if stats := s.Stats(); stats != (Stats{}) || len(s.runs) != 0 {
+		s.t.Fatalf("seed %d: left %+v", s.seed, stats)
 	}
 }
