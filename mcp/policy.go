@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/tailscale/hujson"
 )
 
 // defaultStartTimeout leaves time for npx to download a server, or go to build one.
@@ -18,14 +16,13 @@ const defaultStartTimeout = 2 * time.Minute
 // policy is what a config says about a server's tools.
 type policy struct {
 	repeatable, effect, deferred, hidden, approval selection
-	// These are other clients' keys. Ignoring them would grant what the user took away.
-	disabled, excluded, included selection
-	startTimeout                 time.Duration
+	rules                                          []toolRule
+	startTimeout                                   time.Duration
 }
 
 // parse reads an entry's "fabric" object. A slip here could let a call run
 // unapproved, so unlike elsewhere in the file, an unknown key is an error.
-func (p *policy) parse(object hujson.Value, keysBeside []string) error {
+func (p *policy) parse(object []member, keysBeside []string) error {
 	const want = `true, or a list of tool names`
 	timeout := defaultStartTimeout.String()
 	fields := map[string]field{
@@ -52,10 +49,6 @@ func (p *policy) parse(object hujson.Value, keysBeside []string) error {
 		return errors.New(`"startTimeout" must be a positive duration, as in "30s"`)
 	}
 	return nil
-}
-
-func (p *policy) hides(names ...string) bool {
-	return p.hidden.has(names...) || p.disabled.has(names...) || p.excluded.has(names...) || p.included != nil && !p.included.has(names...)
 }
 
 // selection picks tools by name, in any letter case. A "*" stands for any text.
@@ -95,14 +88,18 @@ func (s *selection) UnmarshalJSON(data []byte) error {
 			return err
 		}
 	}
-	*s = selection{}
+	*s = selectNames(texts...)
+	return nil
+}
+
+func selectNames(texts ...string) selection {
+	var s selection
 	for _, text := range texts {
 		text = strings.TrimSpace(text)
-		compiled, err := regexp.Compile("(?is)^" + strings.ReplaceAll(regexp.QuoteMeta(text), `\*`, ".*") + "$")
-		if err != nil {
-			return err
+		// Only a name of absurd length fails to compile, and no tool has one.
+		if compiled, err := regexp.Compile("(?is)^" + strings.ReplaceAll(regexp.QuoteMeta(text), `\*`, ".*") + "$"); err == nil {
+			s = append(s, pattern{compiled, text})
 		}
-		*s = append(*s, pattern{compiled, text})
 	}
-	return nil
+	return s
 }

@@ -43,7 +43,15 @@ func Start(config *Config, options Options) *Servers {
 	options.Version = cmp.Or(options.Version, "dev")
 	ctx, stop := context.WithCancel(context.Background())
 	s := &Servers{options: options, started: time.Now(), stop: stop, changed: make(chan struct{})}
-	for _, entry := range cmp.Or(config, &Config{}).servers {
+	config = cmp.Or(config, &Config{})
+	for _, entry := range config.skipped {
+		level := slog.LevelInfo
+		if entry.unexpected {
+			level = slog.LevelWarn
+		}
+		options.Logger.Log(ctx, level, "an MCP server is left out", "server", entry.name, "reason", entry.reason)
+	}
+	for _, entry := range config.servers {
 		s.servers = append(s.servers, newServer(entry, options, s.gather))
 	}
 	for _, server := range s.servers {

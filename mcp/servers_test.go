@@ -134,7 +134,7 @@ func TestAFailingServerSpoilsNoOtherAndIsTriedAgain(t *testing.T) {
 	equal(t, errors.Join(r.Problems()...).Error(), `MCP server "missing" is unavailable: its command or directory was not found
 MCP server "sick" is unavailable: it exited (exit status 7)
 MCP server "slow" is unavailable: it did not start in time
-MCP server "unset" is unavailable: its config uses the environment variable NO_SUCH_VARIABLE_FOR_FABRIC, which is not set`)
+MCP server "unset" is unavailable: its config uses the environment variable NO_SUCH_VARIABLE_FOR_FABRIC, which is not set; if a client starts Fabric, give it under "env" in Fabric's entry there`)
 	contains(t, r.log(), "no licence in /secret/path") // For the operator only.
 
 	sick.Touch(t, "start")

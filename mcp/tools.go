@@ -51,7 +51,8 @@ func (s *server) adopt(state *serverState, listing []json.RawMessage) {
 		}
 		spellings := []string{listed.Name, name, notIdentifier.ReplaceAllString(name, "_")}
 		names = append(names, spellings...)
-		if _, taken := state.byName[name]; taken || s.policy.hides(spellings...) {
+		verdict := s.policy.verdict(s.name, listed.Name)
+		if _, taken := state.byName[name]; taken || verdict == deny || s.policy.hidden.has(spellings...) {
 			continue
 		}
 		send, builtIn := callTool(listed.Name), state.session.HasResources() && i >= len(listing)-len(resourceListing)
@@ -65,7 +66,7 @@ func (s *server) adopt(state *serverState, listing []json.RawMessage) {
 			OutputSchema:  objectOrNil(listed.OutputSchema),
 			Repeatable:    (listed.Annotations.ReadOnlyHint || s.policy.repeatable.has(spellings...)) && !s.policy.effect.has(spellings...),
 			Deferred:      builtIn || s.policy.deferred.has(spellings...),
-			NeedsApproval: s.policy.approval.has(spellings...),
+			NeedsApproval: verdict == ask || s.policy.approval.has(spellings...),
 		}
 		tool.Run = s.handler(tool, send)
 		state.tools, state.byName[name] = append(state.tools, tool), tool

@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -12,41 +13,61 @@ import (
 	"github.com/joho/godotenv"
 )
 
-// variables expands ${…} in a config's values.
+// variables expands the variables in a config's values.
 type variables struct {
-	workspace string
-	lookup    func(name string) (string, bool)
+	// folder holds the config, and cwd is where Fabric was started.
+	folder, workspace, cwd string
+	lookup                 func(name string) (string, bool)
+	// inScript leaves $NAME to the shell or interpreter that will read the text.
+	inScript bool
 }
 
-var variablePattern = regexp.MustCompile(`\$?\$\{([A-Za-z_/][\w:./-]*?)(:-[^}]*)?\}`)
+// variablePattern has the groups that expand reads, in this order.
+var variablePattern = regexp.MustCompile(`\$?\$\{([A-Za-z_/][\w:./-]*?)(:-[^}]*)?\}` +
+	`|\{env:(\w+)\}|\$env:(\w+)` + // opencode, mcporter
+	`|\{file:([^{}]+)\}` + // opencode
+	`|\$?\$([A-Za-z]\w*)`) // Gemini CLI
+
+// meantAsVariable matches a value such as "$TOKEN" or "Bearer $TOKEN". Any other
+// $NAME that is not set may be a part of a password or a query.
+var meantAsVariable = regexp.MustCompile(`(?:^|[ =])(\$[A-Z][A-Z0-9_]+)(?:$|/)`)
 
 // with returns variables in which these values come first.
 func (v variables) with(values map[string]string) variables {
-	return variables{v.workspace, func(name string) (string, bool) {
+	outer := v.lookup
+	v.lookup = func(name string) (string, bool) {
 		if value, set := values[name]; set {
 			return value, true
 		}
-		return v.lookup(name)
-	}}
+		return outer(name)
+	}
+	return v
 }
 
 func (v variables) expand(text string) (string, error) {
 	var failure error
+	meant := meantAsVariable.FindStringSubmatch(text)
 	expanded := variablePattern.ReplaceAllStringFunc(text, func(match string) string {
-		if strings.HasPrefix(match, "$$") {
-			return match[1:]
-		}
 		parts := variablePattern.FindStringSubmatch(match)
-		name := strings.TrimPrefix(parts[1], "env:")
+		braced, fallback, prefixed, file, bare := parts[1], parts[2], parts[3]+parts[4], parts[5], parts[6]
+		name := strings.TrimPrefix(braced, "env:") + prefixed + bare
 		value, set := v.value(name)
-		switch fallback, has := strings.CutPrefix(parts[2], ":-"); {
-		case value == "" && has:
-			return fallback
+		switch escaped := strings.HasPrefix(match, "$$"); {
+		case escaped && braced != "":
+			return match[1:]
+		case escaped, v.inScript && braced == "" && match[0] == '$', bare != "" && !set && (meant == nil || meant[1] != match):
+			return match
+		case file != "":
+			data, err := v.readFile(file, v.folder)
+			failure = cmp.Or(failure, err)
+			return strings.TrimSpace(data)
+		case value == "" && fallback != "":
+			return strings.TrimPrefix(fallback, ":-")
 		case set || failure != nil:
 		case strings.Contains(name, ":"):
 			failure = fmt.Errorf("its config uses %s, which only an editor can fill in; use an environment variable, as in ${TOKEN}", match)
 		default:
-			failure = fmt.Errorf("its config uses the environment variable %s, which is not set", name)
+			failure = fmt.Errorf(`its config uses the environment variable %s, which is not set; if a client starts Fabric, give it under "env" in Fabric's entry there`, name)
 		}
 		return value
 	})
@@ -55,7 +76,7 @@ func (v variables) expand(text string) (string, error) {
 
 func (v variables) value(name string) (string, bool) {
 	switch name {
-	case "workspaceFolder", "workspaceRoot":
+	case "workspaceFolder", "workspaceRoot", "workspacePath", "extensionPath":
 		return v.workspace, true
 	case "workspaceFolderBasename":
 		return filepath.Base(v.workspace), true
@@ -65,7 +86,14 @@ func (v variables) value(name string) (string, bool) {
 		home, err := os.UserHomeDir()
 		return home, err == nil
 	}
-	return v.lookup(name)
+	value, set := v.lookup(name)
+	switch {
+	case !set && name == "CLAUDE_PLUGIN_ROOT":
+		return v.workspace, true
+	case !set && name == "CLAUDE_PROJECT_DIR":
+		return v.cwd, true
+	}
+	return value, set
 }
 
 func (v variables) expandPath(path string) (string, error) {
@@ -89,19 +117,28 @@ func (v variables) expandAll(values map[string]*scalar) (map[string]string, erro
 	return expanded, nil
 }
 
-func (v variables) readEnvFile(path string) (map[string]string, error) {
+// readFile reads a file that the config names, from the folder if its path is relative.
+func (v variables) readFile(path, folder string) (string, error) {
 	path, err := v.expandPath(path)
 	if path == "" || err != nil {
-		return map[string]string{}, err
+		return "", err
 	}
 	if !filepath.IsAbs(path) {
-		path = filepath.Join(v.workspace, path)
+		path = filepath.Join(folder, path)
 	}
 	data, err := os.ReadFile(path)
 	if err != nil {
-		return nil, fmt.Errorf(`its "envFile" %s cannot be read`, filepath.Base(path))
+		return "", fmt.Errorf("its config names the file %s, which cannot be read", filepath.Base(path))
 	}
-	env, err := godotenv.Unmarshal(strings.TrimPrefix(string(data), "\uFEFF"))
+	return strings.TrimPrefix(string(data), "\uFEFF"), nil
+}
+
+func (v variables) readEnvFile(path string) (map[string]string, error) {
+	text, err := v.readFile(path, v.workspace)
+	if err != nil {
+		return nil, err
+	}
+	env, err := godotenv.Unmarshal(text)
 	if err != nil { // The error quotes the file, which holds secrets.
 		return nil, fmt.Errorf(`its "envFile" %s must hold lines of NAME=value`, filepath.Base(path))
 	}

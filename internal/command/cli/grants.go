@@ -43,7 +43,7 @@ func (g *grants) addToolFlags(cmd *cobra.Command) {
 	flags.StringSliceVar(&g.tools, "tools", nil, "grant only the tools with these `names`; empty grants none")
 	flags.StringSliceVar(&g.requireApproval, "require-approval", nil, "hold calls to the tools with these `names` for approval; * matches any text")
 	_ = flags.SetAnnotation("tools", annotationEmptyCounts, []string{"true"})
-	_ = cmd.MarkFlagFilename("mcp", "json", "jsonc")
+	_ = cmd.MarkFlagFilename("mcp", "json", "jsonc", "toml")
 }
 
 // addBudgetFlag is for commands that render the prompt section.
