@@ -20,6 +20,9 @@ type Commit struct {
 	// Steps is how many inputs the program had finished with. The header is the
 	// first input; results and timers are the others.
 	Steps int `json:"steps"`
+	// Undecided counts the calls that await a decision, unless the commit parks
+	// the run. It spares a listing the rest of the journal.
+	Undecided int `json:"undecided,omitempty"`
 	// Previous is the hash of the commit before.
 	Previous string  `json:"previous,omitempty"`
 	Events   []Event `json:"events"`

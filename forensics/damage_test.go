@@ -67,7 +67,7 @@ func TestAChangedDroppedOrMovedCommitIsReportedAtItsPlace(t *testing.T) {
 
 func TestTheOpeningAndTheCatalogAreBoundToTheHeader(t *testing.T) {
 	for want, change := range map[string]func(*forensics.Record){
-		`is filed as run "other"`:           func(r *forensics.Record) { r.Run = "other" },
+		`of tenant "default", but is filed as run "other"`: func(r *forensics.Record) { r.Run = "other" },
 		`of tenant "acme"`:                  func(r *forensics.Record) { r.Tenant = "acme" },
 		"its catalog of tools has the hash": func(r *forensics.Record) { r.Catalog = append(r.Catalog, ' ') },
 		"is missing":                        func(r *forensics.Record) { r.Catalog = nil },

@@ -114,7 +114,7 @@ func (r Record) checkHeader(commit events.Commit) error {
 		return nil
 	}
 	if header.Tenant != r.Tenant || header.Run != r.Run {
-		return &events.DamageError{Commit: 1, Problem: fmt.Sprintf("it opens run %.200q of tenant %.64q, but is filed as run %.200q of tenant %.64q", header.Tenant, header.Run, r.Run, r.Tenant)}
+		return &events.DamageError{Commit: 1, Problem: fmt.Sprintf("it opens run %.200q of tenant %.64q, but is filed as run %.200q of tenant %.64q", header.Run, header.Tenant, r.Run, r.Tenant)}
 	}
 	limits := header.Settings.Limits
 	if min(limits.TimeoutMS, limits.MemoryLimitBytes) < 1 || min(limits.MaxLogChars, limits.MaxResultChars, limits.MaxArgumentBytes) < 1 || limits.MaxLogChars > math.MaxInt32 {

@@ -42,6 +42,9 @@ type Report struct {
 	ReplayEngine string `json:"replayEngine"`
 
 	Trace Trace `json:"-"`
+	// Stop is how the program ended by itself in the replay, or nil if it did not.
+	// Unlike the outcome, it has the result or the error apart from the logs.
+	Stop *events.Stop `json:"-"`
 }
 
 // Problem is one reason why a journal does not verify.
@@ -130,7 +133,7 @@ func (j *Journal) rerun(ctx context.Context, runtime kernel.Runtime, report *Rep
 		}
 		report.Trace.Through = p.ledger.Events
 	}
-	report.Calls = len(p.ledger.Calls())
+	report.Calls, report.Stop = len(p.ledger.Calls()), p.run.Stop()
 	return nil
 }
 

@@ -32,7 +32,9 @@ func newRunsCommand() *cobra.Command {
 		GroupID: groupRuns,
 		Short:   "List runs, newest first",
 		Long: `List a tenant's runs, newest first. A time is an age such as 90m or 7d, or a date
-such as 2026-03-17 or "2026-03-17 14:30", in UTC unless it names a zone.`,
+such as 2026-03-17 or "2026-03-17 14:30", in UTC unless it names a zone.
+
+--status waiting lists every run with a call to decide, even one that is still running.`,
 		Example: `  fabric runs --tool shop_refund --since 2026-03-17 --until 2026-03-18
   fabric runs --status waiting --follow`,
 		Args: cobra.NoArgs,
@@ -110,8 +112,9 @@ type runTable struct {
 	cmd           *cobra.Command
 	json, tenants bool
 	widths        []int
-	// running holds the runs last shown as running, if the table follows.
-	running map[journal.Key]bool
+	// running holds the runs last shown as running, if the table follows, each with
+	// the number of its calls to decide.
+	running map[journal.Key]int
 }
 
 // repeats reports whether a run's row would be the same as its last, as it is at
@@ -127,9 +130,9 @@ func (t *runTable) repeats(run journal.Summary) bool {
 	if len(t.running) == maxRemembered {
 		clear(t.running)
 	}
-	shown := t.running[key]
-	t.running[key] = true
-	return shown
+	undecided, shown := t.running[key]
+	t.running[key] = len(run.Pending)
+	return shown && undecided == len(run.Pending)
 }
 
 func (t *runTable) list(source *runsource.Source, filter journal.Filter) error {
@@ -155,7 +158,7 @@ func noteNoRun(cmd *cobra.Command) { notef(cmd, "No run was found for %s.", sear
 
 func (t *runTable) follow(source *runsource.Source, filter journal.Filter) error {
 	ctx := t.cmd.Context()
-	t.running = map[journal.Key]bool{}
+	t.running = map[journal.Key]int{}
 	err := source.Follow(ctx, filter, runsource.Follower{
 		Started: func() error {
 			page, err := collectPage(ctx, source, filter)
@@ -215,17 +218,15 @@ func (t *runTable) print(runs []journal.Summary) error {
 
 func (t *runTable) cells(run journal.Summary) []string {
 	const toolsChars = 80
-	took, tools := "", run.Called
+	took := ""
 	if !run.Ended.IsZero() {
 		took = timeline.Duration(run.Ended.Sub(run.Started).Milliseconds())
 	}
-	for _, call := range run.Pending {
-		if !slices.Contains(tools, call.Name) {
-			tools = append(tools, call.Name)
-		}
+	tools := timeline.Brief(strings.Join(run.Tools(), ","), toolsChars)
+	if len(run.Pending) > 0 {
+		tools += fmt.Sprintf(" (%d to decide)", len(run.Pending))
 	}
-	cells := t.withTenant(run.Tenant, run.Run, run.Started.UTC().Format(time.DateTime), string(run.Status), took,
-		run.Conversation, timeline.Brief(strings.Join(tools, ","), toolsChars))
+	cells := t.withTenant(run.Tenant, run.Run, run.Started.UTC().Format(time.DateTime), string(run.Status), took, run.Conversation, tools)
 	for i, cell := range cells {
 		if cells[i] = terminal.Line(cell); cell == "" {
 			cells[i] = "-"

@@ -42,7 +42,7 @@ func TestAFollowingTableShowsEachStatusOnce(t *testing.T) {
 	var out strings.Builder
 	cmd := Root()
 	cmd.SetOut(&out)
-	table := &runTable{cmd: cmd, running: map[journal.Key]bool{}}
+	table := &runTable{cmd: cmd, running: map[journal.Key]int{}}
 	for _, status := range []events.Status{"running", "running", "waiting", "running", "running", "ok"} {
 		if err := table.print([]journal.Summary{{Run: "r", Status: status}}); err != nil {
 			t.Fatal(err)

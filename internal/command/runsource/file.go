@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/forensics"
 	"github.com/fabricfleet/fabric/internal/command/timeline"
 	"github.com/fabricfleet/fabric/internal/storage/journal"
@@ -15,15 +16,13 @@ func Export(j *forensics.Journal) *Source {
 	t := timeline.Build(j)
 	e := &export{journal: j, summary: journal.Summary{
 		Tenant: t.Tenant, Run: t.Run, Conversation: t.Header.Conversation, Status: t.Status,
-		Started: time.UnixMilli(t.Started).UTC(), ChargedMS: t.ChargedMS, Commits: t.Commits,
+		Started: time.UnixMilli(t.Started).UTC(), ChargedMS: t.ChargedMS, Commits: t.Commits, Pending: t.Pending(),
 	}}
 	for _, call := range t.Calls {
 		e.called = append(e.called, call.Name)
 	}
 	if t.Outcome != nil {
 		e.summary.Ended, e.summary.Called = time.UnixMilli(t.Last).UTC(), t.Outcome.Called
-	} else if count := len(t.Events); count > 0 && t.Events[count-1].Detail.Park != nil {
-		e.summary.Pending = t.Events[count-1].Detail.Park.Pending
 	}
 	return &Source{backend: e, tenant: t.Tenant}
 }
@@ -36,7 +35,8 @@ type export struct {
 
 func (e *export) list(_ context.Context, f journal.Filter) (journal.Page, error) {
 	run := e.summary
-	if f.Status != "" && f.Status != run.Status || f.Conversation != "" && f.Conversation != run.Conversation ||
+	waits := f.Status == events.StatusWaiting && len(run.Pending) > 0
+	if !f.MatchesID(run.Run) || f.Status != "" && f.Status != run.Status && !waits || f.Conversation != "" && f.Conversation != run.Conversation ||
 		f.Tool != "" && !slices.Contains(e.called, f.Tool) ||
 		run.Started.Before(f.Since) || !f.Until.IsZero() && !run.Started.Before(f.Until) {
 		return journal.Page{}, nil

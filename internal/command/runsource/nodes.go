@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -131,7 +132,9 @@ func (n *Nodes) page(ctx context.Context, f journal.Filter, changes bool) (journ
 		Status: f.Status, Conversation: f.Conversation, Tool: f.Tool, Since: f.Since, Until: f.Until,
 		Limit: f.Limit, Cursor: f.Cursor, Changes: changes,
 	}, patience)
-	return journal.Page{Runs: page.Runs, Next: page.Next}, err
+	// The request has no field for the ID.
+	runs := slices.DeleteFunc(page.Runs, func(run journal.Summary) bool { return !f.MatchesID(run.Run) })
+	return journal.Page{Runs: runs, Next: page.Next}, err
 }
 
 func (n *Nodes) list(ctx context.Context, f journal.Filter) (journal.Page, error) {

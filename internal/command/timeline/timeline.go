@@ -28,8 +28,12 @@ type Timeline struct {
 	Hash      string          `json:"hash"`
 	Takeovers int             `json:"takeovers"`
 	Outcome   *events.Outcome `json:"outcome,omitempty"`
-	Damage    *Damage         `json:"damage,omitempty"`
-	Events    []Event         `json:"events"`
+	// Park is set while the run is parked.
+	Park *events.Park `json:"-"`
+	// Stopping is set from a cancel or a stop on. No decision is taken after that.
+	Stopping bool    `json:"-"`
+	Damage   *Damage `json:"damage,omitempty"`
+	Events   []Event `json:"events"`
 	// Calls are in the order of their numbers.
 	Calls []*Call `json:"calls"`
 }
@@ -101,27 +105,15 @@ type Call struct {
 	Decision *Decision       `json:"decision,omitempty"`
 }
 
-// Attempt is one intent. Void is set if it is known never to have started.
+// Attempt is one intent. Void is set if it is known never to have started, and
+// Held too if the host only asked for a decision.
 type Attempt struct {
 	Event int    `json:"event"`
 	At    int64  `json:"at"`
 	Node  string `json:"node"`
 	Host  string `json:"host"`
 	Void  bool   `json:"void,omitempty"`
-}
-
-// Approval is a request for a decision, with its place.
-type Approval struct {
-	Event int   `json:"event"`
-	At    int64 `json:"at"`
-	events.Approval
-}
-
-// Decision is its answer.
-type Decision struct {
-	Event int   `json:"event"`
-	At    int64 `json:"at"`
-	events.Decision
+	Held  bool   `json:"held,omitempty"`
 }
 
 // Call returns the call with a number, or nil.
@@ -168,6 +160,9 @@ func Build(j *forensics.Journal) *Timeline {
 		if j.Header != nil {
 			call.Key = j.Header.CallKey(call.Number)
 		}
+		if t.Stopping || t.Outcome != nil {
+			call.withdraw()
+		}
 		if t.Outcome != nil {
 			call.abandon()
 		}
@@ -179,7 +174,8 @@ func (b *builder) add(e Event) {
 	if e.Number == 1 {
 		b.Started = e.At
 	}
-	b.Last = max(b.Last, e.At)
+	b.Last, b.Park = max(b.Last, e.At), e.Detail.Park
+	b.Stopping = b.Stopping || e.Detail.Cancel != nil || e.Detail.Stop != nil
 	if resume := e.Detail.Resume; resume != nil && resume.Cause == events.ResumeTakeover {
 		e.Takeover = true
 		b.Takeovers++
@@ -222,10 +218,13 @@ func (c *Call) apply(e Event) {
 	case event.Void != nil:
 		c.State, c.lastAttempt().Void = NotStarted, true
 	case event.Approval != nil:
-		c.State, c.lastAttempt().Void = Awaiting, true
-		c.Approval = &Approval{e.Number, e.At, *event.Approval}
+		c.State, c.lastAttempt().Void, c.lastAttempt().Held = Awaiting, true, true
+		c.Approval, c.Decision = &Approval{e.Number, e.At, ApprovalWaiting, *event.Approval}, nil
 	case event.Decision != nil:
 		c.State, c.Decision = NotStarted, &Decision{e.Number, e.At, *event.Decision}
+		if c.Approval != nil {
+			c.Approval.State = StateAfter(*event.Decision)
+		}
 	case event.Result != nil:
 		c.settle(e, event.Result)
 	}
@@ -254,8 +253,6 @@ func (c *Call) settle(e Event, result *events.Result) {
 // abandon says what became of a call that its run has outlived.
 func (c *Call) abandon() {
 	switch {
-	case c.State == Awaiting:
-		c.State = NotStarted
 	case c.State == Running && c.Effect:
 		c.State = MayHaveRun
 	case c.State == Running:

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/forensics"
 )
 
@@ -53,6 +54,24 @@ func TestOnlyTheAttemptThatStartedCounts(t *testing.T) {
 	last := call.Attempts[2]
 	if !call.Attempts[0].Void || !call.Attempts[1].Void || last.Void || call.DurationMS != call.Ended-last.At || call.Decision.By != "bob" {
 		t.Errorf("got %+v", call)
+	}
+}
+
+func TestEachApprovalHasItsState(t *testing.T) {
+	expiry := events.Decision{Call: 1, By: "fabric", Reason: "nobody decided in time"}
+	for want, next := range map[ApprovalState]events.Event{
+		ApprovalWaiting:   {Wake: &events.Wake{}},
+		ApprovalApproved:  {Decision: &events.Decision{Call: 1, Approved: true, By: "ann"}},
+		ApprovalDenied:    {Decision: &events.Decision{Call: 1, By: "fabric"}},
+		ApprovalExpired:   {Decision: &expiry},
+		ApprovalWithdrawn: {Cancel: &events.Cancel{}},
+	} {
+		j := sample(t, "waiting")
+		j.Commits = append(j.Commits, events.Commit{Events: []events.Event{next}})
+		run := Build(j)
+		if got := run.Call(1).Approval.State; got != want || (len(run.Pending()) == 1) != (want == ApprovalWaiting) {
+			t.Errorf("got %s and %+v, want %s", got, run.Pending(), want)
+		}
 	}
 }
 

@@ -43,7 +43,7 @@ func (s *Store) changes(ctx context.Context, f Filter, sh *shard, after, through
 		if err != nil {
 			return nil, after, err
 		}
-		if found, ok := parseSubject(m.Subject); ok && (f.Status == "" || found.status == f.Status) {
+		if found, ok := parseSubject(m.Subject); ok && f.admits(found) {
 			changed[found.key] = true
 		}
 		if len(changed) == MaxPageRuns {

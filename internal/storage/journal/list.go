@@ -19,7 +19,8 @@ const (
 )
 
 // A page ends early once it has taken pageTime, provided that it has passed over
-// minPageMisses runs. So a slow machine gives a small store's pages whole.
+// minPageMisses runs, or read their journals. So a slow machine gives a small
+// store's pages whole.
 const (
 	pageTime      = 600 * time.Millisecond
 	minPageMisses = 100
@@ -48,6 +49,8 @@ func (s *Store) List(ctx context.Context, f Filter) (Page, error) {
 		return Page{}, err
 	}
 	page, limit := Page{Runs: []Summary{}}, min(cmp.Or(f.Limit, DefaultPageRuns), MaxPageRuns)
+	// Only a run's newest mark can count, so the others need no look at its tail.
+	seen := map[Key]bool{}
 	for misses := 0; ; {
 		newest, err := newestWalker(ctx, walkers)
 		if err != nil {
@@ -65,13 +68,17 @@ func (s *Store) List(ctx context.Context, f Filter) (Page, error) {
 			break
 		}
 		mark := newest.take()
-		if mark.ruledOut {
+		found, ok := parseSubject(mark.subject)
+		passed := !ok || mark.ruledOut || seen[found.key] || !f.MatchesID(found.key.Run)
+		if seen[found.key] = true; passed {
 			misses++
 			continue
 		}
-		switch summary, err := s.examine(ctx, f, mark); {
+		switch summary, err := s.examine(ctx, f, found, mark.sequence); {
 		case err == nil:
-			page.Runs = append(page.Runs, summary)
+			if page.Runs = append(page.Runs, summary); summary.needsJournal(len(summary.Pending)) {
+				misses++
+			}
 		case errors.Is(err, errNoMatch) || gone(err):
 			misses++
 		default:
@@ -99,7 +106,7 @@ func (f Filter) lanes(ctx context.Context, sh *shard) ([]lane, error) {
 		return []lane{{filter: runs + anyHeader}}, nil
 	case f.Status.Ended():
 		return []lane{{filter: runs + "c.*.*." + phaseOutcome + "." + string(f.Status), tool: f.Tool}}, nil
-	case f.Status != "" && f.Status != events.StatusRunning:
+	case f.Status == events.StatusParked:
 		return []lane{{filter: runs + "c.*.*." + phasePark + "." + string(f.Status)}}, nil
 	}
 	// A run that is running has a header or a wake that is not yet acknowledged.
@@ -107,23 +114,23 @@ func (f Filter) lanes(ctx context.Context, sh *shard) ([]lane, error) {
 	if err != nil && !hasCode(err, codeNoConsumer) {
 		return nil, err
 	}
-	lanes := []lane{
-		{filter: runs + "c." + kindHeader + ".*." + phaseLive + ".*", floor: queue.AckFloor.Stream},
-		{filter: runs + "c." + kindWake + ".*." + phaseLive + ".*", floor: queue.AckFloor.Stream},
+	headers := lane{filter: runs + "c." + kindHeader + ".*." + phaseLive + ".*", floor: queue.AckFloor.Stream}
+	wakes := lane{filter: runs + "c." + kindWake + ".*." + phaseLive + ".*", floor: queue.AckFloor.Stream}
+	parks := lane{filter: runs + anyPark}
+	switch f.Status {
+	case events.StatusRunning:
+		return []lane{headers, wakes}, nil
+	case events.StatusWaiting:
+		// An older wake leads to no run, but it rules out the parks before it.
+		wakes.floor, wakes.settled = 0, wakes.floor
+		return []lane{headers, wakes, parks}, nil
 	}
-	if f.Status == "" {
-		lanes = append(lanes, lane{filter: runs + anyPark}, lane{filter: runs + anyOutcome, tool: f.Tool})
-	}
-	return lanes, nil
+	return []lane{headers, wakes, parks, {filter: runs + anyOutcome, tool: f.Tool}}, nil
 }
 
 // examine summarizes the run that a mark leads to. Of a run's marks, only the one
 // that gave it its present status counts, so that it is listed once.
-func (s *Store) examine(ctx context.Context, f Filter, m mark) (Summary, error) {
-	found, ok := parseSubject(m.subject)
-	if !ok {
-		return Summary{}, errNoMatch
-	}
+func (s *Store) examine(ctx context.Context, f Filter, found label, sequence uint64) (Summary, error) {
 	run, err := s.locate(found.key)
 	if err != nil {
 		return Summary{}, err
@@ -132,13 +139,13 @@ func (s *Store) examine(ctx context.Context, f Filter, m mark) (Summary, error) 
 	if err != nil {
 		return Summary{}, err
 	}
-	if !f.byHeader() && last.Sequence != m.sequence {
+	if !f.byHeader() && last.Sequence != sequence {
 		if now, _ := parseSubject(last.Subject); found.phase != phaseLive || now.phase != phaseLive {
 			return Summary{}, errNoMatch
 		}
 		if wake, err := run.last(ctx, run.prefix+anyWake); err != nil && !errors.Is(err, ErrNotFound) {
 			return Summary{}, err
-		} else if wake.Sequence > m.sequence {
+		} else if wake.Sequence > sequence {
 			return Summary{}, errNoMatch
 		}
 	}

@@ -56,6 +56,8 @@ func testListing(t *testing.T, f *fixture) {
 		{}:                                     "foreign running cancelled parked waiting woken large paid",
 		{Tenant: "beta"}:                       "foreign",
 		{Tenant: "nobody"}:                     "",
+		{ID: "AI"}:                             "waiting paid",
+		{ID: "ai", Status: "ok"}:               "paid",
 		{Status: "ok"}:                         "foreign paid",
 		{Status: "cancelled"}:                  "cancelled",
 		{Status: "running"}:                    "running woken",
@@ -85,6 +87,62 @@ func testListing(t *testing.T, f *fixture) {
 		if _, err := f.List(f.ctx, bad); err == nil {
 			t.Errorf("%+v was accepted", bad)
 		}
+	}
+}
+
+func TestEveryRunWithAnUndecidedCallIsWaiting(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, Config{Shards: 1}, smallPayload)
+	waiting := Filter{Status: events.StatusWaiting}
+	before, err := f.Changes(f.ctx, waiting)
+	check(t, err)
+	ask := func(number int, tool string) []events.Event {
+		call := intent(tool)
+		call.Intent.Number = number
+		return []events.Event{call, {Approval: &events.Approval{Call: number, Reason: "large", Expires: 9}}}
+	}
+	approve := events.Event{Decision: &events.Decision{Call: 1, Approved: true}}
+	busy := func(w *writer, list ...events.Event) *writer {
+		commit := w.next(list...)
+		commit.Undecided = 1
+		w.last, err = f.Append(f.ctx, w.key, w.last.Sequence, commit)
+		check(t, err)
+		w.number++
+		return w
+	}
+	asked := func(id string) *writer {
+		return f.run(id, header("")).add(slices.Concat(ask(1, "pay"), ask(2, "refund"))...).add(park(events.WaitApproval, "pay", "refund"))
+	}
+	asked("parked")
+	busy(asked("partly"), wake(), approve)
+	busy(busy(asked("in-parts"), wake(), approve), largeResult(9000))
+	busy(asked("hostless"), wake(), approve).add(park(events.WaitHost, "refund"))
+	busy(f.run("never-parked", header("")), ask(1, "pay")...)
+	busy(f.run("decided", header("")), ask(1, "pay")...).add(approve)
+	asked("cancelled").add(wake(), outcome(events.StatusCancelled))
+	f.run("paying", header(""), intent("pay"), park(events.WaitHost))
+
+	const want = "never-parked hostless in-parts partly parked"
+	for _, waiting.Limit = range []int{1, 2, 0} {
+		wantIDs(t, f.listAll(waiting), want)
+	}
+	wantIDs(t, f.listAll(Filter{Status: events.StatusWaiting, Tool: "refund"}), "hostless in-parts partly parked")
+	waiting.Cursor = before.Next
+	if changed, err := f.Changes(f.ctx, waiting); err != nil || len(changed.Runs) != len(strings.Fields(want)) {
+		t.Errorf("the changes are %+v, %v", changed, err)
+	}
+
+	summary := func(id string) Summary {
+		page, err := f.List(f.ctx, Filter{ID: id})
+		check(t, err)
+		return page.Runs[0]
+	}
+	refund := events.Pending{Call: ask(2, "refund")[0].Intent.Call, Reason: "large", Expires: 9}
+	if got := summary("partly"); got.Status != events.StatusRunning || !reflect.DeepEqual(got.Pending, []events.Pending{refund}) {
+		t.Errorf("got %+v", got)
+	}
+	if got := summary("paying"); !slices.Equal(got.Called, []string{"pay"}) {
+		t.Errorf("got %+v", got)
 	}
 }
 

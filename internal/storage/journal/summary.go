@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/fabricfleet/fabric/events"
@@ -14,7 +16,11 @@ import (
 
 // Filter selects runs. A field that is left empty selects all.
 type Filter struct {
-	Tenant       string        `json:"tenant,omitempty"`
+	Tenant string `json:"tenant,omitempty"`
+	// ID is a part of the run's ID, in any letter case.
+	ID string `json:"id,omitempty"`
+	// Status "waiting" selects every run with a call that awaits a decision, even
+	// one that is running or parked for another reason.
 	Status       events.Status `json:"status,omitempty"`
 	Conversation string        `json:"conversation,omitempty"`
 	// Tool is the exact name of a tool or action that the run called.
@@ -40,10 +46,20 @@ type Summary struct {
 	Ended        time.Time     `json:"ended,omitzero"`
 	ChargedMS    int64         `json:"chargedMs"`
 	Commits      int           `json:"commits"`
-	// Called is set once the run has ended.
+	// Called is set if the run has ended, or is parked for its host or engine.
 	Called []string `json:"called,omitempty"`
-	// Pending is set while the run is parked.
+	// Pending lists the calls that await a decision.
 	Pending []events.Pending `json:"pending,omitempty"`
+}
+
+// Tools names, once each, the tools in Called and Pending.
+func (s Summary) Tools() []string {
+	tools := slices.Clone(s.Called)
+	for _, call := range s.Pending {
+		tools = append(tools, call.Name)
+	}
+	slices.Sort(tools)
+	return slices.Compact(tools)
 }
 
 var statuses = []events.Status{
@@ -66,6 +82,17 @@ func (f Filter) Check() error {
 	return nil
 }
 
+// MatchesID reports whether the filter's ID selects a run's.
+func (f Filter) MatchesID(run string) bool {
+	return f.ID == "" || strings.Contains(strings.ToLower(run), strings.ToLower(f.ID))
+}
+
+// admits reports whether the filter may select a run whose last commit has the label.
+func (f Filter) admits(last label) bool {
+	waits := f.Status == events.StatusWaiting && last.phase != phaseOutcome
+	return f.MatchesID(last.key.Run) && (f.Status == "" || f.Status == last.status || waits)
+}
+
 // runs returns the start of a filter for the selected tenant's runs in a shard.
 func (f Filter) runs(sh *shard) string {
 	if f.Tenant == "" {
@@ -80,10 +107,11 @@ type outline struct {
 	Conversation string           `json:"conversation,omitempty"`
 	Called       []string         `json:"called,omitempty"`
 	Pending      []events.Pending `json:"pending,omitempty"`
+	Undecided    int              `json:"undecided,omitempty"`
 }
 
 func outlineOf(commit events.Commit) *outline {
-	o := &outline{ChargedMS: commit.ChargedMS}
+	o := &outline{ChargedMS: commit.ChargedMS, Undecided: commit.Undecided}
 	for _, event := range commit.Events {
 		switch {
 		case event.Header != nil:
@@ -124,12 +152,15 @@ var errNoMatch = errors.New("the run does not match")
 // summarize describes the run that has this last commit, if the filter selects it.
 func (p place) summarize(ctx context.Context, f Filter, last message) (Summary, error) {
 	end, _ := parseSubject(last.Subject)
-	if f.Status != "" && end.status != f.Status {
+	if !f.admits(end) {
 		return Summary{}, errNoMatch
 	}
 	latest, err := p.outline(ctx, last)
 	if err != nil {
 		return Summary{}, err
+	}
+	if f.Status == events.StatusWaiting && end.status != f.Status && len(latest.Pending)+latest.Undecided == 0 {
+		return Summary{}, errNoMatch
 	}
 	summary := Summary{
 		Tenant: end.key.Tenant, Run: end.key.Run, Status: end.status, Commits: commitNumber(last.Data),
@@ -160,10 +191,51 @@ func (p place) summarize(ctx context.Context, f Filter, last message) (Summary, 
 		summary.Started.Before(f.Since) || !f.Until.IsZero() && !summary.Started.Before(f.Until) {
 		return Summary{}, errNoMatch
 	}
-	if f.Tool != "" && end.phase != phaseOutcome {
+	if summary.needsJournal(latest.Undecided) {
+		err = p.addCalls(ctx, &summary)
+	}
+	if err == nil && f.Tool != "" && end.phase != phaseOutcome {
 		err = p.findCall(ctx, f.Tool, summary.Pending)
 	}
 	return summary, err
+}
+
+// needsJournal reports whether the run's last commit leaves out calls that a
+// reader needs: the one that it is parked in, or those to decide.
+func (s Summary) needsJournal(undecided int) bool {
+	return s.Status == events.StatusParked || s.Status == events.StatusRunning && undecided > 0
+}
+
+// addCalls reads the journal, for Called if the run is parked and else for Pending.
+func (p place) addCalls(ctx context.Context, summary *Summary) error {
+	names, open, pending := map[string]bool{}, map[int]events.Call{}, map[int]events.Pending{}
+	_, err := p.read(ctx, 0, func(record Record) bool {
+		var commit events.Commit
+		_ = json.Unmarshal(record.Data, &commit) // A damaged run must still be listed.
+		for _, event := range commit.Events {
+			switch {
+			case event.Intent != nil:
+				names[event.Intent.Name], open[event.Intent.Number] = true, event.Intent.Call
+			case event.Approval != nil:
+				asked := event.Approval
+				pending[asked.Call] = events.Pending{Call: open[asked.Call], Reason: asked.Reason, Expires: asked.Expires}
+			case event.Decision != nil:
+				delete(pending, event.Decision.Call)
+			case event.Result != nil:
+				delete(open, event.Result.Call)
+			}
+		}
+		return commit.Number != summary.Commits
+	})
+	if summary.Status == events.StatusParked {
+		summary.Called = slices.Sorted(maps.Keys(names))
+	} else {
+		summary.Pending = slices.SortedFunc(maps.Values(pending), func(a, b events.Pending) int { return a.Number - b.Number })
+	}
+	if damaged(err) {
+		return nil
+	}
+	return err
 }
 
 // findCall returns errNoMatch unless an unfinished run has called the tool, or

@@ -26,6 +26,8 @@ type lane struct {
 	filter string
 	// floor is a sequence at and below which there is nothing to find.
 	floor uint64
+	// settled rules out the commits at and below that sequence.
+	settled uint64
 	// tool, if set, rules out the commits that do not mention it.
 	tool string
 }
@@ -122,7 +124,7 @@ func (w *walker) read(ctx context.Context, above uint64, mayGiveUp bool) (marks 
 			if err != nil {
 				return nil, 0, err
 			}
-			found := mark{subject: m.Subject, sequence: m.Sequence, time: m.Time}
+			found := mark{subject: m.Subject, sequence: m.Sequence, time: m.Time, ruledOut: m.Sequence <= lane.settled}
 			if lane.tool != "" {
 				_, inParts := parseStub(m.Data)
 				found.ruledOut = !inParts && !tool.in(m.Data)
