@@ -21,7 +21,8 @@ import (
 // from DefaultConfig.
 type Config struct {
 	// Conn reaches NATS in the account that has JetStream. It should reconnect
-	// without limit. The node does not close it.
+	// without limit. The node does not close it. Start refuses a nats-server older
+	// than 2.14, and a node that reconnects to one stores nothing and is not ready.
 	Conn *nats.Conn
 	// Name labels the node in journals and logs. It need not be unique.
 	Name string

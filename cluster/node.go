@@ -9,7 +9,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -71,7 +70,6 @@ func Start(ctx context.Context, config Config) (*Node, error) {
 	}
 	n := &Node{config: config, writer: config.Name + "-" + strings.ToLower(rand.Text()[:8])}
 	n.ctx, n.cancel = context.WithCancel(context.Background())
-	n.room.allowance.Store(firstAllowance)
 	err := n.open(ctx)
 	if err == nil {
 		err = n.serve(ctx)
@@ -103,13 +101,8 @@ func (n *Node) open(ctx context.Context) error {
 		return err
 	}
 
-	n.refusals = prometheus.NewCounterVec(prometheus.CounterOpts{
-		Name: "fabric_requests_refused_total", Help: "Requests that this node answered with an error.",
-	}, []string{"code"})
-	if config.Metrics != nil {
-		if err := config.Metrics.Register(n.refusals); err != nil {
-			return fmt.Errorf("registering the node's metrics: %w", err)
-		}
+	if err := n.registerMetrics(); err != nil {
+		return err
 	}
 	n.catalogs = catalogs.New(n.store)
 	n.courier = natswire.NewCourier(config.Conn, func(tenant string) string { return wire.NodeBox(tenant, n.writer) })
@@ -166,13 +159,7 @@ func (n *Node) Ready(ctx context.Context) error {
 	case !n.config.Conn.IsConnected():
 		return errors.New("the node is not connected to NATS")
 	}
-	if _, err := n.checkRoom(ctx); err != nil {
-		return fmt.Errorf("the journal store does not answer: %w", err)
-	}
-	if n.room.full.Load() {
-		return journal.ErrFull
-	}
-	return nil
+	return n.checkStore(ctx)
 }
 
 // Close hands the node's runs to other nodes and stops it. It waits for no run

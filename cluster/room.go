@@ -2,81 +2,59 @@ package cluster
 
 import (
 	"context"
-	"math"
+	"errors"
+	"fmt"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/fabricfleet/fabric/internal/storage/journal"
 )
 
-const (
-	roomCheckEvery = 2 * time.Second
-	// reservePercent of the store is kept for the runs that have started.
-	reservePercent = 10
-	// firstAllowance spares a node's first small runs a look at the store.
-	firstAllowance = 64 << 10
-	// runOverhead is about what a run stores beyond its program and payloads.
-	runOverhead = 2 << 10
-)
+const storeCheckEvery = 2 * time.Second
 
-// room keeps new runs from taking the space that started ones need.
+// room is what the node last saw of the store.
 type room struct {
-	full atomic.Bool
-	// allowance is how much more may be admitted before the store is asked again.
-	// It is a fraction of what is free, since other nodes admit runs too.
-	allowance atomic.Int64
-	// unstored is what has been admitted and may not show in the store yet.
-	unstored atomic.Int64
-	asking   sync.Mutex
+	mu        sync.Mutex
+	last      journal.Room
+	oldServer bool
 }
 
-// reserveRoom admits a new run of that size, or returns journal.ErrFull. Call
-// stored once its header is, or never will be.
-func (n *Node) reserveRoom(ctx context.Context, size int64) (stored func(), err error) {
-	size += runOverhead
-	if n.room.full.Load() {
-		return nil, journal.ErrFull
-	}
-	if n.room.allowance.Add(-size) < 0 {
-		n.room.asking.Lock()
-		defer n.room.asking.Unlock()
-		free, err := n.checkRoom(ctx)
-		if err != nil {
-			return nil, err
-		}
-		if size > free {
-			return nil, journal.ErrFull
-		}
-		n.room.allowance.Add(-size)
-	}
-	n.room.unstored.Add(size)
-	return func() { n.room.unstored.Add(-size) }, nil
+func (r *room) ratio() float64 {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.last.Fullest.Ratio()
 }
 
 func (n *Node) watchRoom() {
-	for n.sleep(roomCheckEvery) {
-		ctx, cancel := context.WithTimeout(n.ctx, roomCheckEvery)
-		_, _ = n.checkRoom(ctx) // The last answer stands.
+	for n.sleep(storeCheckEvery) {
+		ctx, cancel := context.WithTimeout(n.ctx, storeCheckEvery)
+		_ = n.checkStore(ctx) // It logs what has changed.
 		cancel()
 	}
 }
 
-// checkRoom returns how many bytes are left for new runs.
-func (n *Node) checkRoom(ctx context.Context) (free int64, err error) {
-	unstored := n.room.unstored.Load()
-	used, limit, err := n.store.Room(ctx)
-	if err != nil {
-		return 0, err
+// checkStore returns nil if the store takes commits and new runs.
+func (n *Node) checkStore(ctx context.Context) error {
+	latest, unanswered := n.store.Room(ctx)
+	failing, r := n.store.Health(), &n.room
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	old := errors.Is(failing, journal.ErrOldServer)
+	if old && !r.oldServer {
+		n.config.Logger.Error("storing nothing until NATS is upgraded", "error", failing)
 	}
-	free = math.MaxInt64
-	if limit > 0 {
-		free = limit/100*(100-reservePercent) - used
+	if r.oldServer = old; old {
+		return failing
 	}
-	if was := n.room.full.Swap(free <= 0); free <= 0 && !was {
-		n.config.Logger.Error("the journal store is nearly full, so new runs are refused", "used", used, "limit", limit)
+	if unanswered != nil {
+		return fmt.Errorf("the journal store does not answer: %w", unanswered)
 	}
-	free -= unstored
-	n.room.allowance.Store(free / 4)
-	return free, nil
+	if latest.Fullest.Closed() && !r.last.Fullest.Closed() {
+		n.config.Logger.Error("the journal store is nearly full, so new runs are refused",
+			"used", latest.Fullest.Used, "limit", latest.Fullest.Limit, "everyShard", latest.Closed)
+	}
+	if r.last = latest; latest.Closed {
+		return journal.ErrFull
+	}
+	return failing
 }

@@ -40,7 +40,7 @@ func TestNodeServesRunsAndRoutes(t *testing.T) {
 			t.Errorf("the manual lacks the metric %s", name[1])
 		}
 	}
-	if !strings.Contains(metrics, "fabric_nats_connected 1\n") {
+	if !strings.Contains(metrics, "fabric_nats_connected 1\n") || !strings.Contains(metrics, `fabric_requests_refused_total{code="full"} 0`) {
 		t.Errorf("the metrics are:\n%s", metrics)
 	}
 	if code := n.stop(syscall.SIGTERM); code != 0 {
@@ -58,6 +58,24 @@ func TestCommandsLeaveALongRetentionAlone(t *testing.T) {
 	expect(t, 2, "--server "+n.URL, "run", "-", "--data", data)
 	n.stop(syscall.SIGTERM)
 	expect(t, 2, "start that node", "run", "-", "--data", data)
+}
+
+func TestACommandKeepsTheSettingsOfTheDirectorysNode(t *testing.T) {
+	t.Parallel()
+	data := t.TempDir()
+	n := startNode(t, data, "--name", "resident", "--ceiling-timeout", "2m")
+	for range 6 { // A node of the command's own would take every other one.
+		expect(t, 1, "ceiling", "run", "-", "--data", data, "--timeout", "3m")
+	}
+
+	program := writeFile(t, "await new Promise(done => setTimeout(done, 2000)); return 6 * 7")
+	run := spawn(t, nil, "fabric", "run", program, "--data", data, "--id", "slow", "--timeout", "2m")
+	eventually(t, "the run to start", func() bool {
+		journal, _ := fabric(t, "", "show", "slow", "--json", "--server", n.URL)
+		return strings.Contains(journal, "resident") || run.hasEnded()
+	})
+	n.stop(syscall.SIGTERM) // The command finishes the run itself.
+	run.await("42")
 }
 
 func TestNodeRefusesBadSetUp(t *testing.T) {
@@ -136,13 +154,16 @@ func TestSpansReachACollector(t *testing.T) {
 		exports <- r.URL.Path + " " + r.Header.Get("X-Key") + " " + string(body)
 	}))
 	defer collector.Close()
-	env := []string{"OTEL_EXPORTER_OTLP_ENDPOINT=" + collector.URL, "OTEL_EXPORTER_OTLP_HEADERS=x-key=k", "OTEL_SERVICE_NAME=payments"}
+	env := []string{"OTEL_EXPORTER_OTLP_ENDPOINT=" + collector.URL, "OTEL_EXPORTER_OTLP_HEADERS=x-key=k", "OTEL_SERVICE_NAME=payments",
+		"OTEL_TRACES_EXPORTER=otlp,console", "OTEL_RESOURCE_ATTRIBUTES=team=billing,malformed"}
 	n := spawnNode(t, env, "--data", t.TempDir(), "--listen", anyPort).is("ready")
+	n.await("console")
+	n.await("OTEL_RESOURCE_ATTRIBUTES")
 	wantResult(t, anonymousPayer(t, n.URL).run(host.Program{ID: "traced-run", Code: "return 'the-program'"}), events.StatusOK, "")
 	n.stop(syscall.SIGTERM) // It sends what is left.
 
 	export := receive(t, exports)
-	if !strings.HasPrefix(export, "/v1/traces k ") || !strings.Contains(export, "payments") || !strings.Contains(export, "traced-run") || strings.Contains(export, "the-program") {
+	if !strings.HasPrefix(export, "/v1/traces k ") || !strings.Contains(export, "payments") || !strings.Contains(export, "billing") || !strings.Contains(export, "traced-run") || strings.Contains(export, "the-program") {
 		t.Fatalf("got %q", export)
 	}
 }

@@ -5,14 +5,19 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
 	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/host"
+	"github.com/fabricfleet/fabric/internal/storage/journal"
 )
 
-// outcomeWait covers the revocation of effects whose host does not answer.
-const outcomeWait = 15 * time.Second
+const (
+	// outcomeWait covers the revocation of effects whose host does not answer.
+	outcomeWait = 15 * time.Second
+	storeWait   = 2 * time.Second
+)
 
 func init() { register(newCancelCommand) }
 
@@ -26,7 +31,7 @@ func newCancelCommand() *cobra.Command {
 		GroupID: groupRuns,
 		Short:   "Stop a run",
 		Long: `Stop a run, signal its calls to stop, and print its outcome, which lists the
-effects that it made. Nothing is rolled back.`,
+effects that it made. Nothing is rolled back. It fails if the run does not end.`,
 		Example:           `  fabric cancel report-1 --reason "wrong month"`,
 		Args:              oneArgument("a run's ID"),
 		ValidArgsFunction: cobra.NoFileCompletions,
@@ -45,13 +50,14 @@ effects that it made. Nothing is rolled back.`,
 			switch {
 			case t.json:
 				err = printJSON(cmd, result)
-			case !result.Status.Ended():
-				notef(cmd, "The cancel is stored, and run %s has yet to end.", result.ID)
-			case !late:
+			case result.Status == events.StatusCancelled:
 				err = printText(cmd, result.Text)
 			}
-			if late {
+			switch {
+			case late:
 				return failure(fmt.Errorf("run %s has ended with the status %s", result.ID, result.Status))
+			case !result.Status.Ended():
+				return failure(fmt.Errorf("run %s has not ended %s after the cancel; %s", result.ID, outcomeWait, whyUnended(cmd.Context(), s.conn)))
 			}
 			return err
 		},
@@ -59,6 +65,18 @@ effects that it made. Nothing is rolled back.`,
 	cmd.Flags().StringVar(&reason, "reason", "", "why, for the journal")
 	t.addFlags(cmd)
 	return cmd
+}
+
+// whyUnended looks at the store, which a tenant's account cannot reach.
+func whyUnended(ctx context.Context, conn *nats.Conn) string {
+	ctx, cancel := context.WithTimeout(ctx, storeWait)
+	defer cancel()
+	if store, err := journal.OpenExisting(ctx, conn); err == nil {
+		if room, err := store.Room(ctx); err == nil && room.Fullest.Closed() {
+			return "the journal store is full, so make room, as with \"fabric purge\", and cancel again"
+		}
+	}
+	return "no node has stored its outcome, so see what the nodes' /readyz says, and cancel again"
 }
 
 // awaitOutcome asks for the status, since attaching would take the run from its host.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/fabricfleet/fabric/cluster"
 	"github.com/fabricfleet/fabric/internal/command/telemetry"
+	"github.com/fabricfleet/fabric/internal/storage/journal"
 )
 
 // fleetReplicas survives the loss of one server.
@@ -93,10 +94,7 @@ func (f *nodeFlags) serve(ctx context.Context, log *slog.Logger) error {
 		config.Metrics, setReady = registry, routes.SetReady
 		facts = append(facts, "http", routes.URL())
 	}
-	tracer, flushTraces, err := telemetry.StartTraces(ctx, config.Name, releaseVersion(), log)
-	if err != nil {
-		return err
-	}
+	tracer, flushTraces := telemetry.StartTraces(ctx, config.Name, releaseVersion(), log)
 	defer flushTraces()
 	config.Tracer = tracer
 	if f.wasm != "" {
@@ -116,9 +114,6 @@ func (f *nodeFlags) serve(ctx context.Context, log *slog.Logger) error {
 	link.watch(registry)
 	facts = append(facts, "url", link.url)
 	config.Conn = link.conn
-	if config.Replicas == 0 && link.conn.ConnectedClusterName() != "" {
-		config.Replicas = fleetReplicas
-	}
 
 	log.Info("the node is starting", facts...)
 	node, err := f.start(ctx, config)
@@ -147,7 +142,7 @@ type service interface {
 
 func (f *nodeFlags) start(ctx context.Context, config cluster.Config) (service, error) {
 	if !f.natsOnly {
-		return cluster.Start(ctx, config)
+		return startReplicated(ctx, config)
 	}
 	js, err := jetstream.New(config.Conn)
 	if err != nil {
@@ -163,6 +158,20 @@ func (f *nodeFlags) start(ctx context.Context, config cluster.Config) (service, 
 			return nil, ctx.Err()
 		}
 	}
+}
+
+// startReplicated asks for several replicas if JetStream may be a cluster. Behind
+// a leaf only JetStream can tell, since a leaf may name a cluster of itself alone.
+func startReplicated(ctx context.Context, config cluster.Config) (*cluster.Node, error) {
+	local, _ := config.Conn.ConnectedServerJetStream()
+	if config.Replicas == 0 && (!local || config.Conn.ConnectedClusterName() != "") {
+		replicated := config
+		replicated.Replicas = fleetReplicas
+		if node, err := cluster.Start(ctx, replicated); !errors.Is(err, journal.ErrNotClustered) {
+			return node, err
+		}
+	}
+	return cluster.Start(ctx, config)
 }
 
 // bareStore is the service of --nats-only.

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/dustin/go-humanize"
 	"github.com/nats-io/nats-server/v2/server/sysmem"
 	"github.com/spf13/cobra"
@@ -147,12 +148,12 @@ func nodeNameFor(host string) string {
 	return cmp.Or(name[:min(len(name), 64)], cluster.DefaultConfig().Name)
 }
 
-// availableMemory is the machine's memory, or a container's limit if it is less.
+// availableMemory is the machine's memory, or the limit of the process's cgroup,
+// as a container or systemd sets it, if that is less.
 func availableMemory() int64 {
 	memory := sysmem.Memory()
-	text, _ := os.ReadFile("/sys/fs/cgroup/memory.max")
-	if limit, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64); err == nil {
-		return min(memory, limit)
+	if limit, err := memlimit.FromCgroup(); err == nil {
+		return int64(min(uint64(memory), limit))
 	}
 	return memory
 }

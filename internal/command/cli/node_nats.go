@@ -101,9 +101,9 @@ func (f *nodeFlags) startServer(ctx context.Context, log *slog.Logger) (*broker.
 		return nil, nil, err
 	}
 	configured := options.ConfigFile != "" || options.TenantsFile != ""
-	// A command that uses the directory brings a node with the default settings,
-	// which would sweep away runs that this one was told to keep.
-	endpoint := datadir.Endpoint{Address: localAddress(server.URL())}
+	// Once this node stops, a command that uses the directory brings one with the default
+	// settings, which would sweep away runs that this one was told to keep.
+	endpoint := datadir.Endpoint{Address: localAddress(server.URL()), Node: !f.natsOnly && !f.node.FinishOnly}
 	endpoint.Dedicated = configured || options.ClusterListen != "" || f.wasm != "" || f.node.Retention > cluster.DefaultConfig().Retention
 	if !endpoint.Dedicated {
 		endpoint.Token = options.Token

@@ -70,7 +70,7 @@ type link struct {
 	local bool
 
 	dir  *datadir.Dir
-	node *cluster.Node
+	node *localNode
 }
 
 // connect reaches the target's NATS and takes no runs.
@@ -95,7 +95,7 @@ func (t *target) connect(cmd *cobra.Command) (*link, error) {
 	return &link{conn: dir.Conn, local: true, dir: dir}, nil
 }
 
-// connectWithNode is connect, and for a data directory also starts a node.
+// connectWithNode is connect, and for a data directory also sees that there is a node.
 func (t *target) connectWithNode(cmd *cobra.Command) (*link, error) {
 	if t.server != "" {
 		return t.connect(cmd)
@@ -114,20 +114,62 @@ func (t *target) connectWithNode(cmd *cobra.Command) (*link, error) {
 	return l, nil
 }
 
+// localNode is the node that a command brings to a data directory.
+type localNode struct {
+	cancel context.CancelFunc
+	// settled is closed once running is set, or never will be.
+	settled chan struct{}
+	running *cluster.Node
+}
+
+// startNode stands by while the directory has a node of its own, whose settings
+// must hold for every run.
 func (l *link) startNode(cmd *cobra.Command, loadRuntime func(context.Context) (kernel.Runtime, error)) error {
-	runtime, err := loadRuntime(cmd.Context())
-	if err != nil {
-		return fmt.Errorf("cannot load the engine: %w", err)
+	ctx, cancel := context.WithCancel(cmd.Context())
+	node, log := &localNode{cancel: cancel, settled: make(chan struct{})}, logger(cmd)
+	start := func() error {
+		runtime, err := loadRuntime(ctx)
+		if err != nil {
+			return fmt.Errorf("cannot load the engine: %w", err)
+		}
+		node.running, err = cluster.Start(ctx, cluster.Config{
+			Conn: l.conn, Name: "local", Runtime: runtime, Shards: 1, HostGrace: localHostGrace, Logger: log,
+		})
+		return err
 	}
-	l.node, err = cluster.Start(cmd.Context(), cluster.Config{
-		Conn: l.conn, Name: "local", Runtime: runtime, Shards: 1, HostGrace: localHostGrace, Logger: logger(cmd),
-	})
-	return err
+	select {
+	case <-l.dir.Nodeless():
+		defer close(node.settled)
+		if err := start(); err != nil {
+			cancel()
+			return err
+		}
+	default:
+		go func() {
+			defer close(node.settled)
+			select {
+			case <-l.dir.Nodeless():
+				if err := start(); err != nil && ctx.Err() == nil {
+					log.Error("cannot stand in for the directory's node", "error", err)
+				}
+			case <-ctx.Done():
+			}
+		}()
+	}
+	l.node = node
+	return nil
+}
+
+func (n *localNode) close() {
+	n.cancel()
+	if <-n.settled; n.running != nil {
+		n.running.Close()
+	}
 }
 
 func (l *link) close() {
 	if l.node != nil {
-		l.node.Close()
+		l.node.close()
 	}
 	if l.conn.IsConnected() {
 		_ = l.conn.FlushTimeout(time.Second) // Nothing depends on the last messages; they only save others a wait.

@@ -1,22 +1,27 @@
 package telemetry
 
 import (
+	"log/slog"
 	"strings"
 	"testing"
 )
 
 func TestTracesFollowTheStandardVariables(t *testing.T) {
 	const endpoint = "EXPORTER_OTLP_ENDPOINT=http://127.0.0.1:4318 "
-	for variables, want := range map[string]string{
-		"":                                       "off",
-		endpoint:                                 "on",
-		"EXPORTER_OTLP_TRACES_ENDPOINT=x":        "on",
-		"TRACES_EXPORTER=OTLP":                   "on",
-		endpoint + "TRACES_EXPORTER=none":        "off",
-		endpoint + "SDK_DISABLED=TRUE":           "off",
-		"TRACES_EXPORTER=zipkin":                 "zipkin",
-		endpoint + "EXPORTER_OTLP_PROTOCOL=grpc": "not gRPC",
-		endpoint + "EXPORTER_OTLP_PROTOCOL=grpc EXPORTER_OTLP_TRACES_PROTOCOL=http/protobuf": "on",
+	for variables, want := range map[string]struct {
+		on    bool
+		warns string
+	}{
+		"":                                       {},
+		endpoint:                                 {on: true},
+		"EXPORTER_OTLP_TRACES_ENDPOINT=x":        {on: true},
+		"TRACES_EXPORTER=OTLP":                   {on: true},
+		endpoint + "TRACES_EXPORTER=none":        {},
+		endpoint + "SDK_DISABLED=TRUE":           {},
+		"TRACES_EXPORTER=zipkin":                 {warns: "zipkin"},
+		"TRACES_EXPORTER=otlp,console":           {on: true, warns: "console"},
+		endpoint + "EXPORTER_OTLP_PROTOCOL=grpc": {warns: "not gRPC"},
+		endpoint + "EXPORTER_OTLP_PROTOCOL=grpc EXPORTER_OTLP_TRACES_PROTOCOL=http/protobuf": {on: true},
 	} {
 		for name := range strings.FieldsSeq("SDK_DISABLED TRACES_EXPORTER EXPORTER_OTLP_ENDPOINT EXPORTER_OTLP_TRACES_ENDPOINT EXPORTER_OTLP_PROTOCOL EXPORTER_OTLP_TRACES_PROTOCOL") {
 			t.Setenv("OTEL_"+name, "")
@@ -25,13 +30,10 @@ func TestTracesFollowTheStandardVariables(t *testing.T) {
 			name, value, _ := strings.Cut(variable, "=")
 			t.Setenv("OTEL_"+name, value)
 		}
-		switch wanted, err := tracesWanted(); {
-		case want == "on" || want == "off":
-			if err != nil || wanted != (want == "on") {
-				t.Errorf("%s: got %v, %v; want %s", variables, wanted, err, want)
-			}
-		case err == nil || !strings.Contains(err.Error(), want):
-			t.Errorf("%s: got %v, want an error with %q", variables, err, want)
+		var log strings.Builder
+		on := tracesWanted(slog.New(slog.NewTextHandler(&log, nil)))
+		if on != want.on || !strings.Contains(log.String(), want.warns) || want.warns == "" && log.Len() > 0 {
+			t.Errorf("%s: got %v and %q, want %+v", variables, on, &log, want)
 		}
 	}
 }

@@ -34,6 +34,9 @@ type Dir struct {
 	logger *slog.Logger
 	ctx    context.Context
 	cancel context.CancelFunc
+	// nodeless is closed by markNodeless.
+	nodeless     chan struct{}
+	markNodeless func()
 
 	mu       sync.Mutex
 	endpoint Endpoint
@@ -51,7 +54,8 @@ func Open(ctx context.Context, path string, logger *slog.Logger) (*Dir, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Dir{path: path, logger: logger}
+	d := &Dir{path: path, logger: logger, nodeless: make(chan struct{})}
+	d.markNodeless = sync.OnceFunc(func() { close(d.nodeless) })
 	d.ctx, d.cancel = context.WithCancel(context.Background())
 	defer context.AfterFunc(ctx, d.cancel)()
 
@@ -100,6 +104,10 @@ func (d *Dir) Close() {
 	}
 }
 
+// Nodeless is closed once the directory has had an owner that is no node: from
+// the start, or since its node stopped.
+func (d *Dir) Nodeless() <-chan struct{} { return d.nodeless }
+
 func (d *Dir) token() string {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -118,6 +126,9 @@ func (d dialer) Dial(_, _ string) (net.Conn, error) {
 			d.logger.Error("waiting for the data directory", "error", d.failure)
 		}
 		return nil, d.failure
+	}
+	if !d.endpoint.Node {
+		d.markNodeless()
 	}
 	return (&net.Dialer{Timeout: dialTimeout}).DialContext(d.ctx, "tcp", d.endpoint.Address)
 }

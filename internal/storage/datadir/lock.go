@@ -48,6 +48,8 @@ type Endpoint struct {
 	// Dedicated marks a store that needs its node's configuration, such as a
 	// cluster member's. No command opens it while that node is down.
 	Dedicated bool `json:"dedicated,omitempty"`
+	// Node is set if the owner takes new runs, so that a command need bring no node.
+	Node bool `json:"node,omitempty"`
 	// PID is the owner's process. Publish sets it.
 	PID int `json:"pid"`
 }

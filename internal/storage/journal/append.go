@@ -14,8 +14,8 @@ const maxCommitBytes = 1 << 30
 
 // Append stores a commit if the run's last one has the sequence after, which is
 // 0 for a header. It returns ErrFenced if another commit took that place, and
-// ErrFull if there is no room. For a purged run it returns ErrPurged, which past
-// the header is an ErrFenced too.
+// ErrFull if there is no room; the last of it is kept for commits that end a run.
+// For a purged run it returns ErrPurged, which past the header is an ErrFenced too.
 //
 // If ctx ends first, the commit may yet be stored. Appending it again settles
 // that: a commit that is found in its place, byte for byte, is a success.
@@ -29,6 +29,23 @@ func (s *Store) Append(ctx context.Context, key Key, after uint64, commit events
 		return Position{}, fmt.Errorf("encode commit %d: %w", commit.Number, err)
 	}
 	position := Position{Hash: events.Hash(data), Bytes: len(data)}
+	if !mayUseReserve(commit, len(data)) {
+		done, full := s.claim(ctx, run.shard, int64(len(data)+messageOverhead), ceilingForStartedRuns)
+		if full != nil {
+			// A commit that is stored already, or fenced, needs no room.
+			stored, err := run.successor(ctx, after, position.Hash)
+			if errors.Is(err, ErrNotFound) {
+				run.fail(full)
+				err = full
+			}
+			if err != nil {
+				return Position{}, err
+			}
+			position.Sequence = stored.Sequence
+			return position, nil
+		}
+		defer done()
+	}
 	if len(data) > s.partBytes {
 		position.Sequence, err = s.appendInParts(ctx, run, after, commit, data, position.Hash)
 	} else {

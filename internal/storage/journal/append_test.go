@@ -217,7 +217,7 @@ func TestMissingPartIsDamage(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, Config{Shards: 1}, smallPayload)
 	for lost := range 3 {
-		w := f.run(fmt.Sprint(lost), header(""), largeResult(7000))
+		w := f.run(fmt.Sprint(lost), header(""), largeResult(2*f.partBytes))
 		check(t, w.place().erase(f.ctx, w.stored(anyPart)[lost].Sequence))
 		damage, _ := errors.AsType[*events.DamageError](w.readError())
 		if want := (events.DamageError{Commit: 2, Problem: fmt.Sprintf("part %d of its 3 is missing", lost+1)}); damage == nil || *damage != want {
@@ -288,9 +288,9 @@ func testFullStore(t *testing.T, f *fixture) {
 	wantError(t, f.run("new").try(header(strings.Repeat("c", 200))), ErrFull)
 	old.verify()
 	w.verify()
-	used, limit, err := f.Room(f.ctx)
-	if err != nil || limit != 240<<10 || used > limit || used < limit-1000 {
-		t.Errorf("got room %d of %d, %v", used, limit, err)
+	room, err := f.Room(f.ctx)
+	if used, limit := room.Fullest.Used, room.Fullest.Limit; err != nil || !room.Closed || limit != 240<<10 || used > limit || used < limit-1000 {
+		t.Errorf("got %+v, %v", room, err)
 	}
 	check(t, f.Purge(f.ctx, old.key))
 	wantError(t, old.readError(), ErrPurged)

@@ -33,6 +33,7 @@ const (
 	codeNotLeader       = 10009
 	codeNoConsumer      = 10014
 	codeServerFull      = 10023
+	codeTooManyStreams  = 10027
 	codeNoMessage       = 10037
 	codeAccountDisabled = 10039
 	codeNoSequence      = 10043
@@ -41,6 +42,7 @@ const (
 	codeStreamExists    = 10058
 	codeNoStream        = 10059
 	codeWrongSequence   = 10071
+	codeNotClustered    = 10074
 	codeDisabled        = 10076
 	codeStoreFailed     = 10077
 	codeStreamOffline   = 10118
@@ -54,6 +56,8 @@ const (
 type client struct {
 	conn  *nats.Conn
 	inbox string
+	// witness is nil unless the server may be in this process.
+	witness witness
 	// consumers has a slot for each temporary consumer that may exist at once.
 	consumers chan struct{}
 
@@ -77,6 +81,11 @@ func newClient(conn *nats.Conn) (*client, *nats.Subscription, error) {
 		inbox:     conn.NewInbox() + ".",
 		consumers: make(chan struct{}, maxReadConsumers),
 		waiting:   map[string]*waiter{},
+	}
+	for _, route := range []any{conn.Opts.InProcessServer, conn.Opts.CustomDialer} {
+		if w, ok := route.(witness); ok {
+			c.witness = w
+		}
 	}
 	replies, err := conn.Subscribe(c.inbox+"*", c.route)
 	return c, replies, err
@@ -135,6 +144,8 @@ type request struct {
 	// places marks the creation of a consumer. A cluster that cannot place one yet,
 	// as when its servers have just started, answers as if it were full.
 	places bool
+	// stores is the stream that is to store the request, if it is a message.
+	stores *stream
 }
 
 func apiRequest(operation string, body any, try time.Duration) request {
@@ -156,8 +167,11 @@ func (c *client) call(ctx context.Context, r request, into answer) error {
 	defer c.forget(subject, w)
 	msg := nats.Msg{Subject: r.subject, Reply: subject, Header: r.header, Data: r.data}
 	fault, try, pause := errNoAnswer, r.try, firstPause
-	for {
-		switch err := c.conn.PublishMsg(&msg); {
+	for began := time.Now(); ; {
+		if r.stores != nil && time.Since(began) > stallAfter {
+			r.stores.fail(fault)
+		}
+		switch err := c.send(&msg, r.stores); {
 		case err == nil:
 			w.timer.Reset(try)
 		case errors.Is(err, nats.ErrConnectionClosed), errors.Is(err, nats.ErrConnectionDraining), errors.Is(err, nats.ErrMaxPayload):
@@ -187,6 +201,17 @@ func (c *client) call(ctx context.Context, r request, into answer) error {
 	}
 }
 
+// send keeps a message from an old server, and so also out of the buffer that a
+// reconnection would empty into a server that we have not seen yet.
+func (c *client) send(msg *nats.Msg, stores *stream) error {
+	if stores != nil {
+		if err := stores.checkServers(); err != nil && !c.conn.IsClosed() {
+			return err
+		}
+	}
+	return c.conn.PublishMsg(msg)
+}
+
 // notify sends an API request whose answer does not matter.
 func (c *client) notify(operation string) {
 	_ = c.conn.PublishRequest("$JS.API."+operation, c.inbox+"0", nil)
@@ -205,6 +230,8 @@ func decodeReply(reply *nats.Msg, into answer) error {
 		return nil
 	case meansFull(refusal):
 		return fmt.Errorf("%w: %s", ErrFull, refusal.Description)
+	case refusal.ErrorCode == codeNotClustered:
+		return fmt.Errorf("%w: %s", ErrNotClustered, refusal.Description)
 	default:
 		return refusal
 	}

@@ -28,6 +28,9 @@ var (
 	ErrFenced   = errors.New("another writer has appended to the run")
 	ErrPurged   = errors.New("the run was purged")
 	ErrFull     = errors.New("the journal store is full")
+	ErrLost     = errors.New("the journal store has lost a stream")
+	// ErrNotClustered refuses more replicas than one.
+	ErrNotClustered = errors.New("JetStream is on a single server")
 )
 
 // Key names a run.
@@ -65,6 +68,7 @@ type Store struct {
 	client   *client
 	shards   []*shard
 	catalogs *stream
+	account  bound
 	// partBytes is the most that one message carries.
 	partBytes int
 	now       func() time.Time
@@ -78,6 +82,7 @@ type shard struct {
 	*stream
 	// prefix starts each of its subjects, and ends with a dot.
 	prefix string
+	room   bound
 	// erasedTo is the last tombstone behind which Sweep has seen nothing left.
 	erasedTo atomic.Uint64
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -16,6 +17,10 @@ import (
 type stream struct {
 	client *client
 	name   string
+	// leaderVersion is that of the server that last described the stream.
+	leaderVersion atomic.Pointer[string]
+	// failure is nil once a message has been stored since.
+	failure atomic.Pointer[failure]
 }
 
 // message is a stored message.
@@ -32,7 +37,7 @@ const endOfStream = math.MaxInt64
 // publish stores a message and returns its sequence. If fence is not empty, the
 // last message that matches it must have the sequence after.
 func (st *stream) publish(ctx context.Context, subject string, data []byte, fence string, after uint64) (uint64, error) {
-	r := request{subject: subject, data: data, try: quickTry}
+	r := request{subject: subject, data: data, try: quickTry, stores: st}
 	if fence != "" {
 		r.header = nats.Header{
 			jetstream.ExpectedLastSubjSeqHeader:     {strconv.FormatUint(after, 10)},
@@ -44,10 +49,17 @@ func (st *stream) publish(ctx context.Context, subject string, data []byte, fenc
 		Sequence uint64 `json:"seq"`
 	}
 	if err := st.client.call(ctx, r, &ack); err != nil {
+		if errors.Is(err, ErrFull) {
+			st.fail(err)
+		}
 		return 0, err
 	}
 	if ack.Sequence == 0 {
 		return 0, errors.New("something other than JetStream answered on " + subject)
+	}
+	st.failure.Store(nil)
+	if w := st.client.witness; w != nil {
+		w.Acknowledged(st.name, ack.Sequence)
 	}
 	return ack.Sequence, nil
 }
@@ -105,7 +117,14 @@ type streamInfo struct {
 
 func (st *stream) info(ctx context.Context) (info streamInfo, err error) {
 	err = st.client.call(ctx, apiRequest("STREAM.INFO."+st.name, nil, quickTry), &info)
+	if err == nil {
+		st.noteLeader(info)
+	}
 	return info, err
+}
+
+func (st *stream) noteLeader(info streamInfo) {
+	st.leaderVersion.Store(new(info.Config.Metadata[versionKey]))
 }
 
 // remove drops the matches up to a sequence in one step, and reports whether

@@ -46,7 +46,7 @@ const anyRun = "*.*."
 
 // place is where one run's messages are.
 type place struct {
-	*stream
+	*shard
 	// prefix starts each of the run's subjects, and ends with a dot.
 	prefix string
 }
@@ -57,7 +57,7 @@ func (s *Store) locate(key Key) (place, error) {
 	}
 	run := key.Tenant + "." + wire.Token(key.Run)
 	shard := s.shards[crc32.ChecksumIEEE([]byte(run))%uint32(len(s.shards))]
-	return place{shard.stream, shard.prefix + run + "."}, nil
+	return place{shard, shard.prefix + run + "."}, nil
 }
 
 // commitSubject returns the subject that the commit is stored under.
