@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -21,11 +20,6 @@ const (
 	nodeGroup = "fabric_nodes"
 	// requestTimeout outlasts the election of a stream's leader.
 	requestTimeout = 15 * time.Second
-
-	// These bound the requests that a node is working on.
-	maxRequests           = 16_384
-	maxTenantRequests     = 2048
-	maxTenantRequestBytes = 2 * natswire.MaxMessageBytes
 
 	maxReasonBytes = 4 << 10
 	maxByBytes     = 256
@@ -214,40 +208,4 @@ func (n *Node) decide(ctx context.Context, c call) error {
 	slices.Sort(decide.Calls)
 	decide.Calls = slices.Compact(decide.Calls)
 	return n.route(ctx, core.Request{Tenant: c.tenant, Run: decide.ID, Decide: &decide, ReplyTo: c.msg.Reply})
-}
-
-// traffic counts the requests in hand, so that one tenant's flood leaves room
-// for the others.
-type traffic struct {
-	mu       sync.Mutex
-	total    int
-	byTenant map[string]load
-}
-
-type load struct{ requests, bytes int }
-
-func (t *traffic) enter(tenant string, size int) bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	held := t.byTenant[tenant]
-	if t.total >= maxRequests || held.requests >= maxTenantRequests || held.bytes+size > maxTenantRequestBytes {
-		return false
-	}
-	if t.byTenant == nil {
-		t.byTenant = map[string]load{}
-	}
-	t.total++
-	t.byTenant[tenant] = load{held.requests + 1, held.bytes + size}
-	return true
-}
-
-func (t *traffic) exit(tenant string, size int) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.total--
-	if held := t.byTenant[tenant]; held.requests > 1 {
-		t.byTenant[tenant] = load{held.requests - 1, held.bytes - size}
-	} else {
-		delete(t.byTenant, tenant)
-	}
 }

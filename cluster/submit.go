@@ -15,6 +15,7 @@ import (
 	"github.com/fabricfleet/fabric/internal/core"
 	"github.com/fabricfleet/fabric/internal/protocol/wire"
 	"github.com/fabricfleet/fabric/internal/storage/journal"
+	"github.com/fabricfleet/fabric/internal/transport/natswire"
 	"github.com/fabricfleet/fabric/kernel"
 	"github.com/fabricfleet/fabric/section"
 )
@@ -31,9 +32,16 @@ const (
 var toolNamePattern = regexp.MustCompile(`^[^\p{C}]+$`)
 
 func (n *Node) submit(ctx context.Context, c call) error {
-	var submit wire.Submit
-	if err := n.decode(ctx, c, &submit); err != nil {
+	done, err := n.traffic.awaitTurn(ctx, c)
+	if err != nil {
 		return err
+	}
+	defer done()
+	var submit wire.Submit
+	if err := n.decode(ctx, c, &submit); errors.Is(err, natswire.ErrMalformed) {
+		return err
+	} else if err != nil { // Nothing was stored, which "unavailable" would leave in doubt.
+		return &wire.Error{Code: wire.CodeBusy, Message: "the node could not fetch the submission's parts in time"}
 	}
 	defaults := events.DefaultSettings()
 	submit.Settings.ToolName = cmp.Or(submit.Settings.ToolName, defaults.ToolName)
@@ -42,7 +50,7 @@ func (n *Node) submit(ctx context.Context, c call) error {
 		return invalid(err)
 	}
 
-	err := n.start(ctx, c, &submit)
+	err = n.start(ctx, c, &submit)
 	if err == nil {
 		n.reply(c, wire.State{ID: submit.ID, Status: events.StatusRunning, Commit: 1})
 		return nil

@@ -94,12 +94,13 @@ func (h *Host) onCall(msg *nats.Msg) {
 	work, ctx := h.memory.step(func(calls *hostcalls.Memory, now int64) hostcalls.Work {
 		return calls.Receive(now, call, msg.Reply, served)
 	})
-	switch {
-	case work.Check != nil:
+	if work.Check != nil {
 		stack.Go(func() { h.serve(ctx, work.Check, call, waiter.toolset()) })
-	case work.Fault != nil:
+	}
+	if work.Fault != nil {
 		go h.report(work.Fault, ErrorInfo{call.Conversation, call.Run, call.Number})
-	case work.Dropped:
+	}
+	if work.Dropped {
 		h.lost.Add(1)
 	}
 	if len(work.Replies) > 0 && hostcalls.Size(&work.Replies[0].Answer) > maxPromptAnswerBytes {

@@ -109,15 +109,11 @@ func (h *Host) result(id string, state wire.State) Result {
 }
 
 func (h *Host) waitingText(id string, pending []events.Pending) string {
-	const maxListedCalls, maxArgumentChars = 20, 200
+	const maxListedCalls = 20
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s is waiting for approval. These calls have not started:\n", h.config.ToolName)
 	for _, call := range pending[:min(len(pending), maxListedCalls)] {
-		args := fmt.Sprintf("%.*s", maxArgumentChars, call.Args)
-		if len(args) < len(call.Args) {
-			args += "…"
-		}
-		fmt.Fprintf(&text, "  %s(%s)\n", call.Name, args)
+		fmt.Fprintf(&text, "  %s\n", spellCall(call.Name, call.Args))
 	}
 	if more := len(pending) - maxListedCalls; more > 0 {
 		fmt.Fprintf(&text, "  and %d more\n", more)

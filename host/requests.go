@@ -28,7 +28,9 @@ var (
 
 const (
 	firstBackoff = 10 * time.Millisecond
-	lastBackoff  = time.Second
+	// firstBusyBackoff keeps a crowd that was turned away from coming straight back.
+	firstBusyBackoff = 100 * time.Millisecond
+	lastBackoff      = time.Second
 )
 
 func codeOf(err error) wire.Code {
@@ -38,11 +40,18 @@ func codeOf(err error) wire.Code {
 	return ""
 }
 
+var errDisconnected = errors.New("the connection to NATS is down")
+
 // exchange sends a request once, and decodes the reply.
 func (h *Host) exchange(ctx context.Context, timeout time.Duration, op string, request, reply any) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	defer context.AfterFunc(h.link.Load(), cancel)() // The request or its reply was probably lost.
+	// The client would keep the request and send it on reconnecting, however long
+	// after the caller was told that it failed.
+	if h.conn.IsReconnecting() {
+		return errDisconnected
+	}
 	subject, before := wire.API(h.config.Tenant, op), h.conn.LastError()
 	err := h.courier.Request(ctx, h.config.Tenant, subject, request, reply)
 	if err == nil {
@@ -82,24 +91,33 @@ func retriable(err error) bool {
 // is short, since a node may have died holding the request.
 func (h *Host) retry(ctx context.Context, exchange func(context.Context, time.Duration) (wire.State, error)) (wire.State, error) {
 	caller := ctx
-	ctx, cancel := context.WithTimeout(ctx, h.timing.acknowledge)
+	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(h.open, cancel)()
+	patience, giveUp := context.WithTimeout(ctx, h.timing.acknowledge)
+	defer giveUp()
 
 	var cause error
 	timeout := h.timing.try
-	for backoff := firstBackoff; ctx.Err() == nil && h.open.Err() == nil; backoff = min(2*backoff, lastBackoff) {
-		state, err := exchange(ctx, timeout)
+	for backoff := firstBackoff; patience.Err() == nil && h.open.Err() == nil; backoff = min(2*backoff, lastBackoff) {
+		limit := patience
+		if codeOf(cause) == wire.CodeBusy {
+			limit = ctx // The fleet is answering, and a try that was cut short would leave a doubt.
+		}
+		state, err := exchange(limit, timeout)
 		if err == nil || !retriable(err) {
 			return state, err
 		}
-		if cause == nil || ctx.Err() == nil {
+		if cause == nil || limit.Err() == nil {
 			cause = err
 		}
 		if errors.Is(err, context.DeadlineExceeded) {
 			timeout += h.timing.try / 2 // The fleet may only be slow.
 		}
-		sleep(ctx, backoff/2+rand.N(backoff/2))
+		if codeOf(err) == wire.CodeBusy {
+			backoff = max(backoff, firstBusyBackoff)
+		}
+		sleep(patience, backoff/2+rand.N(backoff/2))
 	}
 	switch {
 	case caller.Err() != nil:

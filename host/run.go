@@ -65,7 +65,8 @@ func (h *Host) Attach(ctx context.Context, id string, options ...RunOption) (Res
 
 // submit returns a waiter if a node acknowledged the submission.
 func (h *Host) submit(ctx context.Context, program Program, options []RunOption) (*waiter, Result) {
-	if program.ID == "" {
+	idIsNew := program.ID == ""
+	if idIsNew {
 		program.ID = rand.Text()
 	}
 	if err := program.check(); err != nil {
@@ -77,7 +78,8 @@ func (h *Host) submit(ctx context.Context, program Program, options []RunOption)
 		return nil, h.internal(err, info)
 	}
 
-	state, inDoubt, err := h.offer(ctx, program, w.tools)
+	var tries tries
+	state, err := h.offer(ctx, program, w.tools, &tries)
 	switch code := codeOf(err); {
 	case err == nil && state.Status == events.StatusRefused && state.Hash == "":
 		w.leave() // This says nothing of the run that has the ID.
@@ -90,21 +92,59 @@ func (h *Host) submit(ctx context.Context, program Program, options []RunOption)
 		return nil, h.refused(program.ID, err)
 	case ctx.Err() != nil:
 		defer w.leave()
-		return nil, w.withdraw(ctx, inDoubt)
+		return nil, w.withdraw(ctx, tries.inDoubt)
 	}
 	h.runs.abandon(program.ID)
 	w.leave()
-	return nil, h.internal(err, info)
+	result := h.internal(err, info)
+	switch {
+	case !tries.busy || !errors.Is(err, ErrUnavailable):
+	case !tries.inDoubt && (idIsNew || h.absent(ctx, program.ID)):
+		result = h.refused(program.ID, errOverloaded)
+	default:
+		result.Text = h.config.ToolName + " was not acknowledged in time, because the fleet is overloaded. The program may not have run."
+	}
+	return nil, w.withEffects(result)
 }
 
-// offer sends a submission until a node answers it. If it fails, inDoubt says
-// whether the run may have been stored all the same.
-func (h *Host) offer(ctx context.Context, program Program, tools *Toolset) (state wire.State, inDoubt bool, err error) {
+var errOverloaded = errors.New("the fleet is overloaded; send it again later")
+
+// absent reports whether a node says that no run has the ID. An earlier
+// submission may have started one, which "busy" does not rule out.
+func (h *Host) absent(ctx context.Context, id string) bool {
+	ctx, cancel := context.WithTimeout(ctx, h.timing.try)
+	defer cancel()
+	_, err := h.Status(ctx, id)
+	return errors.Is(err, ErrNotFound)
+}
+
+// tries is what a submission has learnt from the tries that failed.
+type tries struct {
+	// inDoubt means that one of them may have been stored all the same.
+	inDoubt bool
+	// busy means that a node had no room.
+	busy bool
+}
+
+func (t *tries) note(err error) {
+	refusal, answered := errors.AsType[*wire.Error](err)
+	switch {
+	case !answered:
+		t.inDoubt = t.inDoubt || !errors.Is(err, nats.ErrNoResponders) && !errors.Is(err, errDisconnected)
+	case refusal.Code == wire.CodeUnavailable:
+		t.inDoubt = true
+	case refusal.Code == wire.CodeBusy:
+		t.busy = true
+	}
+}
+
+// offer sends a submission until a node answers it.
+func (h *Host) offer(ctx context.Context, program Program, tools *Toolset, tries *tries) (wire.State, error) {
 	if err := guarded(func() (err error) {
 		tools, err = h.toolsFor(ctx, tools, program.Conversation, program.Scope)
 		return err
 	}); err != nil {
-		return state, false, err
+		return wire.State{}, err
 	}
 	submit := wire.Submit{
 		ID: program.ID,
@@ -124,12 +164,12 @@ func (h *Host) offer(ctx context.Context, program Program, tools *Toolset) (stat
 		}
 		submit.Host = h.identity()
 		state, err := h.try(ctx, timeout+time.Duration(size>>20)*h.timing.try/2, wire.OpSubmit, &submit)
-		if code := codeOf(err); code == wire.CodeUnavailable || code == "" && !errors.Is(err, nats.ErrNoResponders) {
-			inDoubt = true
+		if err != nil {
+			tries.note(err)
 		}
 		return state, err
 	}
-	state, err = h.retry(ctx, func(ctx context.Context, timeout time.Duration) (wire.State, error) {
+	return h.retry(ctx, func(ctx context.Context, timeout time.Duration) (wire.State, error) {
 		state, err := send(ctx, timeout)
 		if codeOf(err) == wire.CodeNeedCatalog && submit.Catalog == nil {
 			submit.Catalog = tools.catalog.Bytes()
@@ -137,7 +177,6 @@ func (h *Host) offer(ctx context.Context, program Program, tools *Toolset) (stat
 		}
 		return state, err
 	})
-	return state, inDoubt, err
 }
 
 func (h *Host) refused(id string, cause error) Result {
@@ -146,9 +185,5 @@ func (h *Host) refused(id string, cause error) Result {
 
 func (h *Host) internal(cause error, info ErrorInfo) Result {
 	h.report(cause, info)
-	return Result{ID: info.Run, Status: events.StatusInternal, Text: h.internalText()}
-}
-
-func (h *Host) internalText() string {
-	return h.config.ToolName + " failed with an internal error. The program may not have run."
+	return Result{ID: info.Run, Status: events.StatusInternal, Text: h.config.ToolName + " failed with an internal error. The program may not have run."}
 }

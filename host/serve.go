@@ -86,6 +86,9 @@ func (s *service) start(verdict hostcalls.Verdict) (_ *waiter, started bool) {
 		return calls.Checked(now, s.attempt, verdict, served)
 	})
 	s.host.send(work.Replies)
+	if work.Fault != nil {
+		s.report(work.Fault)
+	}
 	return waiter, work.Start != nil
 }
 
@@ -98,6 +101,10 @@ func (s *service) run(waiter *waiter) {
 		})
 		s.host.send(work.Replies)
 	}()
+	finished := func(bool) {}
+	if waiter != nil && s.call.Effect {
+		finished = waiter.effects.add(s.call)
+	}
 	handler := s.grant.Run
 	if s.recovering() {
 		handler, waiter = s.grant.Recover, nil
@@ -109,6 +116,9 @@ func (s *service) run(waiter *waiter) {
 		ending, answer = s.failed(err)
 	} else {
 		ending, answer = hostcalls.Answered, s.answer(output)
+	}
+	if ending == hostcalls.Answered || ending == hostcalls.Failed && answer.Error != nil {
+		finished(err != nil)
 	}
 }
 

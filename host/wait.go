@@ -12,6 +12,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/internal/protocol/hostcalls"
 	"github.com/fabricfleet/fabric/internal/protocol/wire"
 )
 
@@ -33,6 +34,7 @@ type waiter struct {
 	subscription  *nats.Subscription
 	announcements chan *nats.Msg
 	state         wire.State
+	effects       effectList
 
 	progress          chan Progress
 	started, finished atomic.Int64
@@ -112,7 +114,38 @@ func (w *waiter) conclude() Result {
 	case cause != nil && !errors.Is(cause, ErrClosed):
 		h.report(cause, w.info())
 	}
-	return h.result(w.id, w.state)
+	result := h.result(w.id, w.state)
+	if rewound := w.rewoundText(); rewound != "" {
+		result.Text += rewound + w.effects.String()
+	} else if result.Hash == "" && result.Status != events.StatusWaiting {
+		result = w.withEffects(result)
+	}
+	return result
+}
+
+// withEffects adds what the model must know to a result that no journal holds.
+func (w *waiter) withEffects(result Result) Result {
+	if !result.Status.Ended() {
+		result.Text += " Calls that it had started may have run, and it may yet go on. Do not send the program again."
+	}
+	result.Text += w.effects.String()
+	return result
+}
+
+// rewoundText warns that a run's outcome leaves effects out, if its journal went back.
+func (w *waiter) rewoundText() string {
+	var effects int
+	var rewound bool
+	var fault error
+	w.host.memory.use(func(calls *hostcalls.Memory) { effects, rewound, fault = calls.Rewound(w.id, w.state.Status) })
+	if fault != nil {
+		w.host.report(fault, w.info())
+	}
+	if !rewound {
+		return ""
+	}
+	return fmt.Sprintf("\nThe fleet has lost part of this run's journal, so effects may have run that are not listed above. "+
+		"This host has started %d under the run's ID. Check them before you repeat any.", effects)
 }
 
 // withdraw deals with a caller whose context has ended. The run exists, or may.
@@ -123,7 +156,7 @@ func (w *waiter) withdraw(ctx context.Context, mayExist bool) Result {
 		return cancelled
 	}
 	if w.leaveRunning {
-		return h.result(w.id, wire.State{Status: events.StatusRunning})
+		return w.withEffects(h.result(w.id, wire.State{Status: events.StatusRunning}))
 	}
 
 	h.runs.set(w, stageCancelling)
@@ -147,7 +180,7 @@ func (w *waiter) withdraw(ctx context.Context, mayExist bool) Result {
 		h.report(fmt.Errorf("cancelling the run: %w", err), w.info())
 	}
 	cancelled.Text = h.config.ToolName + " was cancelled, and its outcome is not known yet. Calls that it had started may have run."
-	return cancelled
+	return w.withEffects(cancelled)
 }
 
 // follow keeps w.state current until the run ends, ctx ends or the host closes.
@@ -201,15 +234,12 @@ func (w *waiter) follow(ctx context.Context, untilWaiting bool) {
 // outcome whose announcement was lost.
 func (w *waiter) attachAgain(ctx context.Context, timeout time.Duration, states chan<- wire.State) {
 	h := w.host
-	if !h.conn.IsConnected() {
-		return // It would be sent late, with an old clock.
-	}
 	state, err := h.try(ctx, timeout, wire.OpAttach, wire.Attach{ID: w.id, Host: h.identity(), Again: true})
 	switch code := codeOf(err); {
 	case code == wire.CodePurged:
 		state = wire.State{Status: events.StatusCancelled, Text: h.config.ToolName + " was cancelled and its record was purged. Calls that it had started may have run."}
 	case code == wire.CodeNotFound:
-		state = wire.State{Status: events.StatusInternal, Text: h.internalText(), Fault: "the fleet no longer has the run that it acknowledged"}
+		state = wire.State{Status: events.StatusInternal, Text: h.config.ToolName + " failed with an internal error: the fleet no longer has its journal. Calls that it had started may have run.", Fault: "the fleet no longer has the run that it acknowledged"}
 	case err != nil:
 		return
 	}

@@ -227,6 +227,9 @@ func (s *stage) send(node string, given fields, pad int) {
 	for name, value := range given {
 		call[name] = value
 	}
+	if given["key"] != nil && given["call"] == nil {
+		call["call"] = json.Number(strings.Trim(string(given["key"]), `"k`))
+	}
 	if name, timed := given["startBy"]; timed {
 		call["effect"], call["startBy"] = true, s.deadlines[strings.Trim(string(name), `"`)]
 	}

@@ -15,6 +15,16 @@
 // Memory is full and must drop a call early, it answers "unknown" for every
 // attempt that could have been that call's.
 //
+// # A journal that goes back
+//
+// All that relies on the journal keeping what it has stored. So the Memory also
+// keeps a history of each run, for as long as the run lives and an hour after:
+// which call numbers were repeatable, and which were effects that started. In a
+// sound journal a number means one call for good. If a number that started comes
+// again, or an earlier one changes its kind, the journal has gone back or has
+// begun afresh. From then on every new effect of that run is answered "unknown",
+// which ends it, since the same payment may now have another number.
+//
 // # Driving it
 //
 // Give every wire.Call to Receive. If the Work names an attempt to check, run the

@@ -89,6 +89,8 @@ func (m *Memory) confirm(r *record) {
 
 // Tick forgets what may be forgotten, and then what must be.
 func (m *Memory) Tick(now int64) {
+	m.now = now
+	m.forgetHistories(now)
 	for _, r := range m.calls { // The order does not matter.
 		if r.startBy <= now && !r.active() && (r.result == nil || r.confirmed) {
 			m.forget(r)

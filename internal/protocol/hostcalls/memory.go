@@ -21,7 +21,8 @@ type Config struct {
 
 	// These switch a safeguard off, so that a test can show that it notices.
 	// MemoryOff forgets a call that has started whenever it arrives again, and
-	// StartByOff lets an attempt start however late it is.
+	// StartByOff lets an attempt start however late it is. The histories of runs
+	// would make up for either, so both switch those off too.
 	MemoryOff, StartByOff bool
 }
 
@@ -31,6 +32,14 @@ type Memory struct {
 	calls  map[string]*record
 	runs   map[string]*run
 	serial uint64
+
+	histories         map[string]*history
+	historiesTickedAt int64
+	// now is the time of the last Tick.
+	now int64
+	// silent holds runs with a history that are to be asked about.
+	silent []string
+
 	// horizon is the latest start-by of a call that was forgotten unconfirmed.
 	horizon                    int64
 	active, unconfirmed, bytes int
@@ -41,7 +50,7 @@ type Memory struct {
 func New(config Config) *Memory {
 	config.MaxCalls = cmp.Or(config.MaxCalls, 1<<20)
 	config.MaxBytes = cmp.Or(config.MaxBytes, 1<<30)
-	return &Memory{config: config, calls: map[string]*record{}, runs: map[string]*run{}, horizon: math.MinInt64}
+	return &Memory{config: config, calls: map[string]*record{}, runs: map[string]*run{}, histories: map[string]*history{}, horizon: math.MinInt64}
 }
 
 // Stats counts what a Memory holds.
@@ -68,9 +77,23 @@ func (m *Memory) Receive(now int64, call *wire.Call, subject string, served bool
 		return Work{}
 	}
 	from := asker{subject, call.Attempt}
-	say := func(answer wire.Answer) Work { return Work{Replies: []Reply{from.reply(call.Key, answer)}} }
 	late := call.Effect && m.tooLate(now, call.StartBy)
+	h := m.historyOf(now, call)
+	var refused bool
+	var fault error
+	if r := m.calls[call.Key]; h != nil && (r == nil || r.started == nil || !r.effect) {
+		refused, fault = h.observe(call, late)
+	}
+	if refused {
+		return Work{Replies: []Reply{from.reply(call.Key, wire.Answer{Fate: wire.FateUnknown})}, Fault: fault}
+	}
+	work := m.receive(now, call, from, h, late, served)
+	work.Fault = cmp.Or(work.Fault, fault)
+	return work
+}
 
+func (m *Memory) receive(now int64, call *wire.Call, from asker, h *history, late, served bool) Work {
+	say := func(answer wire.Answer) Work { return Work{Replies: []Reply{from.reply(call.Key, answer)}} }
 	r := m.calls[call.Key]
 	if r != nil && r.started != nil && call.Mode == wire.ModeRun && m.config.MemoryOff {
 		m.forget(r)
@@ -92,7 +115,9 @@ func (m *Memory) Receive(now int64, call *wire.Call, subject string, served bool
 		digest := digestOf(call)
 		if r.digest != digest && r.digest != [sha256.Size]byte{} {
 			work := say(Failure(HostCallFailed))
-			work.Fault = errKeyReused
+			if work.Fault = errKeyReused; r.effect {
+				work.Fault = errors.Join(errKeyReused, h.rewind())
+			}
 			return work
 		}
 		r.digest = digest
@@ -121,7 +146,7 @@ func (m *Memory) Receive(now int64, call *wire.Call, subject string, served bool
 	if fresh {
 		a = &Attempt{
 			Key: r.key, Number: call.Attempt, SkipHooks: r.hooksPassed,
-			record: r, startBy: call.StartBy, effect: call.Effect, recovery: call.Mode == wire.ModeRecover,
+			record: r, history: h, call: call.Number, startBy: call.StartBy, effect: call.Effect, recovery: call.Mode == wire.ModeRecover,
 		}
 		r.attempts = append(r.attempts, a)
 	}
@@ -167,11 +192,23 @@ func (m *Memory) Checked(now int64, a *Attempt, verdict Verdict, served bool) Wo
 		r.hooksPassed, r.startBy = true, max(r.startBy, now+hooksPassedMS)
 		answer.Fate = wire.FateNotStarted
 	default:
-		r.started, a.recoverable = a, verdict.Recoverable
-		return Work{Start: a}
+		return m.start(a, verdict)
 	}
 	m.deactivate(a)
 	return m.refuse(a, answer)
+}
+
+func (m *Memory) start(a *Attempt, verdict Verdict) Work {
+	if a.effect && a.history != nil {
+		if allowed, fault := a.history.start(a.call); !allowed {
+			m.deactivate(a)
+			work := m.refuse(a, wire.Answer{Fate: wire.FateUnknown})
+			work.Fault = fault
+			return work
+		}
+	}
+	a.record.started, a.recoverable = a, verdict.Recoverable
+	return Work{Start: a}
 }
 
 // Finished takes the ending of an attempt that started, with the "done" answer

@@ -38,6 +38,8 @@ type Attempt struct {
 	SkipHooks bool
 
 	record      *record
+	history     *history // Nil if none is kept.
+	call        int
 	startBy     int64
 	effect      bool
 	recovery    bool

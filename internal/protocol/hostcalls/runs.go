@@ -48,6 +48,9 @@ func (m *Memory) QuietRuns(now int64) Work {
 		run.quietMS = min(2*run.quietMS, lastQuietMS)
 		run.askAt = now + run.quietMS
 	}
+	for len(due) < maxQueries && len(m.silent) > 0 {
+		due, m.silent = append(due, Query{m.silent[0], m.serial}), m.silent[1:]
+	}
 	return Work{Queries: due}
 }
 
@@ -56,9 +59,11 @@ func (m *Memory) Heard(now int64, query Query, state wire.State) Work {
 	records := m.recordsOf(query)
 	switch {
 	case state.Status.Ended(), state.Error != nil && state.Error.Code == wire.CodePurged:
+		m.endHistory(query.Run)
 		return m.end(records)
 	case state.Error != nil && state.Error.Code == wire.CodeNotFound:
 		// Nothing was confirmed, so the calls are forgotten in the way that claims nothing of them.
+		m.endHistory(query.Run)
 		work := signalEnd(records)
 		for _, r := range records {
 			if !r.active() && r.startBy <= now {
@@ -71,7 +76,10 @@ func (m *Memory) Heard(now int64, query Query, state wire.State) Work {
 }
 
 // EndRun takes the news that a run's outcome is stored, which confirms all its calls.
-func (m *Memory) EndRun(id string) Work { return m.end(m.recordsOf(Query{id, m.serial})) }
+func (m *Memory) EndRun(id string) Work {
+	m.endHistory(id)
+	return m.end(m.recordsOf(Query{id, m.serial}))
+}
 
 // LeaveRun signals the calls of a run that nobody here waits for. Their results
 // are kept, since the journal may still ask for them.

@@ -107,6 +107,9 @@ func (c *Courier) Request(ctx context.Context, tenant, subject string, v, out an
 		return err
 	}
 	reply, err := c.roundTrip(ctx, tenant, msg)
+	if IsParcel(msg) {
+		c.parcels.withdraw(ParcelID(msg))
+	}
 	if err != nil {
 		return err
 	}

@@ -185,6 +185,16 @@ func (p *parcels) part(source string, offset, size int) []byte {
 	return held.data[offset:end]
 }
 
+// withdraw takes back the announcement of a request that is over. A receiver that
+// refused it never fetches it, and one that is late should not.
+func (p *parcels) withdraw(source string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if held := p.bySource[source]; held != nil && held.announced == 1 {
+		p.drop(source, held)
+	}
+}
+
 func (p *parcels) drop(source string, held *parcel) {
 	if p.bySource[source] != held {
 		return

@@ -8,7 +8,7 @@ export type { Decision, Definition, Stats } from "./host/host.js";
 export { parseInput } from "./host/program.js";
 export type { Program, Progress, RunOptions } from "./host/program.js";
 export type { Result } from "./host/result.js";
-export { Output } from "./host/tool.js";
+export { defineTool, Output } from "./host/tool.js";
 export type { Call, Hook, Provider, Tool } from "./host/tool.js";
 export type { Toolset } from "./host/toolset.js";
 export type { Image, Pending, Status } from "./wire/messages.js";

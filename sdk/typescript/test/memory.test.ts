@@ -49,7 +49,7 @@ class Schedule {
   }
 
   #intend(key: string, attempt: number): void {
-    const call = { key, attempt, run: "r", call: 1, name: "pay", args: {}, effect: true, startBy: this.#now + 10 };
+    const call = { key, attempt, run: "r", call: key.charCodeAt(0), name: "pay", args: {}, effect: true, startBy: this.#now + 10 };
     this.#latest.set(key, call);
     this.#sent.push(call);
     if (this.#random(3) === 0) this.#sent.push({ ...call, mode: "revoke", args: null });
@@ -115,6 +115,21 @@ test("no schedule starts an effect twice, late or after a firm answer, and nothi
     starts += schedule.started.size;
   }
   assert.ok(starts > 500, `the schedules started only ${starts} effects`);
+});
+
+test("a run's history lasts while it lives, and an hour after", () => {
+  let now = 1;
+  const faults: string[] = [];
+  const memory = new Memory(() => now, undefined, (_, run) => faults.push(run));
+  const starts = (key: string): boolean => {
+    const { attempt } = memory.ask({ key, run: "r", call: 40, name: "pay", args: {}, effect: true, attempt: 1, startBy: now + 10 }, "node", true);
+    return attempt !== undefined && memory.start(attempt, true) === undefined;
+  };
+  const after = (minutes: number): string[] => ((now += minutes * 60_000), memory.histories.sweep());
+  assert.equal(starts("a"), true);
+  assert.deepEqual([after(59), after(2), after(600), starts("b")], [[], ["r"], ["r"], false]);
+  memory.histories.end("r");
+  assert.deepEqual([after(59), starts("c"), after(2), starts("d"), faults], [[], false, [], true, ["r"]]);
 });
 
 test("the clock counts time spent suspended, and ignores a wall clock that is set back", () => {

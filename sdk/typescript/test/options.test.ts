@@ -15,7 +15,7 @@ test("the defaults, and the engine of a stock node", () => {
     name: "pi-fabric", toolName: "fabric_exec", timeoutMs: 30000, memoryLimitBytes: 67108864,
     maxLogChars: 20000, maxResultChars: 40000, maxArgumentBytes: 262144, sectionTokenBudget: 3000,
   });
-  const stock = /^const Stock = "(.+)"/m.exec(readFileSync(join(REPOSITORY, "internal", "engine", "engine.go"), "utf8"))?.[1];
+  const stock = /^const Stock = "(.+)"/m.exec(readFileSync(join(REPOSITORY, "internal", "support", "engine", "engine.go"), "utf8"))?.[1];
   assert.deepEqual([FABRIC_DURABLE_ENGINE, ENGINE], [stock, stock], "run go generate ./kernel/quickjs");
 });
 

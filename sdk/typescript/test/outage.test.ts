@@ -113,6 +113,53 @@ test("a cancel that no node confirms keeps the run's results, and starts no more
   assert.deepEqual([charges, errors], [1, ["cancelling the run: no"]]);
 });
 
+/** Makes the fifteen seconds of a request's retries end when the returned function is called. */
+function holdPatience(t: TestContext): () => void {
+  const { setTimeout: real } = globalThis;
+  let expire = (): void => {};
+  t.mock.method(globalThis, "setTimeout", (callback: () => void, ms: number) => {
+    if (ms === 15_000) expire = callback;
+    return ms >= 2000 ? real(() => {}, 0) : real(callback, ms);
+  });
+  return () => expire();
+}
+
+const BUSY = { error: { code: "busy", message: "" } };
+const CERTAIN = "refused fabric_exec did not run the program: the fleet is overloaded; send it again later";
+const UNCERTAIN = "internal fabric_exec was not acknowledged in time, because the fleet is overloaded. The program may not have run.";
+
+for (const [what, first, status, text] of [
+  ["did not run, if no run has its ID", BUSY, { error: { code: "not-found", message: "" } }, CERTAIN],
+  ["may have run, if a run has its ID", BUSY, RUNNING, UNCERTAIN],
+  ["may have run, if a try was left in doubt", { error: { code: "unavailable", message: "" } }, undefined, UNCERTAIN],
+] as const) {
+  test(`a submission that overload kept out ${what}`, async (t) => {
+    const { host, take } = await stage(t);
+    const losePatience = holdPatience(t);
+    const result = host.run({ id: "r", code: "1" }).then(({ status, text }) => `${status} ${text}`);
+    await take("submit", first);
+    await take("submit", BUSY);
+    await take("submit", BUSY);
+    losePatience();
+    if (status) await take("status", status);
+    assert.equal(await result, text);
+  });
+}
+
+test("when the connection closes for good, the model reads which effects have run", async (t) => {
+  const { host, nats, take, send } = await stage(t, { tools: [{ name: "pay", run: () => "paid" }] });
+  const result = host.run({ id: "r", code: "1" });
+  await take("submit", RUNNING);
+  const startBy = (await send("ping", {})).clock + 600_000;
+  await send("call", { key: "k1", run: "r", call: 1, name: "pay", args: { cents: 5 }, effect: true, attempt: 1, startBy });
+  await nats.close();
+  assert.deepEqual((await result).text.split("\n"), [
+    `fabric_exec has not finished. The run's ID is "r". Calls that it had started may have run, and it may yet go on. Do not send the program again.`,
+    "Effects that this host started:",
+    `  pay({"cents":5}): ok`,
+  ]);
+});
+
 for (const [code, status] of [["purged", "cancelled"], ["not-found", "internal"]]) {
   test(`a run that is ${code} during the wait ends it`, async (t) => {
     const { host, take } = await stage(t);

@@ -101,7 +101,7 @@ class Stage {
   }
 
   async #send(node: string, given: Fields, pad?: number): Promise<void> {
-    const call: Fields = { key: "k1", run: "r1", call: 1, attempt: 1, args: given.mode === "revoke" ? null : {}, ...given };
+    const call: Fields = { key: "k1", run: "r1", call: Number(given.key?.slice(1) ?? 1), attempt: 1, args: given.mode === "revoke" ? null : {}, ...given };
     if (given.startBy) Object.assign(call, { effect: true, startBy: this.#deadlines[given.startBy] });
     if (pad) call.args = { ...call.args, pad: "x".repeat(pad) };
     const { instance } = this.#host;

@@ -34,7 +34,7 @@ async function sha256(text: string): Promise<string> {
 }
 
 for (const vector of shared<Vector[]>("vectors.json")) {
-  test(`O2 T5 same as Go: ${vector.name}`, async () => {
+  test(`same as Go: ${vector.name}`, async () => {
     const want = golden.results[vector.name];
     assert.ok(want);
     if (want.error !== undefined) {
@@ -50,7 +50,7 @@ for (const vector of shared<Vector[]>("vectors.json")) {
   });
 }
 
-test("T1 the reference cases give the same section as in Go", async () => {
+test("the reference cases give the same section as in Go", async () => {
   const got: Record<string, string> = {};
   for (const { name, tools } of shared<{ cases: Required<Vector>[] }>("declarations.json").cases) {
     got[name] = await sha256(new Catalog(tools.filter((tool) => tool.name !== "")).render({ tokenBudget: 1 << 20 }));
@@ -58,12 +58,12 @@ test("T1 the reference cases give the same section as in Go", async () => {
   assert.deepEqual(got, golden.reference);
 });
 
-test("P1 the tool's definition is the same as in Go", () => {
+test("the tool's definition is the same as in Go", () => {
   assert.equal(toolDescription("run_code"), golden.toolDescription);
   assert.equal(JSON.stringify(toolInputSchema()), golden.toolInputSchema);
 });
 
-test("P3 S1 lookup", () => {
+test("a lookup finds only what is granted", () => {
   const tools = ["get-user", "get_user", "a.b", "a-b"].map((name) => ({ name }));
   const catalog = new Catalog(tools, [{ name: "notes", actions: [{ name: "add" }] }]);
   assert.deepEqual(
@@ -73,7 +73,7 @@ test("P3 S1 lookup", () => {
   assert.deepEqual(["notes.add", "notes.toString"].map((ref) => catalog.action(ref)?.name), ["add", undefined]);
 });
 
-test("O2 faults that only JavaScript can have", () => {
+test("faults that only JavaScript can have", () => {
   const cycle: Record<string, unknown> = {};
   cycle.self = cycle;
   const faults: [unknown, RegExp][] = [

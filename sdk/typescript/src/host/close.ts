@@ -31,7 +31,7 @@ export async function close(instance: Instance, graceMs: number): Promise<void> 
     await until(STOP_GRACE_MS, idle);
   }
   if (busy) instance.lastLeft = clock();
-  await until(Math.min(graceMs, CONFIRM_GRACE_MS), () => !connection.connected || !memory.records.all().some(({ owed }) => owed));
+  await until(Math.min(graceMs, CONFIRM_GRACE_MS), () => !connection.connected || !memory.records.all().some(({ unconfirmed }) => unconfirmed));
   await until(STOP_GRACE_MS, () => instance.lastLeft === 0 || clock() - Math.max(instance.lastLeft, instance.lastCall) >= QUIET_BEFORE_GOODBYE_MS);
 
   await sayGoodbye(instance);

@@ -110,11 +110,11 @@ export class Inbox {
     this.#lost++;
   }
 
-  /** Runs only while something is remembered, so that an idle host holds no timer. */
+  /** Runs only while a call is remembered or a run may live, so that an idle host holds no timer. */
   async #sweep(): Promise<void> {
     const { memory, alive } = this.#instance;
     this.#sweeping = true;
-    while (memory.records.size > 0 && !alive.ended) {
+    while ((memory.records.size > 0 || memory.histories.pending) && !alive.ended) {
       await sleep(SWEEP_MS, alive);
       memory.records.sweep();
       if (!this.#asking) void this.#askAboutQuietRuns();
@@ -126,16 +126,19 @@ export class Inbox {
   async #askAboutQuietRuns(): Promise<void> {
     const { memory, alive } = this.#instance;
     this.#asking = true;
-    for (const id of memory.records.quietRuns()) {
+    for (const id of new Set([...memory.records.quietRuns(), ...memory.histories.sweep()])) {
       const records = memory.records.ofRun(id);
       try {
         const { status } = await tryOnce(this.#instance, "status", JSON.stringify({ id }), TRY_MS, alive);
-        if (hasEnded(status)) memory.records.end(records);
+        if (!hasEnded(status)) continue;
+        memory.records.end(records);
       } catch (thrown) {
         const code = codeOf(asError(thrown));
         if (code === "purged") memory.records.end(records);
-        if (code === "not-found") memory.records.disown(records);
+        else if (code === "not-found") memory.records.disown(records);
+        else continue;
       }
+      memory.histories.end(id);
     }
     this.#asking = false;
   }

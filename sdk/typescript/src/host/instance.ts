@@ -14,7 +14,7 @@ import type { Toolset } from "./toolset.js";
 export class Instance {
   readonly id = crypto.randomUUID();
   readonly clock = startClock();
-  readonly memory = new Memory(this.clock);
+  readonly memory = new Memory(this.clock, undefined, (fault, run, conversation) => this.report(fault, { conversation, run }));
   readonly nats: NatsConnection;
   readonly setup: Setup;
   readonly box: string;

@@ -2,12 +2,13 @@ import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex } from "@noble/hashes/utils.js";
 import { encode, jsonOf } from "../wire/bytes.js";
 import type { Answer, CallMessage } from "../wire/messages.js";
+import { Histories, type OnRewind } from "./history.js";
 import { failure, HOST_CALL_FAILED } from "./output.js";
 import type { Attempt, CallRecord, Reply } from "./record.js";
 import { Records, type Room } from "./records.js";
 
 /** How long hooks that passed too late count for the next attempt. */
-const CLEARANCE_MS = 10_000;
+const HOOKS_PASSED_MS = 10_000;
 
 /** Why a call's signal aborted, if a node took the call back. */
 export class Revoked extends Error {
@@ -30,15 +31,17 @@ export interface Ruling {
  */
 export class Memory {
   readonly records: Records;
+  readonly histories: Histories;
   /** Counts the attempts that are being worked on. */
   working = 0;
   /** Once this is set, nothing more starts. */
   closing = false;
   readonly #clock: () => number;
 
-  constructor(clock: () => number, room?: Room) {
+  constructor(clock: () => number, room?: Room, onRewind: OnRewind = () => {}) {
     this.#clock = clock;
     this.records = new Records(clock, room);
+    this.histories = new Histories(clock, onRewind);
   }
 
   ask(call: CallMessage, subject: string, served: boolean): Ruling {
@@ -48,6 +51,8 @@ export class Memory {
     const startBy = call.effect ? (call.startBy ?? 0) : Infinity;
 
     let record = this.records.get(call.key);
+    const history = this.histories.of(call);
+    if (!(record?.started && record.effect) && history?.forbids(call, startBy <= now)) return say({ fate: "unknown" });
     if (!record && startBy <= this.records.horizon) return say({ fate: "unknown" });
     if (!record && startBy <= now) return say({ fate: "not-started" });
     record ??= this.records.add(call.key, call.run);
@@ -58,6 +63,7 @@ export class Memory {
     if (content !== undefined) {
       const digest = bytesToHex(sha256(encode(content)));
       if ((record.digest ??= digest) !== digest) {
+        if (record.effect) history?.rewind();
         return { ...say(failure(HOST_CALL_FAILED)), fault: new Error("a call's key came again with another name or other arguments") };
       }
     }
@@ -66,22 +72,22 @@ export class Memory {
 
     if (record.result) return say(record.result);
     if (record.started) {
-      record.owe(asker);
+      record.addAsker(asker);
       if (call.mode === "revoke") record.started.work?.abort(new Revoked());
       return say({ fate: "running" });
     }
 
     const known = record.attempts.find(({ number }) => number === call.attempt);
     if (!known && startBy <= record.horizon) return say({ fate: "unknown" });
-    const attempt = known ?? { record, number: call.attempt, startBy, cleared: record.cleared };
+    const attempt = known ?? { record, number: call.attempt, call: call.call, history: call.effect ? history : undefined, startBy, skipHooks: record.hooksPassed };
     if (!known) record.attempts.push(attempt);
-    record.owe(asker);
+    record.addAsker(asker);
 
     if (known?.refusal) return { replies: this.#refuse(attempt, known.refusal) };
     if (call.mode === "revoke" || (!known && startBy <= now)) return { replies: this.#refuse(attempt, { fate: "not-started" }) };
     if (known) return say({ fate: "running" });
     if (!served || this.closing) return { replies: this.#refuse(attempt, { fate: "unserved" }) };
-    record.cleared = false;
+    record.hooksPassed = false;
     return this.#begin(attempt);
   }
 
@@ -93,10 +99,11 @@ export class Memory {
     const now = this.#clock();
     if (attempt.startBy <= now) {
       // The next attempt skips the hooks, or slow ones would never let the call start.
-      record.cleared = true;
-      record.startBy = Math.max(record.startBy, now + CLEARANCE_MS);
+      record.hooksPassed = true;
+      record.startBy = Math.max(record.startBy, now + HOOKS_PASSED_MS);
       return this.#refuse(attempt, { fate: "not-started" });
     }
+    if (attempt.history?.start(attempt.call) === false) return this.#refuse(attempt, { fate: "unknown" });
     record.started = attempt;
     return undefined;
   }

@@ -1,4 +1,5 @@
 import type { Answer } from "../wire/messages.js";
+import type { History } from "./history.js";
 
 /** Bounds the nodes that are owed one call's answer. */
 const MAX_ASKERS = 8;
@@ -18,10 +19,14 @@ export interface Reply extends Asker {
 export interface Attempt {
   readonly record: CallRecord;
   readonly number: number;
+  /** The call's number in its run. */
+  readonly call: number;
+  /** That of the run, if the call is an effect. */
+  readonly history: History | undefined;
   /** When it may no longer start: Infinity for any but an effect. */
   readonly startBy: number;
   /** It need not go through the hooks. */
-  readonly cleared: boolean;
+  readonly skipHooks: boolean;
   refusal?: Answer;
   /** Set while it is being worked on. */
   work?: AbortController | undefined;
@@ -43,7 +48,7 @@ export class CallRecord {
   result: Answer | undefined;
   confirmed = false;
   /** Set once the hooks passed too late for their attempt. */
-  cleared = false;
+  hooksPassed = false;
   #askers: Asker[] = [];
 
   constructor(key: string, run: string, horizon: number) {
@@ -58,7 +63,7 @@ export class CallRecord {
   }
 
   /** Whether it has a result that the journal may not hold yet. */
-  get owed(): boolean {
+  get unconfirmed(): boolean {
     return this.result?.fate === "done" && !this.confirmed;
   }
 
@@ -68,7 +73,7 @@ export class CallRecord {
   }
 
   /** Notes who is to get the next answer. The newest asker may be a node that has lost the run, so earlier ones are kept. */
-  owe(asker: Asker): void {
+  addAsker(asker: Asker): void {
     if (this.#askers.some(({ subject, attempt }) => subject === asker.subject && attempt === asker.attempt)) return;
     if (this.#askers.push(asker) > MAX_ASKERS) this.#askers.shift();
   }

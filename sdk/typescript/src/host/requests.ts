@@ -1,6 +1,6 @@
 import { asError, sleep, Stop, Timeout } from "../stop.js";
 import { quote } from "../wire/bytes.js";
-import { Forbidden } from "../wire/connection.js";
+import { Disconnected, Forbidden } from "../wire/connection.js";
 import { Malformed, type State } from "../wire/messages.js";
 import { apiSubject, checkId, type Operation } from "../wire/subjects.js";
 import { NotFoundError, UnavailableError } from "./errors.js";
@@ -11,6 +11,8 @@ export const ACKNOWLEDGE_MS = 15_000;
 /** Bounds the first try, which is short since a node may have died holding the request. */
 export const TRY_MS = 2000;
 const FIRST_BACKOFF_MS = 10;
+/** Keeps a crowd that was turned away from coming straight back. */
+const FIRST_BUSY_BACKOFF_MS = 100;
 const LAST_BACKOFF_MS = 1000;
 
 /** A node's refusal of a request. */
@@ -30,6 +32,8 @@ export function codeOf(error: unknown): string | undefined {
 /** Sends a request once. A reconnection ends the try, since the request or its reply was probably lost. */
 export async function exchange<T>(instance: Instance, operation: Operation, json: string, timeoutMs: number, stop: Stop): Promise<T> {
   const { courier, connection, setup } = instance;
+  // The client might keep the request, and send it after the caller was told that it failed.
+  if (!connection.connected) throw new Disconnected("the connection to NATS is down");
   const subject = apiSubject(setup.tenant, operation);
   const reply = await Stop.within(timeoutMs, stop, connection.link).during((limit) => courier.request<T & Pick<State, "error">>(subject, json, limit));
   if (reply.error) throw new NodeError(reply.error);
@@ -46,19 +50,24 @@ export async function tryOnce(instance: Instance, operation: Operation, json: st
 export type Try<T> = (timeoutMs: number, stop: Stop) => Promise<T>;
 
 /** Repeats a try until it succeeds, fails for good, or `patienceMs` has passed. */
-export function retry<T>(instance: Instance, caller: Stop, patienceMs: number, once: Try<T>): Promise<T> {
-  return Stop.within(patienceMs, caller, instance.open).during(async (stop) => {
+export async function retry<T>(instance: Instance, caller: Stop, patienceMs: number, once: Try<T>): Promise<T> {
+  const wanted = Stop.within(Infinity, caller, instance.open);
+  const patience = Stop.within(patienceMs, wanted);
+  return wanted.during(async () => {
     let last: Error | undefined;
     let timeoutMs = TRY_MS;
-    for (let backoff = FIRST_BACKOFF_MS; !stop.ended; backoff = Math.min(2 * backoff, LAST_BACKOFF_MS)) {
+    for (let backoff = FIRST_BACKOFF_MS; !patience.ended; backoff = Math.min(2 * backoff, LAST_BACKOFF_MS)) {
+      // After "busy" the fleet is answering, and a try that was cut short would leave a doubt.
+      const limit = codeOf(last) === "busy" ? wanted : patience;
       try {
-        return await once(timeoutMs, stop);
+        return await once(timeoutMs, limit);
       } catch (thrown) {
         if (!retriable(thrown)) throw thrown;
-        if (!last || !stop.ended) last = asError(thrown);
+        if (!last || !limit.ended) last = asError(thrown);
         if (thrown instanceof Timeout) timeoutMs = Math.min(timeoutMs + TRY_MS / 2, ACKNOWLEDGE_MS); // The fleet may only be slow.
+        if (codeOf(thrown) === "busy") backoff = Math.max(backoff, FIRST_BUSY_BACKOFF_MS);
       }
-      await sleep((backoff * (1 + Math.random())) / 2, stop);
+      await sleep((backoff * (1 + Math.random())) / 2, patience);
     }
     throw caller.cause ?? instance.open.cause ?? new UnavailableError(`no node took the request in ${patienceMs / 1000} s: ${last?.message}`, { cause: last });
   });

@@ -1,8 +1,7 @@
-import { jsonOf } from "../wire/bytes.js";
 import { hasEnded, type Image, type Pending, type RecordedDecision, type State, type Status } from "../wire/messages.js";
+import { spellCall } from "./effects.js";
 
 const MAX_LISTED_CALLS = 20;
-const MAX_LISTED_ARGUMENT_CHARS = 200;
 
 /** Says where a run stands. Once `ended`, it is the run's outcome. */
 export interface Result {
@@ -39,11 +38,7 @@ export function internalText(toolName: string): string {
 }
 
 function waitingText(toolName: string, id: string, pending: readonly Pending[]): string {
-  const lines = pending.slice(0, MAX_LISTED_CALLS).map(({ name, args }) => {
-    const json = jsonOf(args) ?? "…";
-    const start = Array.from(json.slice(0, 2 * MAX_LISTED_ARGUMENT_CHARS)).slice(0, MAX_LISTED_ARGUMENT_CHARS).join("");
-    return `  ${name}(${start}${start.length < json.length ? "…" : ""})`;
-  });
+  const lines = pending.slice(0, MAX_LISTED_CALLS).map(({ name, args }) => `  ${spellCall(name, args)}`);
   if (pending.length > lines.length) lines.push(`  and ${pending.length - lines.length} more`);
   return [
     `${toolName} is waiting for approval. These calls have not started:`,

@@ -1,14 +1,27 @@
 import type { CallMessage } from "../wire/messages.js";
-import type { Waiter } from "./waiter.js";
+import type { EffectList } from "./effects.js";
+import type { Call } from "./tool.js";
+import type { Toolset } from "./toolset.js";
 
 /** Bounds the runs that a pool's instance remembers refusing. */
 const MAX_ABANDONED_RUNS = 10_000;
+
+/** A waiter, as its run's calls see it. */
+export interface Recipient {
+  readonly id: string;
+  /** How far it has come, which decides whether it takes the run's calls. An offer awaits a node's reply, which the first call can overtake. */
+  readonly stage: "offered" | "acknowledged" | "cancelling";
+  readonly tools: Toolset | undefined;
+  readonly effects: EffectList;
+  couldBeSourceOf(call: CallMessage): boolean;
+  progress(call: Call, event: "started" | "finished" | "failed"): void;
+}
 
 /** Knows which runs' calls an instance takes. */
 export class ServedRuns {
   readonly #pool: string | undefined;
   /** The newest first. */
-  readonly #waiters = new Map<string, Waiter[]>();
+  readonly #waiters = new Map<string, Recipient[]>();
   /** Runs whose submitter was told of a failure. Outside a pool, a run is served only while it has a waiter. */
   readonly #abandoned = new Set<string>();
 
@@ -20,11 +33,11 @@ export class ServedRuns {
     return this.#waiters.size;
   }
 
-  add(waiter: Waiter): void {
+  add(waiter: Recipient): void {
     this.#waiters.set(waiter.id, [waiter, ...(this.#waiters.get(waiter.id) ?? [])]);
   }
 
-  remove(waiter: Waiter): void {
+  remove(waiter: Recipient): void {
     const others = this.#waiters.get(waiter.id)?.filter((other) => other !== waiter) ?? [];
     if (others.length > 0) this.#waiters.set(waiter.id, others);
     else this.#waiters.delete(waiter.id);
@@ -37,16 +50,16 @@ export class ServedRuns {
     if (this.#abandoned.size > MAX_ABANDONED_RUNS) this.#abandoned.delete(oldest);
   }
 
-  reclaim(id: string): void {
+  resume(id: string): void {
     this.#abandoned.delete(id);
   }
 
   /** Whether this instance takes the call, and for which waiter if any. */
-  serving(call: CallMessage): { served: boolean; waiter?: Waiter | undefined } {
-    let offered: Waiter | undefined;
+  serving(call: CallMessage): { served: boolean; waiter?: Recipient | undefined } {
+    let offered: Recipient | undefined;
     for (const waiter of this.#waiters.get(call.run) ?? []) {
-      if (waiter.claim === "withdrawn") return { served: false };
-      if (waiter.claim === "acknowledged") return { served: true, waiter };
+      if (waiter.stage === "cancelling") return { served: false };
+      if (waiter.stage === "acknowledged") return { served: true, waiter };
       if (waiter.couldBeSourceOf(call)) offered = waiter;
     }
     const pooled = this.#pool !== undefined && call.pool === this.#pool && !this.#abandoned.has(call.run);

@@ -20,6 +20,8 @@ export class Service {
   readonly #message: CallMessage;
   readonly #tools: Toolset | undefined;
   readonly #call: Call;
+  /** What the tool gets, once the checks have passed. */
+  #args: unknown;
 
   constructor(instance: Instance, attempt: Attempt, message: CallMessage, tools: Toolset | undefined) {
     this.#instance = instance;
@@ -53,7 +55,7 @@ export class Service {
 
   async #run(send: (replies: readonly Reply[]) => void): Promise<Answer> {
     const call = this.#call;
-    const grant = await this.#clear();
+    const grant = await this.#check();
     if (call.signal.aborted) return UNSERVED; // A revoke has been answered already.
     if (grant instanceof ApprovalRequest) return { fate: "needs-approval", reason: grant.reason || undefined };
     if (grant instanceof Error) return { ...this.#hidden(grant, HOST_CALL_FAILED), unstarted: true };
@@ -65,21 +67,25 @@ export class Service {
       send(refusals);
       return { fate: "not-started" };
     }
-    const running = (async () => grant.tool.run(call.args, call))();
+    const listed = call.effect ? waiter?.effects.add(call.name, call.args) : undefined;
+    const running = (async () => grant.tool.run(this.#args, call))();
     waiter?.progress(call, "started");
     let returned: unknown;
     try {
       returned = await running;
     } catch (thrown) {
       waiter?.progress(call, "failed");
-      return this.#failed(grant, asError(thrown));
+      const answer = this.#failed(grant, asError(thrown));
+      if (listed && answer.fate === "done") listed.verdict = "failed";
+      return answer;
     }
+    if (listed) listed.verdict = "ok";
     waiter?.progress(call, "finished");
     return answerOf(call, grant.structured, returned);
   }
 
   /** Finds the tool and decides whether the call may start. */
-  async #clear(): Promise<Grant | ApprovalRequest | Error> {
+  async #check(): Promise<Grant | ApprovalRequest | Error> {
     const call = this.#call;
     try {
       const grant = (await this.#instance.toolsFor(this.#tools, call.conversation, call.scope)).grant(call.name, call.action);
@@ -87,9 +93,8 @@ export class Service {
       if (!call.effect && !grant.repeatable) {
         return new Refusal(`${call.name} was repeatable when this run started and no longer is, so it was not called`);
       }
-      const problem = grant.problem(call.args);
-      if (problem !== undefined) return new Refusal(`Invalid arguments for ${call.name}: ${problem}`);
-      if (this.#attempt.cleared) return grant;
+      this.#args = await grant.parse(call.name, call.args);
+      if (this.#attempt.skipHooks) return grant;
 
       const approval = (await this.#askHooks()) ?? (grant.tool.needsApproval ? requireApproval() : undefined);
       return approval && call.approved?.approved !== true ? approval : grant;
@@ -128,19 +133,23 @@ export class Service {
   async #recover(send: (replies: readonly Reply[]) => void): Promise<Answer> {
     const call = this.#call;
     const unknown = (): Answer => (this.#instance.open.cause instanceof ClosedError ? LEFT_TO_RECOVERY : UNKNOWN);
-    const grant = await this.#clear();
+    const grant = await this.#check();
     if (call.signal.aborted) return UNSERVED; // A revoke has been answered already.
     if (grant instanceof Error && !(grant instanceof Refusal)) this.#report(grant);
     if (grant instanceof Error || grant instanceof ApprovalRequest || !grant.tool.recover) return unknown();
 
     // Nothing may be awaited between this check and the recovery's start.
-    const refusals = this.#instance.memory.start(this.#attempt, this.#instance.runs.serving(this.#message).served);
+    const { served, waiter } = this.#instance.runs.serving(this.#message);
+    const refusals = this.#instance.memory.start(this.#attempt, served);
     if (refusals) {
       send(refusals);
       return { fate: "not-started" };
     }
+    const listed = waiter?.effects.add(call.name, call.args);
     try {
-      return answerOf(call, grant.structured, await grant.tool.recover(call.args, call));
+      const returned: unknown = await grant.tool.recover(this.#args, call);
+      if (listed) listed.verdict = "ok";
+      return answerOf(call, grant.structured, returned);
     } catch (thrown) {
       if (thrown instanceof Refusal) return boundedFailure(call, thrown.message);
       if (!(thrown instanceof InterruptedError) && !call.signal.aborted) this.#report(thrown instanceof HostFault ? thrown.cause : thrown);

@@ -1,7 +1,8 @@
 import { asError, type Stop } from "../stop.js";
+import { Disconnected } from "../wire/connection.js";
 import { NoResponders } from "../wire/courier.js";
 import { withField, type State } from "../wire/messages.js";
-import { NotFoundError } from "./errors.js";
+import { NotFoundError, UnavailableError } from "./errors.js";
 import type { Instance } from "./instance.js";
 import { checkProgram, type Program, type RunOptions } from "./program.js";
 import { ACKNOWLEDGE_MS, codeOf, request, retry, tryOnce, TRY_MS, type Try } from "./requests.js";
@@ -39,16 +40,29 @@ export async function submit(instance: Instance, given: Program, options: RunOpt
     if (waiter && caller.ended) return await waiter.withdraw(offer.inDoubt);
     instance.runs.abandon(id);
     instance.report(asError(thrown), { conversation: program.conversation, run: id });
-    return resultOf(toolName, id, { status: "internal", text: internalText(toolName) });
+    let text = internalText(toolName);
+    if (offer.busy && thrown instanceof UnavailableError) {
+      waiter?.leave();
+      if (!offer.inDoubt && (given.id == null || (await isAbsent(instance, id, caller)))) return refused("the fleet is overloaded; send it again later");
+      text = `${toolName} was not acknowledged in time, because the fleet is overloaded. The program may not have run.`;
+    }
+    return resultOf(toolName, id, { status: "internal", text: text + (waiter?.effects.text() ?? "") });
   } finally {
-    if (waiter?.claim !== "acknowledged") waiter?.leave();
+    if (waiter?.stage !== "acknowledged") waiter?.leave();
   }
+}
+
+/** Whether a node says that no run has the ID. An earlier submission may have started one, which "busy" does not rule out. */
+function isAbsent(instance: Instance, id: string, caller: Stop): Promise<boolean> {
+  return request(instance, "status", id, () => ({}), caller, TRY_MS).then(() => false, (thrown) => thrown instanceof NotFoundError);
 }
 
 /** Sends a submission until a node answers it. */
 class Offer {
   /** Whether the run may be stored although no node has said so. */
   inDoubt: boolean;
+  /** Whether a node had no room. */
+  busy = false;
   readonly #instance: Instance;
   readonly #program: Program & { readonly id: string };
   readonly #options: RunOptions;
@@ -76,7 +90,8 @@ class Offer {
         return await tryOnce(instance, "submit", json, timeoutMs + ((json.length >> 20) * TRY_MS) / 2, stop);
       } catch (thrown) {
         const code = codeOf(thrown);
-        this.inDoubt ||= code === "unavailable" || (code === undefined && !(thrown instanceof NoResponders));
+        this.inDoubt ||= code === "unavailable" || (code === undefined && !(thrown instanceof NoResponders || thrown instanceof Disconnected));
+        this.busy ||= code === "busy";
         if (code !== "need-catalog" || withCatalog) throw thrown;
         withCatalog = true;
         return send(timeoutMs, stop);

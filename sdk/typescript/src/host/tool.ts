@@ -1,12 +1,15 @@
 import type { ToolSpec } from "../section/index.js";
 import type { RecordedDecision } from "../wire/messages.js";
 import type { ApprovalRequest, Refusal } from "./errors.js";
+import type { StandardSchema } from "./standard-schema.js";
 
 /** A call's arguments: a JSON object. */
 export type Args = Record<string, unknown>;
 
 /** A function that programs may call: a tool, or an action of a provider. `A` is the type that `inputSchema` describes. */
 export interface Tool<A extends object = any> extends ToolSpec {
+  /** A JSON Schema, or a schema of zod, Valibot or ArkType. The parser of one of those runs, and `run` gets its value. */
+  readonly inputSchema?: ToolSpec["inputSchema"];
   /** Holds every call until someone approves it. */
   readonly needsApproval?: boolean | undefined;
   /** Says that `run` checks or repairs its own arguments, so that `inputSchema` only declares them. */
@@ -24,6 +27,11 @@ export interface Tool<A extends object = any> extends ToolSpec {
   recover?(args: A, call: Call): unknown;
 }
 
+/** Returns the tool as it is. It lets TypeScript take the type of the arguments from a schema of zod, Valibot or ArkType. */
+export function defineTool<A extends object>(tool: Tool<A> & { readonly inputSchema: StandardSchema<A> }): Tool<A> {
+  return tool;
+}
+
 /** A namespace of actions, called as `<provider>.<action>(args)`. */
 export interface Provider {
   readonly name: string;
@@ -36,6 +44,7 @@ export interface Call {
   /** A tool's exact name, or "provider.action". */
   readonly name: string;
   readonly action: boolean;
+  /** As the program sent them, before any parser. */
   readonly args: Readonly<Args>;
   /** True unless the call may be sent again. */
   readonly effect: boolean;

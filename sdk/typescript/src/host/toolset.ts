@@ -1,9 +1,21 @@
 import { Catalog, type Schema, type ToolSpec } from "../section/index.js";
 import { isObject } from "../section/value.js";
 import { quote } from "../wire/bytes.js";
-import type { Setup } from "./config.js";
-import type { Tool } from "./tool.js";
+import { Refusal } from "./errors.js";
+import { isStandardSchema, jsonSchemaOf, parseWith, type StandardSchema } from "./standard-schema.js";
+import type { Provider, Tool } from "./tool.js";
 import { compile, type Validator } from "./validate.js";
+
+/** A problem may quote a name from the arguments, which can be of any length. */
+const MAX_PROBLEM_CHARS = 600;
+
+/** The part of a host's configuration that its Toolsets follow. */
+export interface ToolsetSetup {
+  readonly toolName: string;
+  readonly allowlist: readonly string[] | undefined;
+  readonly providers: readonly Provider[];
+  readonly limits: { readonly sectionTokenBudget: number; readonly timeoutMs: number; readonly maxResultChars: number };
+}
 
 /** A granted tool, with the declaration that it had when it was granted. */
 export class Grant {
@@ -11,6 +23,7 @@ export class Grant {
   readonly repeatable: boolean;
   readonly structured: boolean;
   readonly #schema: Schema | null | undefined;
+  readonly #parser: StandardSchema | undefined;
   /** Compiled at the first call, since most tools of a large set get none. */
   #validator: Validator | undefined;
 
@@ -24,12 +37,30 @@ export class Grant {
     this.repeatable = declared.repeatable === true;
     this.structured = declared.outputSchema !== undefined && declared.outputSchema !== null;
     this.#schema = tool.checksArguments ? undefined : declared.inputSchema;
+    this.#parser = !tool.checksArguments && isStandardSchema(tool.inputSchema) ? tool.inputSchema : undefined;
   }
 
-  /** Says what is wrong with a call's arguments, if anything. */
-  problem(args: unknown): string | undefined {
-    return isObject(args) ? (this.#validator ??= compile(this.#schema))(args) : "they must be an object";
+  /** Gives the arguments that `run` gets, or throws a Refusal that says what is wrong with them. */
+  async parse(name: string, args: unknown): Promise<unknown> {
+    if (!isObject(args)) throw invalidArguments(name, "they must be an object");
+    const parsed = this.#parser ? await parseWith(this.#parser, args) : { args, problem: (this.#validator ??= compile(this.#schema))(args) };
+    if (parsed.problem !== undefined) throw invalidArguments(name, parsed.problem);
+    return parsed.args;
   }
+}
+
+function invalidArguments(name: string, problem: string): Refusal {
+  const half = MAX_PROBLEM_CHARS / 2;
+  return new Refusal(`Invalid arguments for ${name}: ${problem.length <= MAX_PROBLEM_CHARS ? problem : `${problem.slice(0, half)}…${problem.slice(-half)}`}`);
+}
+
+/** Fields are read one by one, since a tool may be an instance of a class. */
+function declarationOf({ name, description, repeatable, deferred, inputSchema, outputSchema }: Tool, what: string): ToolSpec {
+  return {
+    name, description, repeatable, deferred,
+    inputSchema: jsonSchemaOf(inputSchema, "input", `the input schema of ${what}`),
+    outputSchema: jsonSchemaOf(outputSchema, "output", `the output schema of ${what}`),
+  };
 }
 
 /**
@@ -38,7 +69,7 @@ export class Grant {
  */
 export class Toolset {
   /** @internal */
-  readonly setup: Setup;
+  readonly setup: ToolsetSetup;
   /** @internal */
   readonly catalog: Catalog;
   readonly #tools = new Map<string, Grant>();
@@ -46,12 +77,18 @@ export class Toolset {
   #section: string | undefined;
 
   /** @internal */
-  constructor(setup: Setup, tools: readonly Tool[]) {
+  constructor(setup: ToolsetSetup, tools: readonly Tool[]) {
     if (!Array.isArray(tools as unknown) || !tools.every((tool) => isObject(tool))) throw new Error("tools must be an array of {name, run}");
     const allowed = setup.allowlist && new Set(setup.allowlist);
     const granted = tools.filter(({ name }) => name !== setup.toolName && (allowed?.has(name) ?? true));
     this.setup = setup;
-    this.catalog = new Catalog(granted, setup.providers);
+    this.catalog = new Catalog(
+      granted.map((tool) => declarationOf(tool, `tool ${quote(tool.name)}`)),
+      setup.providers.map((provider) => ({
+        ...provider,
+        actions: provider.actions.map((action) => declarationOf(action, `action ${quote(`${provider.name}.${action.name}`)}`)),
+      })),
+    );
     for (const tool of granted) this.#tools.set(tool.name, new Grant(tool, this.catalog.tool(tool.name) as ToolSpec));
     for (const { name, actions } of setup.providers) {
       for (const action of actions) {

@@ -2,9 +2,6 @@ import { Validator as SchemaValidator, type OutputUnit, type SchemaDraft } from 
 import type { Schema } from "../section/index.js";
 import { isObject } from "../section/value.js";
 
-/** A problem may quote a name from the arguments, which can be of any length. */
-const MAX_PROBLEM_CHARS = 600;
-
 /** Says what is wrong with some arguments, if anything. */
 export type Validator = (args: object) => string | undefined;
 
@@ -58,7 +55,5 @@ function describe(errors: readonly OutputUnit[]): string {
   const wrappers = ["properties", "items", "prefixItems", "allOf", "$ref", "patternProperties", "if"];
   const { instanceLocation = "#", error = "they do not fit the schema" } = errors.find(({ keyword }) => !wrappers.includes(keyword)) ?? errors[0] ?? {};
   const place = decodeURI(instanceLocation.slice(2));
-  const problem = place === "" ? error : `${place}: ${error}`;
-  if (problem.length <= MAX_PROBLEM_CHARS) return problem;
-  return `${problem.slice(0, MAX_PROBLEM_CHARS / 2)}…${problem.slice(-MAX_PROBLEM_CHARS / 2)}`;
+  return place === "" ? error : `${place}: ${error}`;
 }

@@ -2,11 +2,13 @@ import type { Msg, Subscription } from "@nats-io/nats-core";
 import { asError, callBack, Stop } from "../stop.js";
 import { hasEnded, type CallMessage, type State } from "../wire/messages.js";
 import { runSubject } from "../wire/subjects.js";
+import { EffectList } from "./effects.js";
 import { ClosedError, NotFoundError } from "./errors.js";
 import type { Instance } from "./instance.js";
 import type { Program, WaitOptions } from "./program.js";
 import { codeOf, request, tryOnce, TRY_MS } from "./requests.js";
-import { internalText, resultOf, type Result } from "./result.js";
+import { resultOf, type Result } from "./result.js";
+import type { Recipient } from "./served.js";
 import type { Call } from "./tool.js";
 import type { Toolset } from "./toolset.js";
 
@@ -20,11 +22,11 @@ const LAST_ATTACH_MS = 30_000;
 type Origin = Pick<Program, "conversation" | "scope">;
 
 /** One caller's interest in a run. Until it leaves, the instance serves the run. */
-export class Waiter {
+export class Waiter implements Recipient {
   readonly id: string;
   readonly tools: Toolset | undefined;
-  /** How far the right to the run's calls goes. An offer awaits a node's reply, which the first call can overtake. */
-  claim: "offered" | "acknowledged" | "withdrawn" = "offered";
+  readonly effects = new EffectList();
+  stage: Recipient["stage"] = "offered";
   state: State = {};
 
   readonly #instance: Instance;
@@ -66,8 +68,8 @@ export class Waiter {
 
   acknowledge(state: State): void {
     this.state = state;
-    this.claim = "acknowledged";
-    this.#instance.runs.reclaim(this.id);
+    this.stage = "acknowledged";
+    this.#instance.runs.resume(this.id);
   }
 
   leave(): void {
@@ -110,9 +112,9 @@ export class Waiter {
     const cancelled = (how: string): Result => this.result({ status: "cancelled", text: `${instance.setup.toolName} was cancelled${how}` });
     const unacknowledged = " before a node acknowledged it.";
     if (!mayExist) return cancelled(unacknowledged);
-    if (this.#options.leaveRunning) return this.result({ status: "running" });
+    if (this.#options.leaveRunning) return this.#withEffects(this.result({ status: "running" }));
 
-    this.claim = "withdrawn";
+    this.stage = "cancelling";
     const failure = await Stop.within(CANCEL_MS)
       .during(async (stop) => {
         this.#take(await request(instance, "cancel", this.id, () => ({ reason: "the caller gave up" }), stop));
@@ -125,20 +127,34 @@ export class Waiter {
     instance.memory.records.stop(instance.memory.records.ofRun(this.id));
     if (failure instanceof NotFoundError && !this.state.status) return cancelled(unacknowledged);
     if (failure) this.report(new Error(`cancelling the run: ${failure.message}`, { cause: failure }));
-    return cancelled(", and its outcome is not known yet. Calls that it had started may have run.");
+    return this.#withEffects(cancelled(", and its outcome is not known yet. Calls that it had started may have run."));
   }
 
   #conclude(): Result {
     const { memory, open } = this.#instance;
     if (hasEnded(this.state.status)) {
       const records = memory.records.ofRun(this.id);
+      if (this.state.hash) memory.histories.end(this.id);
       if (this.state.hash) memory.records.end(records);
       else memory.records.stop(records);
       if (this.state.status === "internal") this.report(new Error(this.state.fault ?? "the node gave no cause"));
     } else if (open.cause && !(open.cause instanceof ClosedError)) {
       this.report(open.cause);
     }
-    return this.result();
+    const result = this.result();
+    const history = memory.histories.get(this.id);
+    if (history?.askedLate && result.status === "interrupted") history.rewind(); // The node that asked was not fenced.
+    if (!history?.rewound) return result.hash || result.status === "waiting" ? result : this.#withEffects(result);
+    const warning =
+      "\nThe fleet has lost part of this run's journal, so effects may have run that are not listed above. " +
+      `This host has started ${history.effects} under the run's ID. Check them before you repeat any.`;
+    return { ...result, text: result.text + warning + this.effects.text() };
+  }
+
+  /** Adds what the model must know to a result that no journal holds. */
+  #withEffects(result: Result): Result {
+    const warning = result.ended ? "" : " Calls that it had started may have run, and it may yet go on. Do not send the program again.";
+    return { ...result, text: result.text + warning + this.effects.text() };
   }
 
   /** Keeps the later of two states. */
@@ -167,7 +183,7 @@ export class Waiter {
       clearTimeout(timer);
       interval = Math.min(2 * interval, LAST_ATTACH_MS);
       timer = setTimeout(attachAgain, interval * (1 - Math.random() / 4));
-      if (connection.connected) void ask().then(take);
+      void ask().then(take);
     }
     const reconnected = (): void => {
       unlink = connection.link.on(reconnected);
@@ -204,7 +220,8 @@ export class Waiter {
         return { status: "cancelled", text: `${toolName} was cancelled and its record was purged. Calls that it had started may have run.` };
       }
       if (codeOf(thrown) === "not-found") {
-        return { status: "internal", text: internalText(toolName), fault: "the fleet no longer has the run that it acknowledged" };
+        const text = `${toolName} failed with an internal error: the fleet no longer has its journal. Calls that it had started may have run.`;
+        return { status: "internal", text, fault: "the fleet no longer has the run that it acknowledged" };
       }
       return {};
     }
@@ -215,7 +232,7 @@ export class Waiter {
     const { onWaiting } = this.#options;
     if (!onWaiting || this.#telling) return;
     this.#telling = true;
-    while (!signal.aborted && this.claim !== "withdrawn" && this.state.pending?.some(({ call }) => !this.#told.has(call))) {
+    while (!signal.aborted && this.stage !== "cancelling" && this.state.pending?.some(({ call }) => !this.#told.has(call))) {
       for (const { call } of this.state.pending) this.#told.add(call);
       await callBack(() => onWaiting(this.result(), signal), (error) => signal.aborted || this.report(error));
     }

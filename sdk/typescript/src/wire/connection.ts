@@ -4,6 +4,9 @@ import { Stop } from "../stop.js";
 /** The credentials may not publish to a subject. */
 export class Forbidden extends Error {}
 
+/** A request was not sent, because the connection is down. */
+export class Disconnected extends Error {}
+
 const watches = new WeakMap<NatsConnection, ConnectionWatch>();
 
 /** What happens to a NATS connection. All its hosts share one, since the client cannot stop a status feed. */

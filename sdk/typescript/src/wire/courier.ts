@@ -63,12 +63,14 @@ export class Courier {
     return undefined;
   }
 
-  /** Publishes JSON. What fits one message has been published when this returns. */
-  async send(subject: string, json: string, reply?: string): Promise<void> {
+  /** Publishes JSON. What fits one message has been published when this returns. The parts of a larger one are served `until` that ends, at most. */
+  async send(subject: string, json: string, reply?: string, until?: Stop): Promise<void> {
     const bytes = encode(json);
     const options = reply === undefined ? {} : { reply };
-    if (bytes.length <= Math.min(MAX_INLINE_BYTES, this.#partBytes())) this.#nats.publish(subject, bytes, options);
-    else this.#nats.publish(subject, undefined, { ...options, headers: await this.#hold(bytes) });
+    if (bytes.length <= Math.min(MAX_INLINE_BYTES, this.#partBytes())) return this.#nats.publish(subject, bytes, options);
+    const announcement = await this.#hold(bytes);
+    until?.on(() => this.#parcels.withdraw(announcement.get(PARCEL_HEADER)));
+    this.#nats.publish(subject, undefined, { ...options, headers: announcement });
   }
 
   /** Answers at a reply subject, unless it is one that a tenant may not name. */
@@ -77,7 +79,7 @@ export class Courier {
   }
 
   async request<T>(subject: string, json: string, stop: Stop): Promise<T> {
-    return this.unpack<T>(await this.#roundTrip(subject, stop, (reply) => this.send(subject, json, reply)), stop);
+    return this.unpack<T>(await this.#roundTrip(subject, stop, (reply, over) => this.send(subject, json, reply, over)), stop);
   }
 
   /** Decodes a message, after fetching its parts if it has any. */
@@ -90,7 +92,7 @@ export class Courier {
     this.#parcels.clear();
   }
 
-  #roundTrip(subject: string, parent: Stop, publish: (reply: string) => Promise<void>): Promise<Msg> {
+  #roundTrip(subject: string, parent: Stop, publish: (reply: string, over: Stop) => Promise<void>): Promise<Msg> {
     const reply = `${this.#box}.reply.${(++this.#requests).toString(36)}`;
     const stop = Stop.within(Infinity, parent, this.#watch.closed);
     const forbidden = (denied: string): void => {
@@ -108,7 +110,7 @@ export class Courier {
         this.#awaited.delete(reply);
         reject(cause);
       });
-      if (!stop.ended) publish(reply).catch((error: Error) => stop.end(error));
+      if (!stop.ended) publish(reply, stop).catch((error: Error) => stop.end(error));
     });
   }
 

@@ -34,6 +34,12 @@ export class Parcels {
     return parcel.bytes.subarray(offset, offset + size);
   }
 
+  /** Takes back the announcement of a request that is over. A receiver that refused it never fetches it, and one that is late should not. */
+  withdraw(source: string): void {
+    const parcel = this.#held.get(source);
+    if (parcel?.announced === 1) this.#drop(source, parcel);
+  }
+
   clear(): void {
     for (const [source, parcel] of this.#held) this.#drop(source, parcel);
   }

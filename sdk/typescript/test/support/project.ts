@@ -16,7 +16,7 @@ export class Project {
     await this.#run("npm", ["pack", PACKAGE]);
     const [tarball] = readdirSync(this.directory);
     this.write("package.json", "{}");
-    const others = ["@nats-io/transport-node", "@types/node"].map((name) => `${name}@${devDependencies[name]}`);
+    const others = ["@nats-io/transport-node", "@types/node", "zod"].map((name) => `${name}@${devDependencies[name]}`);
     await this.#run("npm", ["install", "--prefer-offline", "--no-audit", "--no-fund", `./${tarball}`, ...others]);
   }
 
