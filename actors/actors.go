@@ -1,71 +1,88 @@
-// Package actors does the I/O that the kernel asks for. Each run is an actor
-// that owns its journal, each host instance has a tool actor that carries calls
-// to it, and one supervisor starts the run actors and holds their leases.
+// Package actors does the I/O that a node's state machines ask for. Each run is
+// an actor that drives an owner.Run, and each host instance has a tool actor that
+// drives a hostlink.Link. They share nothing but messages, and decide nothing.
 //
 // Only package cluster can use it: its methods take internal types.
 package actors
 
 import (
 	"context"
+	"log/slog"
 	"sync"
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
+	"github.com/nats-io/nats.go"
+	"github.com/prometheus/client_golang/prometheus"
+	"go.opentelemetry.io/otel/trace"
 
-	"github.com/fabricfleet/fabric/events"
-	"github.com/fabricfleet/fabric/internal/core"
-	"github.com/fabricfleet/fabric/internal/protocol/wire"
+	"github.com/fabricfleet/fabric/internal/protocol/hostlink"
+	"github.com/fabricfleet/fabric/internal/protocol/owner"
+	"github.com/fabricfleet/fabric/internal/protocol/placement"
+	"github.com/fabricfleet/fabric/internal/storage/catalogs"
 	"github.com/fabricfleet/fabric/internal/storage/journal"
-	"github.com/fabricfleet/fabric/section"
+	"github.com/fabricfleet/fabric/internal/transport/natswire"
+	"github.com/fabricfleet/fabric/kernel"
 )
+
+// Config is what a node gives its actors.
+type Config struct {
+	*placement.Config
+	Conn     *nats.Conn
+	Courier  *natswire.Courier
+	Store    *journal.Store
+	Catalogs *catalogs.Cache
+	Runtime  kernel.Runtime
+
+	// Reroute gets the requests of a run that has just left. OnFull is told when
+	// the node fills up and when it has room again. Neither may block.
+	Reroute func(owner.Request)
+	OnFull  func(full bool)
+
+	Logger  *slog.Logger
+	Metrics prometheus.Registerer
+	Tracer  trace.Tracer
+}
 
 // System is one node's actors.
 type System struct {
-	config core.Config
+	config Config
 	// ctx ends when the node drains.
 	ctx  context.Context
 	stop context.CancelCauseFunc
 
-	root       *actor.RootContext
-	supervisor *actor.PID
-	running    sync.WaitGroup
+	root    *actor.RootContext
+	running sync.WaitGroup
 
-	clock    *steadyClock
-	cores    *cores
-	capacity *capacity
-	links    *links
-	metrics  *metrics
+	// mu guards node. Nothing blocks while it is held, so no run can delay
+	// another's renewal.
+	mu   sync.Mutex
+	node *placement.Node[*handle]
+
+	clock   *steadyClock
+	cores   *cores
+	links   *links
+	metrics *metrics
 }
 
-// Start starts the supervisor.
-func Start(config core.Config) (*System, error) {
-	s := &System{config: config, clock: newSteadyClock(), cores: newCores()}
-	s.capacity = &capacity{config: &s.config, accounts: map[string]*account{}}
+// Start returns a system without runs.
+func Start(config Config) (*System, error) {
+	s := &System{config: config, clock: newSteadyClock(), cores: newCores(), node: placement.New[*handle](config.Config)}
 	var err error
-	if s.metrics, err = newMetrics(config.Metrics, s.capacity); err != nil {
+	if s.metrics, err = newMetrics(config.Metrics, s.load); err != nil {
 		return nil, err
 	}
 	s.ctx, s.stop = context.WithCancelCause(context.Background())
 	s.root = newRoot()
 	s.links = newLinks(s)
-	supervisor := &supervisor{system: s, runs: map[journal.Key]*handle{}}
-	s.supervisor = s.root.Spawn(keepingState(supervisor, apart))
 	s.running.Go(s.tick)
 	return s, nil
 }
 
-// keepingState is for an actor that others rely on: after a panic it goes on
-// with the next message, as it has no journal to be rebuilt from.
-func keepingState(instance actor.Actor, dispatch actor.PropsOption) *actor.Props {
-	return actor.PropsFromProducer(func() actor.Actor { return instance }, actor.WithGuardian(resumeAlways), dispatch)
-}
-
-var resumeAlways = actor.NewOneForOneStrategy(0, 0, func(any) actor.Directive { return actor.ResumeDirective })
-
 func (s *System) tick() {
-	beats := time.NewTicker(clockBeat)
+	beats := time.NewTicker(hostlink.TickEvery)
 	defer beats.Stop()
-	renewals := time.NewTicker(s.config.Lease / renewalsPerLease)
+	renewals := time.NewTicker(s.config.Lease / placement.RenewalsPerLease)
 	defer renewals.Stop()
 	for {
 		select {
@@ -74,56 +91,27 @@ func (s *System) tick() {
 		case <-beats.C:
 			s.links.tick(s.clock.now())
 		case <-renewals.C:
-			s.root.Send(s.supervisor, renew{})
+			s.renew()
 		}
 	}
 }
 
-// Submit starts a new run here, and returns once its header is stored. It gives
-// that up at the deadline. The errors are core.ErrExists, core.ErrBusy,
-// core.ErrClosed and those of an append.
-func (s *System) Submit(header *events.Header, catalog *section.Catalog, host wire.Host, deadline time.Time) error {
-	opening := &opening{header: header, catalog: catalog, host: host, deadline: deadline, stored: make(chan error, 1)}
-	s.root.Send(s.supervisor, opening)
-	return s.await(opening.stored)
-}
-
-// Offer gives a request to its run, if that is here. If not, it returns
-// core.ErrNotHere, or core.ErrBusy if the run would not fit either.
-func (s *System) Offer(request core.Request) error {
-	return s.post(posted{request: request})
-}
-
-// Take gives a request to its run, and first takes the run over if it is not
-// here. The errors are core.ErrBusy and core.ErrClosed.
-func (s *System) Take(request core.Request, cause events.ResumeCause) error {
-	return s.post(posted{request: request, cause: cause})
-}
-
-func (s *System) post(message posted) error {
-	message.done = make(chan error, 1)
-	s.root.Send(s.supervisor, message)
-	return s.await(message.done)
-}
-
-func (s *System) await(done <-chan error) error {
-	select {
-	case err := <-done:
-		return err
-	case <-s.ctx.Done():
-		return core.ErrClosed
-	}
+// Now reads the node's clocks.
+func (s *System) Now() owner.Time {
+	return owner.Time{Steady: s.clock.now(), WallMS: time.Now().UnixMilli()}
 }
 
 // Close gives every run back to the queue at once, and waits for the actors to
 // stop. It returns how many runs there were.
 func (s *System) Close() int {
-	s.stop(core.ErrClosed)
-	released := make(chan int)
-	s.root.Send(s.supervisor, drain{released})
-	runs := <-released
+	s.stop(owner.ErrStopping)
+	s.mu.Lock()
+	slots := s.node.Drain()
+	s.mu.Unlock()
+	for _, slot := range slots {
+		s.depart(slot.Run, owner.Departure{Why: owner.HandOver})
+	}
 	s.running.Wait()
 	s.links.close()
-	_ = s.root.StopFuture(s.supervisor).Wait() // It has no children left, so this is prompt.
-	return runs
+	return len(slots)
 }

@@ -42,50 +42,54 @@ type cores struct {
 	mu      sync.Mutex
 	free    int
 	turns   uint64
-	waiting []*claim
+	waiting []*ticket
+	// lastTurns has the tenants that have had a turn since nobody last waited.
+	lastTurns map[string]uint64
 }
 
-// claim is one run's standing with cores.
-type claim struct {
-	account *account
+// ticket is one run's standing with cores.
+type ticket struct {
+	tenant  string
 	turns   int
 	granted chan struct{}
 	// active is set while the run holds a slot or waits for one.
 	active bool
 }
 
-func newCores() *cores { return &cores{free: max(processors.Cores-1, 1)} }
+func newCores() *cores {
+	return &cores{free: max(processors.Cores-1, 1), lastTurns: map[string]uint64{}}
+}
 
-// ask gives up the slot that the claim holds, if any, and queues it for the
+// ask gives up the slot that the ticket holds, if any, and queues it for the
 // next. A value on its channel grants that.
-func (c *cores) ask(claim *claim) {
+func (c *cores) ask(ticket *ticket) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if claim.granted == nil {
-		claim.granted = make(chan struct{}, 1)
+	if ticket.granted == nil {
+		ticket.granted = make(chan struct{}, 1)
 	}
-	if claim.active {
+	if ticket.active {
 		c.free++
 	}
-	claim.active = true
-	c.waiting = append(c.waiting, claim)
+	ticket.active = true
+	c.waiting = append(c.waiting, ticket)
 	c.grant()
 }
 
-// leave gives up the claim's slot, or its place in the queue.
-func (c *cores) leave(claim *claim) {
-	if !claim.active {
+// leave gives up the ticket's slot, or its place in the queue.
+func (c *cores) leave(ticket *ticket) {
+	if !ticket.active {
 		return
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	claim.active = false
-	if place := slices.Index(c.waiting, claim); place >= 0 {
+	ticket.active = false
+	if place := slices.Index(c.waiting, ticket); place >= 0 {
 		c.waiting = slices.Delete(c.waiting, place, place+1)
 		return
 	}
 	select {
-	case <-claim.granted: // Granted just as the run gave up waiting.
+	case <-ticket.granted: // Granted just as the run gave up waiting.
 	default:
 	}
 	c.free++
@@ -95,17 +99,20 @@ func (c *cores) leave(claim *claim) {
 func (c *cores) grant() {
 	for ; c.free > 0 && len(c.waiting) > 0; c.free-- {
 		best := 0
-		for i, claim := range c.waiting {
-			if other := c.waiting[best]; claim.account.lastTurn < other.account.lastTurn ||
-				claim.account == other.account && claim.turns < other.turns {
+		for i, ticket := range c.waiting {
+			if other := c.waiting[best]; c.lastTurns[ticket.tenant] < c.lastTurns[other.tenant] ||
+				ticket.tenant == other.tenant && ticket.turns < other.turns {
 				best = i
 			}
 		}
-		claim := c.waiting[best]
+		ticket := c.waiting[best]
 		c.waiting = slices.Delete(c.waiting, best, best+1)
 		c.turns++
-		claim.account.lastTurn = c.turns
-		claim.turns++
-		claim.granted <- struct{}{}
+		c.lastTurns[ticket.tenant] = c.turns
+		ticket.turns++
+		ticket.granted <- struct{}{}
+	}
+	if len(c.waiting) == 0 {
+		clear(c.lastTurns)
 	}
 }

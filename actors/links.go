@@ -2,6 +2,7 @@ package actors
 
 import (
 	"context"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -20,7 +21,9 @@ const (
 	linkLife = 5 * time.Second
 	// maxFetchedBytes bounds one instance's large answers that no run has taken yet.
 	maxFetchedBytes = 2 * natswire.MaxMessageBytes
-	maxFetches      = 4 * maxFlights
+	maxFetches      = 4096
+	// fetchWait bounds the wait for that room, and the hold on it of an answer whose run has left.
+	fetchWait = 16 * time.Second
 )
 
 // links finds the tool actor of each host instance.
@@ -36,7 +39,7 @@ func newLinks(system *System) *links {
 	return &links{system: system, byName: map[linkName]*link{}}
 }
 
-// link is a tool actor's address, and what runs may read of it without asking.
+// link is a tool actor's address.
 type link struct {
 	linkName
 	system *System
@@ -50,38 +53,26 @@ type link struct {
 	fetchRoom *semaphore.Weighted
 
 	mu       sync.Mutex
-	current  presence
-	offsetMS int64
-	// sampledAt is zero until the instance has told its clock.
-	sampledAt time.Duration
-	fetching  map[string]bool
+	fetching map[string]bool
 }
 
 func (l *link) post(message any) { l.system.root.Send(l.pid, message) }
 
-func (ls *links) acquire(tenant, instance string, run *actor.PID) *link {
-	l := ls.use(linkName{tenant, instance})
-	l.post(watch{run, l.presence().state == unmet})
-	return l
-}
-
-func (ls *links) use(name linkName) *link {
+func (ls *links) acquire(name linkName) *link {
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
 	l := ls.byName[name]
 	if l == nil {
 		l = &link{linkName: name, system: ls.system, fetchRoom: semaphore.NewWeighted(maxFetchedBytes)}
-		l.pid = ls.system.root.Spawn(keepingState(newTool(ls.system, l), inSender))
+		instance := newTool(ls.system, l)
+		l.pid = ls.system.root.Spawn(actor.PropsFromProducer(func() actor.Actor { return instance }, actor.WithGuardian(resumeAlways), inSender))
 		ls.byName[name] = l
 	}
-	if l.users++; l.users == 1 {
-		l.doubt()
-	}
+	l.users++
 	return l
 }
 
-func (ls *links) release(l *link, run *actor.PID) {
-	l.post(unwatch{run})
+func (ls *links) release(l *link) {
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
 	l.users--
@@ -119,27 +110,28 @@ func (s *System) Hear(address natswire.Address, msg *nats.Msg) {
 	switch {
 	case l == nil:
 	case natswire.NoResponders(msg):
-		l.post(unreached{})
+		l.post(unreachable{})
 	case address.Kind == wire.KindGoodbye:
 		l.post(goodbye{})
 	case address.Kind == wire.KindAnswer && natswire.IsParcel(msg):
 		l.fetch(msg, rest == revokeToken)
 	case address.Kind == wire.KindAnswer:
-		l.passAnswer(msg, rest == revokeToken, nil)
+		l.passAnswer(msg, rest == revokeToken, nothingToRelease)
 	case address.Kind == wire.KindPong && !natswire.IsParcel(msg):
-		var pong wire.Pong
-		if s.config.Courier.Unpack(s.ctx, l.tenant, msg, &pong) == nil {
-			l.post(pong)
+		var message pong
+		if s.config.Courier.Unpack(s.ctx, l.tenant, msg, &message.Pong) == nil {
+			message.ping, _ = strconv.ParseUint(rest, 10, 64) // A pong without a number still shows life.
+			l.post(message)
 		}
 	}
 }
 
-func (l *link) passAnswer(msg *nats.Msg, toRevoke bool, free func()) {
-	message := answered{toRevoke: toRevoke, free: free}
-	if err := l.system.config.Courier.Unpack(l.system.ctx, l.tenant, msg, &message.answer); err != nil {
+func (l *link) passAnswer(msg *nats.Msg, toRevoke bool, release func()) {
+	message := answer{toRevoke: toRevoke, release: release}
+	if err := l.system.config.Courier.Unpack(l.system.ctx, l.tenant, msg, &message.Answer); err != nil {
 		// The error might quote the answer. The call is sent again in any case.
 		l.system.config.Logger.Debug("could not read a host's answer", "tenant", l.tenant, "host", l.instance)
-		message.freeRoom()
+		release()
 		return
 	}
 	l.post(message)
@@ -165,10 +157,12 @@ func (l *link) fetch(msg *nats.Msg, toRevoke bool) {
 			delete(l.fetching, id)
 		}()
 		size := int64(natswire.Size(msg))
-		ctx, cancel := context.WithTimeout(l.system.ctx, lastResend)
+		ctx, cancel := context.WithTimeout(l.system.ctx, fetchWait)
 		defer cancel()
 		if l.fetchRoom.Acquire(ctx, size) == nil {
-			l.passAnswer(msg, toRevoke, sync.OnceFunc(func() { l.fetchRoom.Release(size) }))
+			release := sync.OnceFunc(func() { l.fetchRoom.Release(size) })
+			l.passAnswer(msg, toRevoke, release)
+			time.AfterFunc(fetchWait, release)
 		}
 	}()
 }

@@ -1,24 +1,24 @@
 package actors
 
 import (
-	"context"
 	"log/slog"
 	"time"
 
-	"go.opentelemetry.io/otel/attribute"
-	"go.opentelemetry.io/otel/codes"
-	"go.opentelemetry.io/otel/propagation"
-	"go.opentelemetry.io/otel/trace"
-
 	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/internal/protocol/owner"
 )
 
 // observe counts and logs a commit that was stored.
 func (r *run) observe(commit events.Commit, took time.Duration) {
 	m := r.system.metrics
+	r.startSpan()
 	m.commitSeconds.Observe(took.Seconds())
 	for _, event := range commit.Events {
 		switch {
+		case event.Header != nil:
+			m.started.Inc()
+		case event.Result != nil:
+			r.spans.endCall(event.Result.Call, event.Result.Error != nil)
 		case event.Intent != nil && event.Intent.Effect:
 			m.calls.WithLabelValues("effect").Inc()
 		case event.Intent != nil:
@@ -45,72 +45,15 @@ func (r *run) observeOutcome(status events.Status, chargedMS int64) {
 		level = slog.LevelWarn
 	}
 	r.log(level, "a run ended", "status", string(status))
-	if r.span != nil {
-		r.span.SetAttributes(attribute.String("fabric.status", string(status)))
-		if status != events.StatusOK {
-			r.span.SetStatus(codes.Error, string(status))
-		}
-	}
+	r.spans.setStatus(status)
 }
 
-func (r *run) log(level slog.Level, message, key, value string) {
-	r.system.config.Logger.LogAttrs(context.Background(), level, message,
-		slog.String("tenant", r.handle.key.Tenant), slog.String("run", r.handle.key.Run), slog.String(key, value))
-}
-
-// startSpan continues the submitter's trace for as long as this node owns the run.
-func (r *run) startSpan() {
-	parent := propagation.TraceContext{}.Extract(context.Background(), propagation.MapCarrier(r.ledger.Header.Trace))
-	ctx, span := r.system.config.Tracer.Start(parent, "fabric.run", trace.WithSpanKind(trace.SpanKindServer))
-	if !span.IsRecording() {
-		return
+func (r *run) observeDeparture(departure *owner.Departure) {
+	switch departure.Why {
+	case owner.Lost:
+		r.system.metrics.fenced.Inc()
+		r.log(slog.LevelInfo, "lost a run to another node")
+	case owner.Outage:
+		r.log(slog.LevelWarn, "gave a run back to the queue", "error", departure.Err)
 	}
-	span.SetAttributes(
-		attribute.String("fabric.tenant", r.handle.key.Tenant),
-		attribute.String("fabric.run", r.handle.key.Run),
-		attribute.String("fabric.node", r.system.config.Writer),
-	)
-	r.spanCtx, r.span = ctx, span
-}
-
-// traceCall returns the trace context that a call carries to its host.
-func (r *run) traceCall(f *flight) map[string]string {
-	if r.span == nil {
-		return r.ledger.Header.Trace
-	}
-	if f.span == nil {
-		var ctx context.Context
-		ctx, f.span = r.system.config.Tracer.Start(r.spanCtx, "fabric.call "+f.call.Name, trace.WithSpanKind(trace.SpanKindClient),
-			trace.WithAttributes(attribute.Int("fabric.call", f.call.Number), attribute.Bool("fabric.effect", f.call.Effect)))
-		f.trace = map[string]string{}
-		propagation.TraceContext{}.Inject(ctx, propagation.MapCarrier(f.trace))
-	}
-	return f.trace
-}
-
-// endCallSpan ends a call's span. A nil result is one that this node did not see.
-func endCallSpan(f *flight, result *events.Result) {
-	if f.span == nil {
-		return
-	}
-	if result != nil && (result.Error != nil || result.Unknown) {
-		f.span.SetStatus(codes.Error, "") // The tool's words may quote its arguments.
-	}
-	f.span.End()
-}
-
-func (r *run) endSpans() {
-	if r.span == nil {
-		return
-	}
-	for _, f := range r.calls.queue {
-		endCallSpan(f, nil)
-	}
-	for _, unsettled := range []map[int]*flight{r.calls.flying, r.calls.awaiting} {
-		for _, f := range unsettled {
-			endCallSpan(f, nil)
-		}
-	}
-	r.span.End()
-	r.span = nil
 }

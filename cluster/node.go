@@ -19,7 +19,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/fabricfleet/fabric/actors"
-	"github.com/fabricfleet/fabric/internal/core"
+	"github.com/fabricfleet/fabric/internal/protocol/placement"
 	"github.com/fabricfleet/fabric/internal/protocol/wire"
 	"github.com/fabricfleet/fabric/internal/storage/catalogs"
 	"github.com/fabricfleet/fabric/internal/storage/journal"
@@ -39,7 +39,8 @@ const (
 type Node struct {
 	config Config
 	// writer names this process: the node's name and a random suffix.
-	writer string
+	writer    string
+	placement placement.Config
 	// ctx ends when the node has drained.
 	ctx    context.Context
 	cancel context.CancelFunc
@@ -107,11 +108,9 @@ func (n *Node) open(ctx context.Context) error {
 	n.catalogs = catalogs.New(n.store)
 	n.courier = natswire.NewCourier(config.Conn, func(tenant string) string { return wire.NodeBox(tenant, n.writer) })
 	var err error
-	n.actors, err = actors.Start(core.Config{
-		Writer: n.writer, Conn: config.Conn, Courier: n.courier, Store: n.store, Catalogs: n.catalogs, Runtime: config.Runtime,
-		MaxRuns: config.MaxRuns, MaxRunsPerTenant: config.MaxRunsPerTenant, MaxMemoryBytes: config.MaxMemoryBytes,
-		Lease: config.Lease, HostGrace: config.HostGrace,
-		HostWait: config.HostWait, ApprovalWait: config.ApprovalWait, EngineWait: config.EngineWait,
+	n.placement = config.placement(n.writer)
+	n.actors, err = actors.Start(actors.Config{
+		Config: &n.placement, Conn: config.Conn, Courier: n.courier, Store: n.store, Catalogs: n.catalogs, Runtime: config.Runtime,
 		Reroute: n.reroute, OnFull: n.queues.setFull,
 		Logger: config.Logger, Metrics: config.Metrics, Tracer: config.Tracer.Tracer("github.com/fabricfleet/fabric"),
 	})

@@ -3,19 +3,11 @@ package cluster
 import (
 	"context"
 	"errors"
-	"time"
 
-	"github.com/fabricfleet/fabric/internal/core"
+	"github.com/fabricfleet/fabric/internal/protocol/owner"
+	"github.com/fabricfleet/fabric/internal/protocol/placement"
 	"github.com/fabricfleet/fabric/internal/protocol/wire"
 	"github.com/fabricfleet/fabric/internal/storage/journal"
-)
-
-const (
-	// purgeCancelWait outlasts the revoking of a run's effects. A run that has still
-	// not ended, as in a full store, is fenced by the tombstone instead.
-	purgeCancelWait = 13 * time.Second
-	// purgeCancelRepeat covers a cancel that was lost with the run's owner.
-	purgeCancelRepeat = time.Second
 )
 
 // purge may stop anywhere: a repeat goes on from there, and so does a sweep.
@@ -58,23 +50,23 @@ func (n *Node) purgeRun(ctx context.Context, key journal.Key) (cancelled bool, e
 
 // endRun cancels a run that has not ended, and waits for its outcome.
 func (n *Node) endRun(ctx context.Context, key journal.Key) (cancelled bool, _ error) {
-	var askedAt time.Time
-	giveUp := time.Now().Add(purgeCancelWait)
-	for pause := time.Millisecond; time.Now().Before(giveUp); pause = min(2*pause, 100*time.Millisecond) {
+	purge := placement.Purge{Key: key}
+	for {
 		tail, err := n.tail(ctx, key)
-		if err != nil || tail.Last.Outcome != nil {
-			return cancelled, err
+		if err != nil {
+			return purge.Cancelled, err
 		}
-		if time.Since(askedAt) > purgeCancelRepeat {
-			askedAt, cancelled = time.Now(), true
-			cancel := &wire.Cancel{ID: key.Run, Reason: "the run is being purged"}
-			_ = n.route(ctx, core.Request{Tenant: key.Tenant, Run: key.Run, Cancel: cancel}) // The tail shows whether it worked.
+		work := purge.Step(n.actors.Now().Steady, tail)
+		if work.Cancel != nil {
+			_ = n.route(ctx, *work.Cancel) // The tail shows whether it worked.
 		}
-		if !n.sleep(pause) {
-			return cancelled, core.ErrClosed
+		if work.Pause == 0 {
+			return purge.Cancelled, nil
+		}
+		if !n.sleep(work.Pause) {
+			return purge.Cancelled, owner.ErrStopping
 		}
 	}
-	return cancelled, nil
 }
 
 func (n *Node) purgeCatalogs(ctx context.Context, tenant string) error {

@@ -27,9 +27,7 @@ func (n *Node) joinQueues(ctx context.Context) error {
 		return err
 	})
 	group.Go(func() (err error) {
-		parks, err = n.store.Parks(ctx, func(park journal.Delivery) {
-			n.queues.reviews.add(park.Key, park.Sequence, func() { n.reviewPark(park) })
-		})
+		parks, err = n.store.Parks(ctx, n.takePark)
 		return err
 	})
 	err := group.Wait()

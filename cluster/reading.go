@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"github.com/fabricfleet/fabric/events"
-	"github.com/fabricfleet/fabric/internal/core"
+	"github.com/fabricfleet/fabric/internal/protocol/stored"
 	"github.com/fabricfleet/fabric/internal/protocol/wire"
 	"github.com/fabricfleet/fabric/internal/storage/journal"
 )
@@ -57,12 +57,12 @@ func costly(serve operation) operation {
 var errTooManyReads = &wire.Error{Code: wire.CodeBusy, Message: "the node has too many reads in hand"}
 
 // readLedger reads a whole journal, at the same cost, without keeping its commits.
-func (n *Node) readLedger(ctx context.Context, key journal.Key) (*core.History, error) {
+func (n *Node) readLedger(ctx context.Context, key journal.Key) (*stored.History, error) {
 	if !n.traffic.enter(key.Tenant, readingCost) {
 		return nil, errTooManyReads
 	}
 	defer n.traffic.exit(key.Tenant, readingCost)
-	return core.ReadHistory(ctx, n.store, key, nil)
+	return n.store.History(ctx, key, nil)
 }
 
 func (n *Node) readJournal(ctx context.Context, c call) error {

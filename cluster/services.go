@@ -10,7 +10,9 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/fabricfleet/fabric/internal/core"
+	"github.com/fabricfleet/fabric/internal/protocol/owner"
+	"github.com/fabricfleet/fabric/internal/protocol/placement"
+	"github.com/fabricfleet/fabric/internal/protocol/stored"
 	"github.com/fabricfleet/fabric/internal/protocol/wire"
 	"github.com/fabricfleet/fabric/internal/storage/journal"
 	"github.com/fabricfleet/fabric/internal/transport/natswire"
@@ -60,7 +62,7 @@ func (n *Node) accept(msg *nats.Msg) {
 	case serve == nil:
 		n.refuse(c, invalid(fmt.Errorf("there is no operation %.40q", tokens[3])))
 	case n.draining.Load():
-		n.refuse(c, core.ErrClosed)
+		n.refuse(c, owner.ErrStopping)
 	case !n.traffic.enter(c.tenant, size):
 		n.refuse(c, &wire.Error{Code: wire.CodeBusy, Message: "the node has too many requests in hand"})
 	default:
@@ -109,7 +111,7 @@ func refusalFor(err error) *wire.Error {
 		return &wire.Error{Code: wire.CodeNotFound, Message: "there is no such run"}
 	case errors.Is(err, journal.ErrFull):
 		return &wire.Error{Code: wire.CodeFull, Message: "the fleet's journal store is full, so it takes no new runs"}
-	case errors.Is(err, core.ErrBusy):
+	case errors.Is(err, placement.ErrBusy):
 		return &wire.Error{Code: wire.CodeBusy, Message: err.Error()}
 	}
 	return errUnavailable
@@ -165,10 +167,10 @@ func (n *Node) attach(ctx context.Context, c call) error {
 	if err := errors.Join(wire.CheckID("run ID", attach.ID), checkHost(attach.Host)); err != nil {
 		return invalid(err)
 	}
-	request := core.Request{Tenant: c.tenant, Run: attach.ID, Attach: &attach, ReplyTo: c.msg.Reply}
+	request := owner.Request{Tenant: c.tenant, Run: attach.ID, Attach: &attach, ReplyTo: c.msg.Reply}
 	err := n.route(ctx, request)
 	// This host has seen the run, and stops waiting if it is told that there is none.
-	if attach.Again && errors.Is(err, journal.ErrNotFound) && n.sleep(core.RereadPause) {
+	if attach.Again && errors.Is(err, journal.ErrNotFound) && n.sleep(stored.RereadPause) {
 		err = n.route(ctx, request)
 	}
 	return err
@@ -182,7 +184,7 @@ func (n *Node) cancelRun(ctx context.Context, c call) error {
 	if err := errors.Join(wire.CheckID("run ID", cancel.ID), checkLength("reason", cancel.Reason, maxReasonBytes)); err != nil {
 		return invalid(err)
 	}
-	return n.route(ctx, core.Request{Tenant: c.tenant, Run: cancel.ID, Cancel: &cancel, ReplyTo: c.msg.Reply})
+	return n.route(ctx, owner.Request{Tenant: c.tenant, Run: cancel.ID, Cancel: &cancel, ReplyTo: c.msg.Reply})
 }
 
 func (n *Node) decide(ctx context.Context, c call) error {
@@ -207,5 +209,5 @@ func (n *Node) decide(ctx context.Context, c call) error {
 	}
 	slices.Sort(decide.Calls)
 	decide.Calls = slices.Compact(decide.Calls)
-	return n.route(ctx, core.Request{Tenant: c.tenant, Run: decide.ID, Decide: &decide, ReplyTo: c.msg.Reply})
+	return n.route(ctx, owner.Request{Tenant: c.tenant, Run: decide.ID, Decide: &decide, ReplyTo: c.msg.Reply})
 }

@@ -11,8 +11,10 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/fabricfleet/fabric/actors"
 	"github.com/fabricfleet/fabric/events"
-	"github.com/fabricfleet/fabric/internal/core"
+	"github.com/fabricfleet/fabric/internal/protocol/owner"
+	"github.com/fabricfleet/fabric/internal/protocol/placement"
 	"github.com/fabricfleet/fabric/internal/protocol/wire"
 	"github.com/fabricfleet/fabric/internal/storage/journal"
 	"github.com/fabricfleet/fabric/internal/transport/natswire"
@@ -52,11 +54,10 @@ func (n *Node) submit(ctx context.Context, c call) error {
 
 	err = n.start(ctx, c, &submit)
 	if err == nil {
-		n.reply(c, wire.State{ID: submit.ID, Status: events.StatusRunning, Commit: 1})
 		return nil
 	}
 	// A repeat needs no room, so it is served by a node that has none.
-	if !errors.Is(err, core.ErrExists) && !errors.Is(err, core.ErrBusy) && !errors.Is(err, journal.ErrFull) {
+	if !errors.Is(err, placement.ErrExists) && !errors.Is(err, placement.ErrBusy) && !errors.Is(err, journal.ErrFull) {
 		return err
 	}
 	repeatErr := n.repeat(ctx, c, &submit)
@@ -113,7 +114,7 @@ func sizes(texts map[string]string) (keys, values int) {
 	return keys, values
 }
 
-// start stores a new run's header, and runs it here if there is room.
+// start stores a new run's header and replies. It runs it here if there is room.
 func (n *Node) start(ctx context.Context, c call, submit *wire.Submit) error {
 	_, payloads := sizes(submit.Payloads)
 	stored, err := n.store.Admit(ctx, journal.Key{Tenant: c.tenant, Run: submit.ID}, int64(len(submit.Code)+payloads+len(submit.Catalog)))
@@ -131,8 +132,11 @@ func (n *Node) start(ctx context.Context, c call, submit *wire.Submit) error {
 		Host: submit.Host.Instance, Pool: submit.Host.Pool, Trace: submit.Trace,
 	}
 	deadline, _ := ctx.Deadline()
-	err = n.actors.Submit(header, catalog, submit.Host, deadline)
-	if c.msg.Reply != "" || !errors.Is(err, core.ErrBusy) {
+	state, err := n.actors.Submit(actors.Submission{Open: owner.Open{Header: header, Host: submit.Host}, Catalog: catalog, Deadline: deadline})
+	if err == nil {
+		n.reply(c, state)
+	}
+	if c.msg.Reply != "" || !errors.Is(err, placement.ErrBusy) {
 		return err
 	}
 	// Nobody would hear "busy", so the run waits in the queue instead.
@@ -140,7 +144,7 @@ func (n *Node) start(ctx context.Context, c call, submit *wire.Submit) error {
 		Number: 1, Writer: n.writer, Events: []events.Event{{At: time.Now().UnixMilli(), Header: header}},
 	})
 	if errors.Is(err, journal.ErrFenced) {
-		return core.ErrExists
+		return placement.ErrExists
 	}
 	return err
 }
@@ -179,9 +183,9 @@ func (n *Node) repeat(ctx context.Context, c call, submit *wire.Submit) error {
 		return err
 	}
 	// Without a header there is nothing to compare, and the run's owner refuses it.
-	if header := core.ReadTail(first).Last.Header; header == nil || header.Digest == submit.Digest() {
+	if header := first.Header(); header == nil || header.Digest == submit.Digest() {
 		attach := &wire.Attach{ID: submit.ID, Host: submit.Host}
-		return n.route(ctx, core.Request{Tenant: c.tenant, Run: submit.ID, Attach: attach, ReplyTo: c.msg.Reply})
+		return n.route(ctx, owner.Request{Tenant: c.tenant, Run: submit.ID, Attach: attach, ReplyTo: c.msg.Reply})
 	}
 
 	history, err := n.readLedger(ctx, key)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/internal/support/plainjson"
 	"github.com/fabricfleet/fabric/section"
 )
 
@@ -61,6 +62,9 @@ func (w *world) Call(call events.Call) (int, error) {
 	if len(call.Args) > w.settings.MaxArgumentBytes {
 		return 0, &Refusal{ReasonLimit, fmt.Sprintf("The arguments of %s have %d bytes, and the limit is %d. Send less in each call.",
 			call.Name, len(call.Args), w.settings.MaxArgumentBytes)}
+	}
+	if plainjson.TooDeep(call.Args) {
+		return 0, &Refusal{ReasonLimit, fmt.Sprintf("The arguments of %s are nested more than %d levels deep.", call.Name, plainjson.MaxDepth)}
 	}
 	// These end the run: a flood that caught them would only go on.
 	switch {

@@ -20,7 +20,7 @@ import (
 	"github.com/fabricfleet/fabric/forensics"
 	"github.com/fabricfleet/fabric/host"
 	"github.com/fabricfleet/fabric/internal/command/runsource"
-	"github.com/fabricfleet/fabric/internal/core"
+	"github.com/fabricfleet/fabric/internal/protocol/stored"
 	"github.com/fabricfleet/fabric/internal/storage/journal"
 	"github.com/fabricfleet/fabric/kernel"
 	"github.com/fabricfleet/fabric/kernel/quickjs"
@@ -64,7 +64,7 @@ func (w *world) audit(hostsDied bool) *audit {
 	defer w.load.mu.Unlock()
 	source := runsource.Direct(w.conn)
 	for _, r := range w.load.runs {
-		history, err := core.ReadHistory(w.t.Context(), w.store, journal.Key{Tenant: host.DefaultTenant, Run: r.ID}, func(int) error { return nil })
+		history, err := w.store.History(w.t.Context(), journal.Key{Tenant: host.DefaultTenant, Run: r.ID}, func(int) bool { return true })
 		switch {
 		case err != nil:
 			a.problem("%s (acknowledged: %v) has no journal: %v", r.ID, r.acknowledged, err)
@@ -89,7 +89,7 @@ func (w *world) audit(hostsDied bool) *audit {
 	return a
 }
 
-func (a *audit) checkOutcome(r *run, history *core.History, counts map[string]int, hostsDied bool) {
+func (a *audit) checkOutcome(r *run, history *stored.History, counts map[string]int, hostsDied bool) {
 	result := r.result
 	switch {
 	case result.Status == events.StatusOK && result.Text == fmt.Sprint(r.cents):
@@ -123,7 +123,7 @@ func (a *audit) checkOutcome(r *run, history *core.History, counts map[string]in
 	}
 }
 
-func (a *audit) noteResumes(history *core.History) {
+func (a *audit) noteResumes(history *stored.History) {
 	for i, commit := range history.Commits {
 		if first := commit.Events[0]; first.Resume != nil {
 			lost, _, _ := strings.Cut(history.Commits[i-1].Writer, "-")

@@ -21,7 +21,7 @@ import (
 	"github.com/fabricfleet/fabric/forensics"
 	"github.com/fabricfleet/fabric/host"
 	"github.com/fabricfleet/fabric/internal/command/runsource"
-	"github.com/fabricfleet/fabric/internal/core"
+	"github.com/fabricfleet/fabric/internal/protocol/stored"
 	"github.com/fabricfleet/fabric/internal/protocol/wire"
 	"github.com/fabricfleet/fabric/internal/storage/journal"
 	"github.com/fabricfleet/fabric/internal/support/plainjson"
@@ -214,9 +214,9 @@ func (f *fleet) until(what string, holds func() bool) {
 
 func key(id string) journal.Key { return journal.Key{Tenant: host.DefaultTenant, Run: id} }
 
-func (f *fleet) history(id string) *core.History {
+func (f *fleet) history(id string) *stored.History {
 	f.t.Helper()
-	history, err := core.ReadHistory(f.ctx, f.store, key(id), func(int) error { return nil })
+	history, err := f.store.History(f.ctx, key(id), func(int) bool { return true })
 	f.must(err)
 	return history
 }
@@ -225,7 +225,7 @@ func (f *fleet) untilParked(id string, wait events.Wait) {
 	f.t.Helper()
 	f.until("the run parks for its "+string(wait), func() bool {
 		record, _ := f.store.Tail(f.ctx, key(id))
-		park := core.ReadTail(record).Last.Park
+		park := record.Tail().Last.Park
 		return park != nil && park.For == wait
 	})
 }
@@ -308,7 +308,7 @@ func (f *fleet) untilEnded(id string) {
 	f.t.Helper()
 	f.until("the run ends", func() bool {
 		record, _ := f.store.Tail(f.ctx, key(id))
-		return core.ReadTail(record).Last.Outcome != nil
+		return record.Tail().Last.Outcome != nil
 	})
 }
 

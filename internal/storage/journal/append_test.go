@@ -34,7 +34,7 @@ func TestAppendAndRead(t *testing.T) {
 		record Record
 		want   Position
 	}{{first, opening}, {last, w.last}} {
-		if got := (Position{c.record.Sequence, events.Hash(c.record.Data), len(c.record.Data)}); got != c.want {
+		if got := (Position{Sequence: c.record.Sequence, Hash: events.Hash(c.record.Data), Bytes: len(c.record.Data)}); got != c.want {
 			t.Errorf("got %v, want %v", got, c.want)
 		}
 	}
@@ -49,7 +49,7 @@ func TestAppendAndRead(t *testing.T) {
 		}
 	}
 
-	absent := f.runOf(Key{"other", "r"})
+	absent := f.runOf(Key{Tenant: "other", Run: "r"})
 	wantError(t, absent.readError(), ErrNotFound)
 	_, err = f.Tail(f.ctx, absent.key)
 	wantError(t, err, ErrNotFound)
@@ -62,12 +62,12 @@ func TestRunIDsStayText(t *testing.T) {
 	f := newFixture(t, Config{Shards: 1}, smallPayload)
 	ids := []string{"a", "A", "a.c", "*", ">", "a b", "%2E", ".", "c.purged", strings.Repeat("é", wire.MaxIDBytes/2)}
 	for _, id := range ids {
-		f.runOf(Key{strings.Repeat("t", 64), id}, header(id), largeResult(9000)).verify()
+		f.runOf(Key{Tenant: strings.Repeat("t", 64), Run: id}, header(id), largeResult(9000)).verify()
 	}
 	if got := f.listAll(Filter{}); len(got) != len(ids) || got[0] != ids[len(ids)-1] {
 		t.Errorf("listed %q", got)
 	}
-	for _, key := range []Key{{"*", "r"}, {"a.b", "r"}, {"", "r"}, {"acme", ""}, {"acme", "a\r\nb"}, {"acme", strings.Repeat("x", 5000)}} {
+	for _, key := range []Key{{Tenant: "*", Run: "r"}, {Tenant: "a.b", Run: "r"}, {Tenant: "", Run: "r"}, {Tenant: "acme", Run: ""}, {Tenant: "acme", Run: "a\r\nb"}, {Tenant: "acme", Run: strings.Repeat("x", 5000)}} {
 		if err := f.runOf(key).try(header("")); err == nil || !strings.Contains(err.Error(), "must be") {
 			t.Errorf("%.40q: got %v", key, err)
 		}
@@ -302,7 +302,7 @@ func FuzzStoredText(f *testing.F) {
 	f.Add("fabric_store.0.acme.%.c.purged", []byte(`{"commit":2,"parts":{"id":"A","count":2}}`))
 	f.Add("AQI", []byte(`{"commit":99999999999999999999,"parts":`))
 	f.Fuzz(func(t *testing.T, text string, data []byte) {
-		if found, ok := parseSubject(text); ok && found.key.check() != nil {
+		if found, ok := parseSubject(text); ok && found.key.Check() != nil {
 			t.Errorf("accepted the key %q", found.key)
 		}
 		if positions, err := decodeCursor(text, 2); err == nil && len(positions) != 2 {

@@ -50,7 +50,7 @@ func BenchmarkRead(b *testing.B) {
 // fill stores many runs quickly, without waiting for each commit.
 func (f *fixture) fill(count int, script func(i int) []events.Event) {
 	for i := range count {
-		w := &writer{f: f, key: Key{"acme", fmt.Sprintf("run-%026d", i)}}
+		w := &writer{f: f, key: Key{Tenant: "acme", Run: fmt.Sprintf("run-%026d", i)}}
 		for _, event := range script(i) {
 			commit := w.next(event)
 			data, err := commit.Encode()
@@ -135,7 +135,7 @@ func benchmarkManyRuns(b *testing.B, f *fixture) {
 	})
 	b.Run("purge", func(b *testing.B) {
 		for i := 0; b.Loop(); i++ {
-			check(b, f.Purge(f.ctx, Key{"acme", fmt.Sprintf("run-%026d", i)}))
+			check(b, f.Purge(f.ctx, Key{Tenant: "acme", Run: fmt.Sprintf("run-%026d", i)}))
 		}
 	})
 	// In a data directory that nothing else holds, the command starts NATS first.

@@ -120,7 +120,7 @@ type writer struct {
 // run stores each event as a commit of the tenant "acme".
 func (f *fixture) run(id string, list ...events.Event) *writer {
 	f.t.Helper()
-	return f.runOf(Key{"acme", id}, list...)
+	return f.runOf(Key{Tenant: "acme", Run: id}, list...)
 }
 
 func (f *fixture) runOf(key Key, list ...events.Event) *writer {

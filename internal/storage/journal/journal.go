@@ -18,50 +18,27 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/fabricfleet/fabric/internal/protocol/wire"
+	"github.com/fabricfleet/fabric/internal/protocol/stored"
 )
 
 // The errors that callers act on. Test for them with errors.Is.
 var (
 	ErrNoStore  = errors.New("this NATS account holds no Fabric journals")
-	ErrNotFound = errors.New("not found in the journal store")
-	ErrFenced   = errors.New("another writer has appended to the run")
-	ErrPurged   = errors.New("the run was purged")
-	ErrFull     = errors.New("the journal store is full")
+	ErrNotFound = stored.ErrNotFound
+	ErrFenced   = stored.ErrFenced
+	ErrPurged   = stored.ErrPurged
+	ErrFull     = stored.ErrFull
 	ErrLost     = errors.New("the journal store has lost a stream")
 	// ErrNotClustered refuses more replicas than one.
 	ErrNotClustered = errors.New("JetStream is on a single server")
 )
 
-// Key names a run.
-type Key struct {
-	Tenant, Run string
-}
-
-// check keeps text that would change a subject's meaning out of one.
-func (k Key) check() error {
-	if err := wire.CheckName("tenant", k.Tenant); err != nil {
-		return err
-	}
-	return wire.CheckID("run ID", k.Run)
-}
-
-// Position describes a commit that has been stored.
-type Position struct {
-	// Sequence is what the next append must name.
-	Sequence uint64
-	// Hash and Bytes describe the encoded commit.
-	Hash  string
-	Bytes int
-}
-
-// Record is a stored commit.
-type Record struct {
-	// Sequence rises within a run, with gaps.
-	Sequence uint64
-	// Data is the commit exactly as it was encoded.
-	Data []byte
-}
+// These are declared in package stored, which does no I/O.
+type (
+	Key      = stored.Key
+	Position = stored.Position
+	Record   = stored.Record
+)
 
 // Store holds the journals and catalogs of every tenant.
 type Store struct {

@@ -32,7 +32,7 @@ func testListing(t *testing.T, f *fixture) {
 	run("cancelled", header(""), park(events.WaitApproval, "refund")).add(wake(), outcome(events.StatusCancelled))
 	run("running", header(""), result("pay"))
 	check(t, f.Purge(f.ctx, run("purged", header("chat"), outcome(events.StatusOK, "pay")).key))
-	f.runOf(Key{"beta", "foreign"}).add(header("chat"), outcome(events.StatusOK, "pay"))
+	f.runOf(Key{Tenant: "beta", Run: "foreign"}).add(header("chat"), outcome(events.StatusOK, "pay"))
 
 	page, err := f.List(f.ctx, Filter{})
 	check(t, err)
@@ -188,7 +188,7 @@ func TestChanges(t *testing.T) {
 	f.run("idle", header(""))
 	wantChanges(map[string]events.Status{})
 
-	f.runOf(Key{"beta", "foreign"}, header(""))
+	f.runOf(Key{Tenant: "beta", Run: "foreign"}, header(""))
 	old.add(outcome(events.StatusOK))
 	f.run("new", header("")).add(park(events.WaitApproval))
 	wantChanges(map[string]events.Status{"old": events.StatusOK, "new": events.StatusWaiting})

@@ -88,7 +88,7 @@ func (p place) writeParts(ctx context.Context, id string, data []byte, size int)
 func (p place) record(ctx context.Context, m message) (Record, error) {
 	head, ok := parseStub(m.Data)
 	if !ok {
-		return Record{m.Sequence, m.Data}, nil
+		return Record{Sequence: m.Sequence, Data: m.Data}, nil
 	}
 	parts := head.Parts
 	damage := func(format string, args ...any) error {
@@ -120,5 +120,5 @@ func (p place) record(ctx context.Context, m message) (Record, error) {
 	if events.Hash(data) != parts.Hash {
 		return Record{Sequence: m.Sequence}, damage("its parts do not have the hash that was recorded for them")
 	}
-	return Record{m.Sequence, data}, nil
+	return Record{Sequence: m.Sequence, Data: data}, nil
 }

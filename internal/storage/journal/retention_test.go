@@ -64,7 +64,7 @@ func testPurge(t *testing.T, f *fixture) {
 		t.Errorf("%d messages are left, want only the tombstone", len(left))
 	}
 	check(t, w.place().erase(f.ctx, w.last.Sequence)) // As a second purger would.
-	wantError(t, f.Purge(f.ctx, Key{"acme", "absent"}), ErrNotFound)
+	wantError(t, f.Purge(f.ctx, Key{Tenant: "acme", Run: "absent"}), ErrNotFound)
 }
 
 func TestSweepFinishesAPurge(t *testing.T) {

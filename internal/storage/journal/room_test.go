@@ -64,11 +64,11 @@ func TestAFullShardLeavesTheOthersOpen(t *testing.T) {
 func TestRunsAdmittedTogetherShareTheRoom(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, Config{MaxBytes: 1 << 20})
-	stored, err := f.Admit(f.ctx, Key{"acme", "a"}, 500_000)
+	stored, err := f.Admit(f.ctx, Key{Tenant: "acme", Run: "a"}, 500_000)
 	check(t, err)
-	_, err = f.Admit(f.ctx, Key{"acme", "b"}, 500_000)
+	_, err = f.Admit(f.ctx, Key{Tenant: "acme", Run: "b"}, 500_000)
 	wantError(t, err, ErrFull)
 	stored() // Its header never came.
-	_, err = f.Admit(f.ctx, Key{"acme", "b"}, 500_000)
+	_, err = f.Admit(f.ctx, Key{Tenant: "acme", Run: "b"}, 500_000)
 	check(t, err)
 }

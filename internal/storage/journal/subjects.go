@@ -52,7 +52,7 @@ type place struct {
 }
 
 func (s *Store) locate(key Key) (place, error) {
-	if err := key.check(); err != nil {
+	if err := key.Check(); err != nil {
 		return place{}, err
 	}
 	run := key.Tenant + "." + wire.Token(key.Run)
@@ -113,8 +113,8 @@ func parseSubject(subject string) (label, bool) {
 		return label{}, false
 	}
 	run, err := url.PathUnescape(tokens[3])
-	parsed := label{key: Key{tokens[2], run}}
-	if err != nil || parsed.key.check() != nil {
+	parsed := label{key: Key{Tenant: tokens[2], Run: run}}
+	if err != nil || parsed.key.Check() != nil {
 		return label{}, false
 	}
 	if len(tokens) == 9 && tokens[4] == "c" {
