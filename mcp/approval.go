@@ -11,7 +11,6 @@ import (
 
 	"github.com/fabricfleet/fabric/host"
 	"github.com/fabricfleet/fabric/internal/command/terminal"
-	"github.com/fabricfleet/fabric/internal/support/plainjson"
 )
 
 const (
@@ -83,8 +82,8 @@ func (v *visit) ask(followed context.Context, result host.Result) bool {
 // takeAnswer serves a request that a client repeats with its user's answer. The
 // answer lies outside the tool's arguments, which are all that a model writes.
 func (v *visit) takeAnswer() *sdk.CallToolResult {
-	var q question
-	if json.Unmarshal([]byte(v.request.Params.RequestState), &q) != nil {
+	q, err := v.tickets.openQuestion(v.request.Params.RequestState)
+	if err != nil {
 		return failed("The request's state is not one that Fabric gave out.")
 	}
 	if refusal := v.adopt(q.Run); refusal != nil {
@@ -121,7 +120,11 @@ func (v *visit) decide(q question, answer *sdk.ElicitResult) bool {
 func (v *visit) waiting(result host.Result) *sdk.CallToolResult {
 	if v.mayAsk && v.asksByResult() {
 		q, params := newQuestion(result)
-		return &sdk.CallToolResult{InputRequests: sdk.InputRequestMap{questionKey: params}, RequestState: string(plainjson.MustMarshal(q))}
+		state, err := v.tickets.signQuestion(q)
+		if err == nil {
+			return &sdk.CallToolResult{InputRequests: sdk.InputRequestMap{questionKey: params}, RequestState: state}
+		}
+		v.log.Error("the gateway's state directory cannot be used, so the client's user is not asked", "error", err)
 	}
 	return failed("%s\nOnly a person can decide. Ask the user to run `fabric approve %[2]s` or `fabric deny %[2]s`. Afterwards, call %s with {\"id\": %[2]q} to get the result.",
 		result.Text, result.ID, resultToolName)

@@ -127,6 +127,7 @@ func (g *Gateway) listWhenReady(next sdk.MethodHandler) sdk.MethodHandler {
 			for _, server := range g.servers.servers {
 				pause(ctx, time.Until(g.servers.started.Add(listPatience)), server.tried)
 			}
+			freshen(ctx, g.servers.servers)
 			g.refresh()
 		}
 		return next(ctx, method, request)
@@ -150,7 +151,7 @@ func (g *Gateway) refresh() (*host.Toolset, <-chan struct{}) {
 
 	// The section is in the description because many clients ignore instructions.
 	definition := g.host.Definition()
-	if description := definition.Description + "\n\n" + g.toolset.Section(); description != g.description {
+	if description := definition.Description + "\n\n" + g.servers.annotate(g.toolset.Section()); description != g.description {
 		g.description = description
 		g.mcp.AddTool(&sdk.Tool{Name: definition.Name, Description: description, InputSchema: definition.InputSchema}, g.handler((*visit).execute))
 	}

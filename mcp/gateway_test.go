@@ -62,6 +62,9 @@ func TestGateway(t *testing.T) {
 			})
 		}
 	}
+	t.Run("an answer counts only for its question", func(t *testing.T) { refusesAnAlteredQuestion(newScene(t, conn, routes["stateless HTTP"])) })
+	t.Run("the client's trace reaches the server", func(t *testing.T) { passesOnTheTrace(t, conn) })
+	t.Run("a slow server is named", func(t *testing.T) { namesASlowServer(t, conn) })
 	t.Run("a dropped request resumes", func(t *testing.T) { resumesADroppedRequest(newScene(t, conn, routes["HTTP"])) })
 	for _, name := range []string{"stdio", "HTTP"} {
 		t.Run("an unwritten result is kept/"+name, func(t *testing.T) { keepsAnUnwrittenResult(newScene(t, conn, routes[name])) })
@@ -271,4 +274,61 @@ func waitsAfterADismissal(s *scene) {
 	contains(s.T, s.read(session, collect(id)), "waiting for approval")
 	s.fake.Expect(s)
 	equal(s.T, s.read(session, collect(id)), "a")
+}
+
+func refusesAnAlteredQuestion(s *scene) {
+	session := s.connect(&sdk.ClientOptions{
+		MultiRoundTrip:     &sdk.MultiRoundTripOptions{Disabled: true},
+		ElicitationHandler: func(context.Context, *sdk.ElicitRequest) (*sdk.ElicitResult, error) { return nil, io.EOF },
+	})
+	call := program(`return (await tools.t_pay({ id: "a" })).paid`)
+	state := must(session.CallTool(s.Context(), call)).RequestState
+	call.InputResponses = sdk.InputResponseMap{questionKey: &sdk.ElicitResult{Action: "accept", Content: object{"approve": true}}}
+	for _, altered := range []string{strings.Replace(state, "[1]", "[1,2]", 1), state[strings.Index(state, "{"):]} {
+		call.RequestState = altered
+		contains(s.T, s.read(session, call), "!The request's state is not one that Fabric gave out")
+	}
+	s.fake.Expect(s)
+	call.RequestState = state
+	equal(s.T, s.read(session, call), "a")
+}
+
+// sceneOver is a scene with other servers.
+func sceneOver(t *testing.T, conn *nats.Conn, r *rig) *scene {
+	s := &scene{T: t, route: routes["stdio"], host: must(host.New(conn, host.Config{}))}
+	t.Cleanup(func() { s.host.Close() })
+	s.gateway = must(NewGateway(s.host, r.Servers, GatewayOptions{StateDir: t.TempDir()}))
+	t.Cleanup(s.gateway.Close)
+	return s
+}
+
+func passesOnTheTrace(t *testing.T, conn *nats.Conn) {
+	const trace = "4bf92f3577b34da6a3ce929d0e0e4736"
+	fake := newFake(t)
+	fake.Quirk = func(msg mcptest.Message, send func(string), usual func(mcptest.Message, func(string))) {
+		if parent, ok := msg.Params.Meta["traceparent"].(string); ok {
+			fake.Note(msg.Method + " " + strings.Split(parent, "-")[1])
+		}
+		usual(msg, send)
+	}
+	s := sceneOver(t, conn, readyRig(t, serveHTTP(t, fake, false).entry()))
+	call := program(`await tools.t_echo({}); return "done"`)
+	call.Meta = sdk.Meta{"traceparent": "00-" + trace + "-00f067aa0ba902b7-01"}
+	equal(t, s.read(s.connect(nil), call), "done")
+	fake.Expect(t, "tools/call "+trace)
+}
+
+func namesASlowServer(t *testing.T, conn *nats.Conn) {
+	fake := newFake(t)
+	r := startRig(t, object{"t": fake.Entry(mcptest.Gated, nil)})
+	r.started = r.started.Add(-listPatience)
+	session := sceneOver(t, conn, r).connect(nil)
+	description := func() string { return must(session.ListTools(t.Context(), nil)).Tools[0].Description }
+	contains(t, description(), `"t" is unavailable: it is still starting`, "A program waits")
+	equal(t, strings.Contains(description(), "is empty"), false)
+
+	fake.Touch(t, "start")
+	r.wait("")
+	contains(t, description(), "t_pay")
+	equal(t, strings.Contains(description(), "starting"), false)
 }

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"log/slog"
 	"os"
 	"slices"
@@ -52,6 +54,14 @@ func readyRig(t *testing.T, entry object) *rig {
 		t.Fatal(problems, r.log())
 	}
 	return r
+}
+
+// problem starts one server, t, and says why it is unavailable.
+func problem(t *testing.T, entry object) (reason, log string) {
+	t.Helper()
+	r := startRig(t, object{"t": entry})
+	r.wait("")
+	return strings.TrimPrefix(fmt.Sprint(errors.Join(r.Problems()...)), `MCP server "t" is unavailable: `), r.log()
 }
 
 func newFake(t *testing.T) *mcptest.Server { return &mcptest.Server{Dir: t.TempDir()} }

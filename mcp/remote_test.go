@@ -38,7 +38,7 @@ func serveHTTP(t *testing.T, fake *mcptest.Server, stream bool) *remote {
 			w.WriteHeader(http.StatusUnauthorized)
 		case err != nil:
 			w.WriteHeader(http.StatusMethodNotAllowed)
-		case msg.Method != "initialize" && (r.Header.Get("Mcp-Session-Id") != session || r.Header.Get("Mcp-Protocol-Version") == ""):
+		case msg.Method != "initialize" && r.Header.Get("Mcp-Method") == "" && (r.Header.Get("Mcp-Session-Id") != session || r.Header.Get("Mcp-Protocol-Version") == ""):
 			w.WriteHeader(http.StatusNotFound)
 		case msg.ID == nil:
 			fake.Answer(msg, nil)

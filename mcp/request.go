@@ -9,6 +9,7 @@ import (
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"go.opentelemetry.io/otel/propagation"
 
 	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/host"
@@ -53,7 +54,7 @@ func (g *Gateway) handler(serve func(*visit) *sdk.CallToolResult) sdk.ToolHandle
 		way := g.wayBackOf(request)
 		defer context.AfterFunc(way.ctx, func() { cancel(errClientLost) })()
 
-		v := &visit{Gateway: g, request: request, ctx: ctx, progress: startProgress(ctx, request), ticket: &ticket{}}
+		v := &visit{Gateway: g, request: request, ctx: withTraceOf(ctx, request), progress: startProgress(ctx, request), ticket: &ticket{}}
 		result := serve(v)
 		v.progress.stop()
 		delivered := v.last && ctx.Err() == nil
@@ -74,6 +75,15 @@ func (g *Gateway) handler(serve func(*visit) *sdk.CallToolResult) sdk.ToolHandle
 		})
 		return result, nil
 	}
+}
+
+// withTraceOf makes the run, and so its calls, a part of the client's trace.
+func withTraceOf(ctx context.Context, request *sdk.CallToolRequest) context.Context {
+	fields := propagation.MapCarrier{}
+	for _, name := range (propagation.TraceContext{}).Fields() {
+		fields[name], _ = request.Params.Meta[name].(string)
+	}
+	return propagation.TraceContext{}.Extract(ctx, fields)
 }
 
 // cancelledPlainly tells a client's cancellation, or a finished request, from a

@@ -24,6 +24,10 @@ const (
 	maxRestartDelay = 5 * time.Minute
 	// relistPause keeps a flood of list-changed notices from becoming a busy loop.
 	relistPause = 50 * time.Millisecond
+	// An expired list is renewed when it is needed, which waits for relistPatience.
+	// Otherwise it is renewed at most once in idleRelistDelay.
+	relistPatience  = 2 * time.Second
+	idleRelistDelay = time.Minute
 )
 
 // identity is how Fabric introduces itself, and so recognizes itself.
@@ -50,6 +54,8 @@ type server struct {
 	// wanted asks for a restart, and stale for a new list of tools.
 	wanted, stale chan struct{}
 	lastWarning   string
+	// closing counts the old sessions whose last calls are still in flight.
+	closing sync.WaitGroup
 }
 
 // serverState is immutable.
@@ -66,6 +72,8 @@ type serverState struct {
 	listing []json.RawMessage
 	tools   []host.Tool
 	byName  map[string]host.Tool
+	// expires is when the server stops vouching for the listing, if it ever does.
+	expires time.Time
 
 	replaced chan struct{}
 }
@@ -104,13 +112,14 @@ func (s *server) update(change func(*serverState)) {
 	state.replaced = make(chan struct{})
 	change(&state)
 	s.state.Store(&state)
-	if !reflect.DeepEqual(old.listing, state.listing) {
+	if !reflect.DeepEqual(old.listing, state.listing) || !old.listed && (state.listed || fmt.Sprint(old.failure) != fmt.Sprint(state.failure)) {
 		s.publish()
 	}
 	close(old.replaced)
 }
 
 func (s *server) supervise(ctx context.Context) {
+	defer s.closing.Wait()
 	defer s.markTried()
 	err := s.unusable
 	if err != nil {
@@ -178,17 +187,27 @@ func (s *server) start(ctx context.Context) (*mcpclient.Session, error) {
 	drain(s.wanted)
 	s.update(func(state *serverState) {
 		state.session, state.starts, state.failure = session, state.starts+1, nil
-		s.adopt(state, listing)
+		s.adopt(state, listing.Tools)
+		state.expires = expiryOf(listing.Life)
 	})
 	return session, nil
 }
 
 // serve follows the list of tools until the session or the context ends.
 func (s *server) serve(ctx context.Context, session *mcpclient.Session) {
-	defer session.Close()
+	defer s.closing.Go(func() {
+		session.Drain(ctx)
+		session.Close()
+	})
 	defer s.update(func(state *serverState) { state.session = nil })
 	for {
+		var expired <-chan time.Time
+		if expires := s.state.Load().expires; !expires.IsZero() {
+			expired = time.After(max(time.Until(expires), idleRelistDelay))
+		}
 		select {
+		case <-expired:
+			nudge(s.stale)
 		case <-ctx.Done():
 			return
 		case <-session.Done():
@@ -205,9 +224,29 @@ func (s *server) relist(ctx context.Context, session *mcpclient.Session) {
 	bounded, cancel := context.WithTimeout(ctx, s.policy.startTimeout)
 	defer cancel()
 	if listing, err := session.Tools(bounded); err == nil {
-		s.update(func(state *serverState) { s.adopt(state, listing) })
+		s.update(func(state *serverState) {
+			s.adopt(state, listing.Tools)
+			state.expires = expiryOf(listing.Life)
+		})
 	} else if ctx.Err() == nil {
 		s.warn("an MCP server did not list its changed tools, and keeps the old ones", err)
+		s.update(func(state *serverState) { state.expires = expiryOf(startPatience) })
+	}
+}
+
+func expiryOf(life time.Duration) time.Time {
+	if life == 0 {
+		return time.Time{}
+	}
+	return time.Now().Add(life)
+}
+
+// freshen renews the list of tools if it has expired.
+func (s *server) freshen(ctx context.Context) {
+	state := s.state.Load()
+	if state.session != nil && !state.expires.IsZero() && time.Now().After(state.expires) {
+		nudge(s.stale)
+		pause(ctx, relistPatience, state.replaced)
 	}
 }
 

@@ -3,8 +3,12 @@ package mcp
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"log/slog"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -83,7 +87,16 @@ func (s *Servers) Wait(ctx context.Context, code string) error {
 			}
 		}
 	}
+	freshen(ctx, slices.Collect(maps.Keys(needed)))
 	return nil
+}
+
+func freshen(ctx context.Context, servers []*server) {
+	var renewing sync.WaitGroup
+	for _, server := range servers {
+		renewing.Go(func() { server.freshen(ctx) })
+	}
+	renewing.Wait()
 }
 
 var notIdentifier = regexp.MustCompile(`[^A-Za-z0-9_$]`)
@@ -129,6 +142,26 @@ func (s *Servers) Problems() []error {
 		}
 	}
 	return problems
+}
+
+// annotate puts the servers that have no tools yet before a prompt section, which knows only of tools.
+func (s *Servers) annotate(section string) string {
+	const maxNamed = 4
+	problems := s.Problems()
+	if len(problems) == 0 {
+		return section
+	}
+	var note strings.Builder
+	for _, problem := range problems[:min(len(problems), maxNamed)] {
+		fmt.Fprintf(&note, "%.300s.\n", problem)
+	}
+	if more := len(problems) - maxNamed; more > 0 {
+		fmt.Fprintf(&note, "%d more servers are unavailable.\n", more)
+	}
+	if errors.Is(errors.Join(problems...), errStarting) {
+		note.WriteString("A program waits for servers that are starting, and `searchTools()` then finds their tools.\n")
+	}
+	return note.String() + "\n" + strings.Replace(section, "`tools` is empty in this conversation.", "No tools are declared yet.", 1)
 }
 
 // Unlisted names the servers that have listed no tools yet.

@@ -98,7 +98,7 @@ func objectOrNil(value json.RawMessage) json.RawMessage {
 
 func callTool(name string) request {
 	return func(ctx context.Context, session *mcpclient.Session, call host.Call) (json.RawMessage, error) {
-		return session.Call(ctx, name, call.Args, call.Key)
+		return session.Call(ctx, mcpclient.ToolCall{Name: name, Args: call.Args, Key: call.Key, Effect: call.Effect})
 	}
 }
 
@@ -115,6 +115,7 @@ func (s *server) handler(tool host.Tool, send request) host.Handler {
 // deliver gets a call to the server. It tries again only if the call never
 // arrived or is repeatable.
 func (s *server) deliver(ctx context.Context, tool host.Tool, call host.Call, send request) (json.RawMessage, error) {
+	call.Effect = call.Effect || !tool.Repeatable
 	for sends := 1; ; sends++ {
 		state, err := s.connected(ctx)
 		if err != nil {
@@ -131,20 +132,25 @@ func (s *server) deliver(ctx context.Context, tool host.Tool, call host.Call, se
 		if !errors.As(err, &lost) {
 			return result, err
 		}
-		effect := call.Effect || !tool.Repeatable
-		spent := ctx.Err() == nil && state.session.Spent(lost)
-		if spent {
+		if lost.Spent {
 			state.session.Abandon()
 		}
 		switch {
-		case lost.Sent && effect:
-			return nil, fmt.Errorf("MCP server %q did not answer: %w", s.name, host.ErrInterrupted)
+		case lost.Sent && call.Effect:
+			return nil, withWords(fmt.Errorf("MCP server %q did not answer: %w", s.name, host.ErrInterrupted), lost)
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
-		case sends == maxSends || !spent && !lost.Sent || effect && lost.Declined():
-			return nil, s.unavailable(state.session.Explain(lost))
-		case !spent:
+		case sends == maxSends || !lost.Spent && !lost.Sent || call.Effect && !lost.Unstarted:
+			return nil, withWords(s.unavailable(state.session.Explain(lost)), lost)
+		case !lost.Spent:
 			pause(ctx, minRestartDelay, nil)
 		}
 	}
+}
+
+func withWords(err error, lost *mcpclient.LostError) error {
+	if words := lost.Words(); words != "" {
+		return fmt.Errorf("%w. It said: %s", err, words)
+	}
+	return err
 }

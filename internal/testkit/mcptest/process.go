@@ -34,6 +34,7 @@ func Main() {
 	if s.Dir == "" {
 		return
 	}
+	s.Quirk = Quirks[os.Getenv(modeVariable)]
 	_, err := os.Stat(filepath.Join(s.Dir, "start"))
 	switch Mode(os.Getenv(modeVariable)) {
 	case Noisy:

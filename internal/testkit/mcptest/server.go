@@ -14,6 +14,8 @@
 // read and pay first append "read ID" or "pay ID" to the ledger. They then exit
 // the process if the ledger holds that line at most die times, or wait for the
 // file until. If they are cancelled, they append "stopped ID".
+//
+// Given {error, id}, any tool but echo answers with that error, under that ID if there is one.
 package mcptest
 
 import (
@@ -39,6 +41,7 @@ type Server struct {
 	Dir string
 	// Noise is written before each message on stdio.
 	Noise string
+	Quirk Quirk
 
 	mu      sync.Mutex
 	grown   []string
@@ -50,9 +53,13 @@ type Message struct {
 	ID     json.RawMessage
 	Method string
 	Params struct {
-		Name, Cursor, URI string
-		Arguments         json.RawMessage
-		RequestID         json.RawMessage
+		Name, URI               string
+		Cursor                  *string
+		Arguments               json.RawMessage
+		RequestID               json.RawMessage
+		ProtocolVersion, TaskID string
+		Task                    json.RawMessage
+		Meta                    map[string]any `json:"_meta"`
 	}
 }
 
@@ -76,16 +83,32 @@ func (s *Server) Serve(in io.Reader, out io.Writer) {
 	}
 }
 
-// Answer sends what follows from one message. As in the TypeScript SDK, a
-// response's ID comes after its result.
+// Answer sends what follows from one message.
 func (s *Server) Answer(msg Message, send func(string)) {
+	if s.Quirk != nil {
+		s.Quirk(msg, send, s.answer)
+	} else {
+		s.answer(msg, send)
+	}
+}
+
+// As in the TypeScript SDK, a response's ID comes after its result.
+func (s *Server) answer(msg Message, send func(string)) {
 	var result string
 	switch msg.Method {
 	case "initialize":
 		result = `{"protocolVersion":"2025-06-18","capabilities":{"tools":{"listChanged":true}},"serverInfo":{"name":"test","version":"1"}}`
 	case "tools/list":
-		result = s.page(msg.Params.Cursor)
+		result = s.page(*cmp.Or(msg.Params.Cursor, new("")))
 	case "tools/call":
+		var args struct{ Error, ID json.RawMessage }
+		if _ = json.Unmarshal(msg.Params.Arguments, &args); msg.Params.Name != "echo" && args.Error != nil {
+			if args.ID != nil {
+				msg.ID = args.ID
+			}
+			send(msg.Error(string(args.Error)))
+			return
+		}
 		result = s.call(msg, send)
 	case "notifications/cancelled":
 		if cancel, open := s.cancels.Load(string(msg.Params.RequestID)); open {
@@ -95,9 +118,9 @@ func (s *Server) Answer(msg Message, send func(string)) {
 	switch {
 	case msg.ID == nil:
 	case result == "":
-		send(`{"jsonrpc":"2.0","id":` + string(msg.ID) + `,"error":{"code":-32601,"message":"not offered"}}`)
+		send(msg.Error(`{"code":-32601,"message":"not offered"}`))
 	default:
-		send(`{"result":` + result + `,"jsonrpc":"2.0","id":` + string(msg.ID) + `}`)
+		send(msg.Result(result))
 	}
 }
 

@@ -8,9 +8,8 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-
 	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/internal/support/plainjson"
 )
 
 const (
@@ -18,6 +17,7 @@ const (
 	// escaped, or for one that comes both as text and as structured content.
 	maxMessageBytes = 8 * events.MaxResultBytes
 	maxOutlineBytes = 4 << 10
+	maxDepth        = 1000
 )
 
 // frame collects one message. Past its limit it keeps only an outline, so that
@@ -44,7 +44,7 @@ func (f *frame) Write(p []byte) (int, error) {
 
 // message decodes the frame. A response that cannot be read becomes an error
 // response, and noise is nil.
-func (f *frame) message() jsonrpc.Message {
+func (f *frame) message() *message {
 	if f.outline != nil {
 		return f.outline.failure(fmt.Sprintf("The call finished, but its answer is too large. The limit for a result is %d bytes (16 MiB).", events.MaxResultBytes))
 	}
@@ -53,19 +53,23 @@ func (f *frame) message() jsonrpc.Message {
 	if start < 0 {
 		return nil
 	}
-	if msg, err := jsonrpc.DecodeMessage(f.data[start:]); err == nil {
-		return msg
-	}
 	var o outline
 	o.add(f.data[start:])
-	return o.failure("The call finished, but its answer is not valid JSON-RPC, or is nested too deeply.")
+	var msg message
+	if o.deepest > maxDepth || json.Unmarshal(f.data[start:], &msg) != nil {
+		return o.failure("The call finished, but its answer is not valid JSON-RPC, or is nested too deeply.")
+	}
+	if !msg.plausible() {
+		return nil
+	}
+	return &msg
 }
 
 // outline is a JSON object with the inside of its nested values left out. The
 // ID of a response may come after any amount of result.
 type outline struct {
 	text            []byte
-	depth           int
+	depth, deepest  int
 	quoted, escaped bool
 }
 
@@ -81,6 +85,7 @@ func (o *outline) add(p []byte) {
 			o.quoted = true
 		case b == '{' || b == '[':
 			o.depth++
+			o.deepest = max(o.deepest, o.depth)
 		case b == '}' || b == ']':
 			o.depth--
 		}
@@ -90,19 +95,12 @@ func (o *outline) add(p []byte) {
 	}
 }
 
-func (o *outline) failure(message string) jsonrpc.Message {
-	var envelope struct {
-		JSONRPC, Method string
-		ID              any
-	}
-	if json.Unmarshal(o.text, &envelope) != nil || envelope.JSONRPC == "" || envelope.Method != "" {
+func (o *outline) failure(words string) *message {
+	var envelope message
+	if json.Unmarshal(o.text, &envelope) != nil || !envelope.plausible() || envelope.Method != "" || isNull(envelope.ID) {
 		return nil
 	}
-	id, err := jsonrpc.MakeID(envelope.ID)
-	if err != nil || !id.IsValid() {
-		return nil
-	}
-	return &jsonrpc.Response{ID: id, Error: &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: message}}
+	return &message{ID: envelope.ID, Error: plainjson.MustMarshal(words)}
 }
 
 // copyLine copies one line of any length, with its newline.

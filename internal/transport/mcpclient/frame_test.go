@@ -4,8 +4,7 @@ import (
 	"bufio"
 	"strings"
 	"testing"
-
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"time"
 )
 
 func frameOf(text string, limit int) *frame {
@@ -21,15 +20,15 @@ func TestAnOversizedAnswerFailsItsCallWithTheLimitNamed(t *testing.T) {
 		`{"result":` + result + `,"jsonrpc":"2.0","id":7}` + "\r\n",
 	} {
 		f := frameOf(line, 100)
-		response, ok := f.message().(*jsonrpc.Response)
-		if !ok || response.ID.Raw() != int64(7) || !strings.Contains(response.Error.Error(), "16777216") || f.data != nil {
+		response := f.message()
+		if response == nil || response.number() != 7 || !strings.Contains(string(response.Error), "16777216") || f.data != nil {
 			t.Errorf("got %+v, holding %d bytes", response, len(f.data))
 		}
 	}
 }
 
 func TestNoiseIsNoMessage(t *testing.T) {
-	for _, line := range []string{"", "ready", `{"id":7,"level":"info"}`, `[1,`, `{"jsonrpc":"2.0","id":7,"method":"ping","params":{"a":NaN}}`, "}}}{"} {
+	for _, line := range []string{"", "ready", `{"id":7,"level":"info"}`, `{"id":7,"error":"disk"}`, `{"id":7,"method":"GET"}`, `{"id":7,"result":"ok"}`, `[1,`, `{"jsonrpc":"2.0","id":7,"method":"ping","params":{"a":NaN}}`, "}}}{"} {
 		for _, limit := range []int{1, 1000} {
 			if msg := frameOf(line, limit).message(); msg != nil {
 				t.Errorf("%q became %+v", line, msg)
@@ -38,16 +37,16 @@ func TestNoiseIsNoMessage(t *testing.T) {
 	}
 }
 
-func TestEventsKeepTheFieldsThatResumeAStream(t *testing.T) {
+func TestAStreamKeepsThePositionOfItsLastWholeEvent(t *testing.T) {
 	const message = `{"jsonrpc":"2.0","id":1,"result":{}}`
-	lines := bufio.NewReader(strings.NewReader(": hello\nid: 4\nretry: 9\ndata:\n\ndata: junk\n\nevent: message\r\ndata:" + message))
-	for _, want := range []string{"id: 4\nretry: 9\n\n", "\n", "event: message\ndata: " + message + "\n\n"} {
-		if got, err := nextEvent(lines, nil); string(got) != want || err != nil {
-			t.Fatalf("got %q, %v; want %q", got, err, want)
-		}
+	var at position
+	events := newEventReader(strings.NewReader(": hello\nid: 4\nretry: 9\ndata:\n\nevent: message\r\ndata:"+message+"\r\n\r\nid: 5\ndata: {"), &at)
+	var got []string
+	for event, err := events.next(); err == nil; event, err = events.next() {
+		got = append(got, event.name+" "+strings.TrimSpace(string(event.data.data)))
 	}
-	if got, err := nextEvent(lines, nil); err == nil {
-		t.Fatalf("got %q after the end", got)
+	if want := " |message " + message; strings.Join(got, "|") != want || at != (position{"4", 9 * time.Millisecond}) {
+		t.Fatalf("got %q at %v", got, at)
 	}
 }
 
@@ -60,8 +59,6 @@ func FuzzFrame(f *testing.F) {
 		if len(line.data) > max(limit, 0) {
 			t.Fatalf("it holds %d bytes, over the limit of %d", len(line.data), limit)
 		}
-		if event, err := nextEvent(bufio.NewReader(strings.NewReader(text)), nil); err == nil && !strings.HasSuffix("\n"+string(event), "\n\n") {
-			t.Fatalf("the event %q does not end", event)
-		}
+		_, _ = newEventReader(strings.NewReader(text), new(position)).next()
 	})
 }

@@ -2,15 +2,15 @@ package mcpclient
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
+	"mime"
 	"net/http"
 	"net/url"
+	"strings"
 	"sync/atomic"
 	"time"
-
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 )
 
 const (
@@ -18,129 +18,197 @@ const (
 	// meets a connection just being closed would count as "may have run".
 	idleTimeout  = 1500 * time.Millisecond
 	maxRedirects = 5
+	// An error's body is read up to maxErrorBytes. Text that is not JSON-RPC is cut at maxWordsChars.
+	maxErrorBytes = 1 << 20
+	maxWordsChars = 2000
+	// minSecretBytes keeps a header such as "X-Version: 2" from being blanked out of errors.
+	minSecretBytes = 8
 )
 
-// statusError is an HTTP status other than success.
-type statusError struct {
-	code int
-	// staleSession is set if the session is of no further use.
-	staleSession bool
-	// expired is set if the server says that it had forgotten the session.
-	expired bool
+// Authorizer supplies the bearer tokens for one server. Its errors should be a *Failure.
+type Authorizer interface {
+	// Token returns the token to send, or nothing.
+	Token(context.Context) (string, error)
+	// Refused learns that the server answered this token with 401 or 403. It
+	// reports whether Token now has a better one, which it must not if this
+	// token was already the better one.
+	Refused(ctx context.Context, token string, renewed bool, response *http.Response) (bool, error)
 }
 
-func (e *statusError) Error() string {
-	return fmt.Sprintf("it answered with HTTP %d %s", e.code, http.StatusText(e.code))
-}
-
-// carrier is the HTTP transport under one session. It adds the configured
-// headers, and settles exchanges.
+// carrier makes the HTTP requests of one session. All of them go to the server's own origin.
 type carrier struct {
-	base    *http.Transport
-	headers map[string]string
-	// life ends every request, also those that the SDK detaches.
-	life context.Context
-	// streamable is unset for the older transport, whose connection is tapped.
-	streamable bool
-	// missed is called when notices may have been lost.
-	missed     func()
-	streams    atomic.Int64
-	lastStatus atomic.Pointer[statusError]
-	// moved is where the handshake was redirected to.
-	moved atomic.Pointer[url.URL]
+	base       *http.Transport
+	origin     *url.URL
+	headers    map[string]string
+	authorizer Authorizer
+	receive    func(*message)
+	// endpoint is where messages go. It follows redirects.
+	endpoint atomic.Pointer[url.URL]
 }
 
-func newCarrier(life context.Context, headers map[string]string) *carrier {
-	base := &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, IdleConnTimeout: idleTimeout, MaxIdleConnsPerHost: 64}
-	return &carrier{base: base, headers: headers, life: life}
-}
-
-func (c *carrier) client() *http.Client {
-	return &http.Client{Transport: c, CheckRedirect: func(next *http.Request, via []*http.Request) error {
-		first := via[0]
-		if next.URL.Host != first.URL.Host || next.URL.Scheme != first.URL.Scheme || next.Method != first.Method || len(via) > maxRedirects {
-			return &Failure{Reason: "it redirects elsewhere; give the final URL in the config"}
-		}
-		if next.Method == http.MethodPost {
-			c.moved.Store(next.URL)
-		}
-		return nil
-	}}
-}
-
-func (c *carrier) RoundTrip(request *http.Request) (*http.Response, error) {
-	e := exchangeOf(request.Context())
-	if err := request.Context().Err(); err != nil {
-		return nil, err
+func newCarrier(target Target, receive func(*message)) (*carrier, error) {
+	address, err := url.Parse(target.URL)
+	if err != nil {
+		return nil, &Failure{Reason: "its URL is malformed"}
 	}
-	ctx, cancel := context.WithCancel(request.Context())
-	unhook := context.AfterFunc(c.life, cancel)
-	done := func() { unhook(); cancel() }
+	c := &carrier{
+		base:   &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, IdleConnTimeout: idleTimeout, MaxIdleConnsPerHost: 64},
+		origin: address, headers: target.Headers, authorizer: target.Authorizer, receive: receive,
+	}
+	c.endpoint.Store(address)
+	return c, nil
+}
 
-	posting := e != nil && request.Method == http.MethodPost
-	request = request.Clone(ctx)
+// do returns a successful response, or else neither if the server's error was the
+// request's answer. An effect is sent again only after a 401 or 403 that does not
+// answer it, since those say that the request was not applied.
+func (c *carrier) do(ctx context.Context, method string, out *outgoing) (*http.Response, *LostError) {
+	address := c.endpoint.Load()
+	for redirects, renewed := 0, false; ; {
+		var token string
+		if c.authorizer != nil {
+			var err error
+			if token, err = c.authorizer.Token(ctx); err != nil {
+				return nil, &LostError{Cause: err}
+			}
+		}
+		response, lost := c.roundTrip(ctx, method, address, token, out)
+		if lost != nil || response.StatusCode < 300 {
+			return response, lost
+		}
+		code := response.StatusCode
+		status, answer := c.readError(response, token, out)
+		if code < 400 && out.effect { // A redirect may follow the work. The next handshake learns the new place.
+			return nil, &LostError{Sent: true, Spent: true, Cause: status}
+		}
+		if code < 400 {
+			next, err := address.Parse(response.Header.Get("Location"))
+			keepsMethod := method == http.MethodGet || code == http.StatusTemporaryRedirect || code == http.StatusPermanentRedirect
+			if redirects++; err != nil || !c.isOwn(next) || !keepsMethod || redirects > maxRedirects {
+				return nil, &LostError{Cause: &Failure{Reason: "it redirects elsewhere; give the final URL in the config"}}
+			}
+			if address = next; method == http.MethodPost {
+				c.endpoint.Store(next)
+			}
+			continue
+		}
+		if c.authorizer != nil && (code == http.StatusUnauthorized || code == http.StatusForbidden) {
+			var err error
+			if renewed, err = c.authorizer.Refused(ctx, token, renewed, response); err != nil {
+				return nil, &LostError{Cause: fmt.Errorf("%w: %w", err, status)}
+			}
+			if renewed && (answer == nil || !out.effect) {
+				continue
+			}
+		}
+		inSession := out.header.Get(sessionHeader) != ""
+		out.sessionInDoubt.Store(inSession && (code == http.StatusBadRequest || code == http.StatusNotFound))
+		if answer != nil && code <= http.StatusInternalServerError { // Higher codes are a proxy's, which may have lost the server in mid-call.
+			c.receive(answer)
+			return nil, nil
+		}
+		expired := inSession && code == http.StatusNotFound
+		return nil, &LostError{Sent: !turnsAway(code), Unstarted: expired, Spent: expired, Cause: status}
+	}
+}
+
+func (c *carrier) isOwn(address *url.URL) bool {
+	return address.Scheme == c.origin.Scheme && strings.EqualFold(address.Host, c.origin.Host)
+}
+
+func (c *carrier) roundTrip(ctx context.Context, method string, address *url.URL, token string, out *outgoing) (*http.Response, *LostError) {
+	request := (&http.Request{Method: method, URL: address, Header: http.Header{"Accept": {"text/event-stream"}}}).WithContext(ctx)
+	if method == http.MethodPost {
+		request.Header = http.Header{"Accept": {"application/json, text/event-stream"}, "Content-Type": {"application/json"}}
+	}
+	maps.Copy(request.Header, out.header)
+	if user := c.origin.User; user != nil {
+		password, _ := user.Password()
+		request.SetBasicAuth(user.Username(), password)
+	}
 	for name, value := range c.headers {
 		request.Header.Set(name, value)
 	}
-	listening := c.streamable && e == nil && request.Method == http.MethodGet
-	if listening {
-		request.Header.Del("Last-Event-ID")
+	if token != "" {
+		request.Header.Set("Authorization", "Bearer "+token)
 	}
-
 	var (
 		response *http.Response
-		data     []byte
+		sent     bool
 		err      error
 	)
-	if posting {
-		if moved := c.moved.Load(); moved != nil {
-			request.URL = moved
-		}
-		data, _ = io.ReadAll(request.Body) // It is in memory.
-		sent := true
-		e.sent.Store(sent)
-		response, sent, err = sendOnce(c.base, request, data)
-		e.sent.Store(sent)
+	if method == http.MethodPost {
+		response, sent, err = sendOnce(c.base, request, out.data)
 	} else {
 		response, err = c.base.RoundTrip(request)
 	}
 	if err != nil {
-		done()
-		return nil, err
-	}
-	response.Body = closer{response.Body, response.Body, done}
-	if response.StatusCode >= 300 {
-		return c.refused(request, data, response, e, posting)
-	}
-	if c.streamable {
-		c.filter(response, e, listening)
+		return nil, &LostError{Sent: sent, Cause: err}
 	}
 	return response, nil
 }
 
-func (c *carrier) refused(request *http.Request, data []byte, response *http.Response, e *exchange, posting bool) (*http.Response, error) {
-	code := response.StatusCode
-	if code < 400 && !posting {
-		return response, nil
+// readError closes the response. If it holds an error with the request's ID, that is the answer.
+func (c *carrier) readError(response *http.Response, token string, out *outgoing) (status *statusError, answer *message) {
+	defer response.Body.Close()
+	defer time.AfterFunc(lingerTime, func() { _ = response.Body.Close() }).Stop()
+	data, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBytes)) // The status stands without it.
+	body := c.withoutSecrets(string(data), token)
+	status = &statusError{code: response.StatusCode}
+	if msg := (&frame{data: []byte(body)}).message(); msg != nil && msg.isError() {
+		status.words = newServerError(msg.Error).words
+		if out.id != 0 && msg.number() == out.id {
+			answer = msg
+		}
+	} else if mediaTypeOf(response) != "text/html" {
+		status.words = fmt.Sprintf("%.*s", maxWordsChars, strings.ToValidUTF8(strings.TrimSpace(body), "\uFFFD"))
 	}
-	inSession := request.Header.Get("Mcp-Session-Id") != ""
-	status := &statusError{code: code, expired: inSession && code == http.StatusNotFound}
-	status.staleSession = status.expired || code < 400 || inSession && code == http.StatusBadRequest
-	if request.Method == http.MethodPost || !c.streamable {
-		c.lastStatus.Store(status)
+	if after := response.Header.Get("Retry-After"); after != "" {
+		status.words = strings.TrimSpace(fmt.Sprintf("%s (Retry-After: %.40s)", status.words, after))
 	}
-	response.Body = closer{io.LimitReader(response.Body, 1<<20), response.Body, func() {}}
-	if !posting {
-		return response, nil
+	return status, answer
+}
+
+// withoutSecrets blanks the credentials that a server quotes in a refusal.
+func (c *carrier) withoutSecrets(text, token string) string {
+	secrets := []string{token}
+	for _, value := range c.headers {
+		secrets = append(secrets, value[strings.LastIndexByte(value, ' ')+1:])
 	}
-	// Given the response, the SDK would close the session under other calls.
-	defer func() { _ = response.Body.Close() }()
-	e.sent.Store(!turnsAway(code))
-	body, _ := io.ReadAll(response.Body)
-	var asked struct{ ID int64 }
-	_ = json.Unmarshal(data, &asked) // The SDK wrote it.
-	if answer, ok := (&frame{data: body}).message().(*jsonrpc.Response); ok && answer.Error != nil && answer.ID.Raw() == asked.ID && code <= 500 {
-		e.settle(answer)
+	for _, values := range c.origin.Query() {
+		secrets = append(secrets, values...)
 	}
-	return nil, status
+	for _, secret := range secrets {
+		if len(secret) >= minSecretBytes {
+			text = strings.ReplaceAll(text, secret, "[hidden]")
+		}
+	}
+	return text
+}
+
+// openStream opens a stream of events with a GET.
+func (c *carrier) openStream(ctx context.Context, header http.Header) (io.ReadCloser, *LostError) {
+	response, lost := c.do(ctx, http.MethodGet, &outgoing{header: header})
+	if lost != nil {
+		return nil, lost
+	}
+	if mediaTypeOf(response) != "text/event-stream" {
+		_ = response.Body.Close()
+		return nil, &LostError{Cause: notMCP(response)}
+	}
+	return response.Body, nil
+}
+
+func mediaTypeOf(response *http.Response) string {
+	mediaType, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
+	return mediaType
+}
+
+// foreignError is a successful response that has nothing of MCP in it.
+type foreignError struct{ *Failure }
+
+func (e foreignError) Unwrap() error { return e.Failure }
+
+func notMCP(response *http.Response) error {
+	return foreignError{&Failure{Reason: fmt.Sprintf("it answered with HTTP %d and the content type %.60q, but not with MCP; check its URL", response.StatusCode, mediaTypeOf(response))}}
 }

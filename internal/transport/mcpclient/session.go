@@ -1,7 +1,9 @@
-// Package mcpclient holds one session with an MCP server. The official SDK
-// speaks the protocol; this package keeps results as the bytes that the server
-// sent, and knows whether a failed request can have reached it. It never sends
-// a request twice.
+// Package mcpclient holds one session with an MCP server. It keeps results as
+// the bytes that the server sent, knows whether a failed request can have reached
+// it, and sends an effect again only on proof that it never started.
+//
+// The official SDK's client does none of those. It also refuses servers that
+// other clients accept, and ends every open call when one answer is malformed.
 package mcpclient
 
 import (
@@ -9,302 +11,208 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net"
-	"net/http"
-	"net/url"
+	"maps"
 	"os/exec"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"go.opentelemetry.io/otel/propagation"
 )
 
-const (
-	// handshakeVersion is the last protocol that opens with "initialize". It is
-	// tried first, since many servers crash or hang on any other first request.
-	handshakeVersion = "2025-11-25"
-	// keyField carries a call's idempotency key in its _meta.
-	keyField      = "fabricfleet/idempotencyKey"
-	maxTools      = 20_000
-	maxListBytes  = 64 << 20
-	streamRetries = 2
-	abandonGrace  = 5 * time.Second
-	goodbyeTime   = time.Second
-)
+// keyField carries a call's idempotency key in its _meta.
+const keyField = "fabricfleet/idempotencyKey"
 
 // Target says how to reach a server: by Command, or else at URL.
 type Target struct {
 	Command func() *exec.Cmd
 	URL     string
 	Headers map[string]string
-	// SSE selects the HTTP+SSE transport that preceded streamable HTTP.
+	// SSE says to try the HTTP+SSE transport before streamable HTTP, and not after it.
 	SSE bool
+	// Authorizer is optional.
+	Authorizer Authorizer
 	// Client is how this side introduces itself.
 	Client *sdk.Implementation
 	// ToolsChanged is called when the list of tools may have changed. It must not block.
 	ToolsChanged func()
 }
 
-// Failure says why a server cannot be used.
-type Failure struct {
-	// Reason holds no path, address or secret, so a model may read it.
-	Reason string
-	// Detail is for the operator.
-	Detail string
-}
-
-func (f *Failure) Error() string { return f.Reason }
-
-// LostError reports a request that got no answer.
-type LostError struct {
-	// Sent is false if the request provably did not reach the server's tool.
-	Sent  bool
-	Cause error
-}
-
-func (e *LostError) Error() string { return fmt.Sprint(e.Cause) }
-func (e *LostError) Unwrap() error { return e.Cause }
-
 // Session is a connection to a server. It is safe for concurrent use.
 type Session struct {
-	sdk     *sdk.ClientSession
-	process *process
-	carrier *carrier
+	target Target
+	rpc    *rpc
+	// At most one of these is set, and is the rpc's transport.
+	process    *process
+	streamable *streamable
+
+	// stateless is set if the protocol has no handshake, so that each request introduces the client.
+	stateless bool
+	greeting  greeting
+	listed    atomic.Pointer[map[string]toolNeeds]
+
 	// life ends when the session does, and cuts off the requests in flight.
 	life context.Context
 	end  context.CancelFunc
 	// use ends with life, or sooner if the session is abandoned.
 	use     context.Context
 	abandon context.CancelFunc
-	// inFlight is read-locked by each request.
+	// inFlight is read-locked by each call.
 	inFlight sync.RWMutex
 }
 
-// Connect opens a session. The context bounds only the start. The error is a *Failure.
-func Connect(ctx context.Context, target Target) (*Session, error) {
-	session, err := connect(ctx, target, handshakeVersion)
-	var refusal *refusedHandshake
-	if !errors.As(err, &refusal) {
-		return session, err
-	}
-	if session, err = connect(ctx, target, ""); err != nil {
-		return nil, refusal.Failure
-	}
-	return session, nil
-}
-
-type refusedHandshake struct{ *Failure }
-
-func connect(ctx context.Context, target Target, version string) (*Session, error) {
-	s := &Session{}
-	s.life, s.end = context.WithCancel(context.Background())
-	s.use, s.abandon = context.WithCancel(s.life)
-	transport, err := s.transport(target)
-	if err != nil {
-		s.end()
-		return nil, err
-	}
-	client := sdk.NewClient(target.Client, &sdk.ClientOptions{
-		Capabilities:           &sdk.ClientCapabilities{},
-		MultiRoundTrip:         &sdk.MultiRoundTripOptions{Disabled: true}, // It would send a call again.
-		ToolListChangedHandler: func(context.Context, *sdk.ToolListChangedRequest) { target.ToolsChanged() },
-	})
-	defer context.AfterFunc(ctx, s.end)()
-	if s.sdk, err = client.Connect(ctx, transport, &sdk.ClientSessionOptions{ProtocolVersion: version}); err != nil {
-		defer s.Close()
-		return nil, s.explainStart(ctx, err)
-	}
-	go func() {
-		_ = s.sdk.Wait() // Explain finds the cause.
-		s.end()
-	}()
-	return s, nil
-}
-
-func (s *Session) transport(target Target) (sdk.Transport, error) {
-	if target.Command != nil {
-		var err error
-		s.process, err = startProcess(target.Command())
-		return tappedTransport{s.process}, err
-	}
-	s.carrier = newCarrier(s.life, target.Headers)
-	if target.SSE {
-		return tappedTransport{&sdk.SSEClientTransport{Endpoint: target.URL, HTTPClient: s.carrier.client(), MaxEventSize: maxMessageBytes}}, nil
-	}
-	s.carrier.streamable, s.carrier.missed = true, target.ToolsChanged
-	// The retries resume a stream of events. They send no request again.
-	return &sdk.StreamableClientTransport{Endpoint: target.URL, HTTPClient: s.carrier.client(), MaxRetries: streamRetries, MaxEventSize: -1}, nil
-}
-
-func (s *Session) explainStart(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
-		failure := &Failure{Reason: "it did not start in time"}
-		if s.process != nil {
-			failure.Detail = s.process.stderr.String()
-		}
-		return failure
-	}
-	var answer *jsonrpc.Error
-	if errors.As(err, &answer) && (answer.Code == jsonrpc.CodeMethodNotFound || answer.Code == sdk.CodeUnsupportedProtocolVersion) {
-		return &refusedHandshake{&Failure{"it refused the MCP handshake", answer.Message}}
-	}
-	if s.carrier != nil && s.carrier.lastStatus.Load() != nil {
-		status := s.carrier.lastStatus.Load()
-		if status.code == http.StatusBadRequest { // The answer to a version that it does not speak.
-			return &refusedHandshake{s.Explain(status)}
-		}
-		err = status
-	}
-	failure := s.Explain(err)
-	if s.process != nil && failure.Detail == "" {
-		failure.Detail = err.Error()
-	}
-	return failure
-}
-
-// Explain says why a request was lost, or with nil why the session ended.
-func (s *Session) Explain(err error) *Failure {
-	if s.process != nil {
-		if failure := s.process.explain(); failure != nil {
-			return failure
-		}
-	}
-	var (
-		failure *Failure
-		status  *statusError
-		dial    *net.OpError
-		request *url.Error
-	)
-	switch {
-	case errors.As(err, &failure):
-		return failure
-	case errors.As(err, &status):
-		return &Failure{Reason: status.Error()}
-	case errors.As(err, &dial) && dial.Op == "dial":
-		return &Failure{"it cannot be reached", dial.Error()}
-	case errors.As(err, &request):
-		return &Failure{"the connection to it failed", request.Err.Error()} // The URL may hold a secret.
-	}
-	return &Failure{Reason: "the connection to it was lost"}
-}
-
 // ServerName is the name by which the server introduced itself.
-func (s *Session) ServerName() string {
-	if info := s.sdk.InitializeResult().ServerInfo; info != nil {
-		return info.Name
-	}
-	return ""
-}
+func (s *Session) ServerName() string { return s.greeting.serverName() }
 
-// Done is closed when the session has ended.
+// HasResources reports whether the server offers resources.
+func (s *Session) HasResources() bool { return s.greeting.offers("resources") }
+
+// Done is closed when the session takes no more calls.
 func (s *Session) Done() <-chan struct{} { return s.use.Done() }
 
-// Spent reports whether, after this error, the session is of no further use.
-func (s *Session) Spent(err *LostError) bool {
-	if status, ok := errors.AsType[*statusError](err); ok {
-		return status.staleSession
-	}
-	return s.process != nil || s.use.Err() != nil || errors.Is(err, sdk.ErrConnectionClosed) || errors.Is(err, sdk.ErrSessionMissing)
-}
-
-// Declined reports whether the server turned the request away for another
-// cause than an expired session. That is no proof that it never started.
-func (e *LostError) Declined() bool {
-	status, ok := errors.AsType[*statusError](e.Cause)
-	return ok && !e.Sent && !status.expired
-}
-
-// Abandon makes the session Done. Close, which must follow, then gives the
-// requests in flight a moment to learn their own fate.
+// Abandon makes the session Done. The calls in flight go on until Close.
 func (s *Session) Abandon() { s.abandon() }
+
+// Drain waits until the calls in flight have learnt their fate, or the context ends.
+func (s *Session) Drain(ctx context.Context) {
+	s.abandon()
+	defer context.AfterFunc(ctx, s.end)()
+	s.inFlight.Lock()
+	defer s.inFlight.Unlock()
+}
 
 // Close ends the session and the server's process, if it has one.
 func (s *Session) Close() {
 	defer s.end()
-	if s.use.Err() != nil {
-		limit := time.AfterFunc(abandonGrace, s.end)
-		s.inFlight.Lock()
-		limit.Stop()
-		s.inFlight.Unlock()
+	s.abandon()
+	if s.rpc.transport != nil {
+		s.rpc.transport.close()
 	}
-	if s.process != nil {
-		_ = s.process.Close()
-		s.end()
-	} else {
-		defer s.carrier.base.CloseIdleConnections()
-		defer time.AfterFunc(goodbyeTime, s.end).Stop()
-	}
-	if s.sdk != nil {
-		_ = s.sdk.Close() // It repeats why the connection ended.
-	}
+}
+
+// ToolCall is a call of a server's tool.
+type ToolCall struct {
+	Name string
+	Args json.RawMessage
+	// Key is the idempotency key.
+	Key    string
+	Effect bool
 }
 
 // Call calls a tool and returns its CallToolResult. The error is a *LostError,
 // or else the server's own words.
-func (s *Session) Call(ctx context.Context, name string, args json.RawMessage, key string) (json.RawMessage, error) {
-	return s.exchange(ctx, noContent, func(ctx context.Context) error {
-		_, err := s.sdk.CallTool(ctx, &sdk.CallToolParams{Name: name, Arguments: args, Meta: sdk.Meta{keyField: key}})
-		return err
+func (s *Session) Call(ctx context.Context, call ToolCall) (json.RawMessage, error) {
+	if len(call.Args) == 0 {
+		call.Args = json.RawMessage(`{}`)
+	}
+	out := &outgoing{method: "tools/call", effect: call.Effect, params: map[string]any{
+		"name": call.Name, "arguments": call.Args, "_meta": map[string]any{keyField: call.Key},
+	}}
+	var needs toolNeeds
+	if listed := s.listed.Load(); listed != nil {
+		needs = (*listed)[call.Name]
+	}
+	if s.stateless {
+		out.header = needs.headers(call.Args)
+	} else if needs.task {
+		out.params["task"] = map[string]any{}
+	}
+	return s.admit(func() (json.RawMessage, error) {
+		result, err := s.request(ctx, out)
+		if err == nil && (s.stateless || needs.task) {
+			return s.finishTask(ctx, result)
+		}
+		return result, err
 	})
 }
 
-// Tools returns the server's tools from every page. The error is a *Failure.
-func (s *Session) Tools(ctx context.Context) ([]json.RawMessage, error) {
-	var tools []json.RawMessage
-	cursor, size := "", 0
-	for seen := map[string]bool{}; !seen[cursor]; {
-		seen[cursor] = true
-		result, err := s.exchange(ctx, onlyTools, func(ctx context.Context) error {
-			_, err := s.sdk.ListTools(ctx, &sdk.ListToolsParams{Cursor: cursor})
-			return err
-		})
-		var page struct {
-			Tools      []json.RawMessage
-			NextCursor string
-		}
-		if err == nil {
-			err = json.Unmarshal(result, &page)
-		}
-		if err != nil {
-			return nil, s.explainList(ctx, err)
-		}
-		tools, cursor, size = append(tools, page.Tools...), page.NextCursor, size+len(result)
-		if len(tools) > maxTools || size > maxListBytes {
-			return nil, &Failure{Reason: fmt.Sprintf("its list of tools is over the limit of %d tools or %d bytes", maxTools, maxListBytes)}
-		}
-		if cursor == "" {
-			return tools, nil
-		}
+// ListResources returns a ListResourcesResult. Its errors are those of Call.
+func (s *Session) ListResources(ctx context.Context, cursor string) (json.RawMessage, error) {
+	out := &outgoing{method: "resources/list", params: map[string]any{}}
+	if cursor != "" {
+		out.params["cursor"] = cursor
 	}
-	return nil, &Failure{Reason: "the pages of its list of tools go in a circle"}
+	return s.admit(func() (json.RawMessage, error) { return s.request(ctx, out) })
 }
 
-func (s *Session) explainList(ctx context.Context, err error) error {
-	capabilities := s.sdk.InitializeResult().Capabilities
-	var lost *LostError
-	switch {
-	case ctx.Err() != nil:
-		return &Failure{Reason: "it did not list its tools in time"}
-	case errors.As(err, &lost):
-		return s.Explain(err)
-	case capabilities == nil || capabilities.Tools == nil:
-		return nil // It offers only resources or prompts.
-	}
-	return &Failure{"it could not list its tools", err.Error()}
+// ReadResource returns a ReadResourceResult. Its errors are those of Call.
+func (s *Session) ReadResource(ctx context.Context, uri string) (json.RawMessage, error) {
+	return s.admit(func() (json.RawMessage, error) {
+		return s.request(ctx, &outgoing{method: "resources/read", params: map[string]any{"uri": uri}})
+	})
 }
 
-func (s *Session) exchange(ctx context.Context, standIn func(json.RawMessage) json.RawMessage, send func(context.Context) error) (json.RawMessage, error) {
-	if !s.inFlight.TryRLock() {
-		return nil, &LostError{Cause: sdk.ErrConnectionClosed}
+func (s *Session) admit(call func() (json.RawMessage, error)) (json.RawMessage, error) {
+	if s.inFlight.TryRLock() {
+		defer s.inFlight.RUnlock()
+		if s.use.Err() == nil {
+			return call()
+		}
 	}
-	defer s.inFlight.RUnlock()
-	if s.use.Err() != nil {
-		return nil, &LostError{Cause: sdk.ErrConnectionClosed}
+	return nil, &LostError{Unstarted: true, Spent: true, Cause: errEnded}
+}
+
+// request adds what the protocol wants in every request, and tells the server if the caller gives up.
+func (s *Session) request(ctx context.Context, out *outgoing) (json.RawMessage, error) {
+	meta := map[string]any{}
+	if given, ok := out.params["_meta"].(map[string]any); ok {
+		maps.Copy(meta, given)
 	}
-	ctx, cancel := context.WithCancel(ctx)
+	trace := propagation.MapCarrier{}
+	propagation.TraceContext{}.Inject(ctx, trace)
+	for name, value := range trace {
+		meta[name] = value
+	}
+	if s.stateless {
+		s.introduce(out, meta)
+	}
+	if len(meta) > 0 {
+		out.params["_meta"] = meta
+	}
+	result, err := s.rpc.call(ctx, out)
+	lost, wasLost := errors.AsType[*LostError](err)
+	// Many servers answer 400 for a session that they have forgotten. That is no
+	// proof about this request, but the next must not meet the same end.
+	if out.sessionInDoubt.Load() && (!wasLost || !lost.Spent) && s.forgotten(ctx) {
+		s.abandon()
+		if !out.effect {
+			return nil, &LostError{Spent: true, Cause: &Failure{"it keeps forgetting its sessions", fmt.Sprint(err)}}
+		}
+	}
+	// Over stateless HTTP, dropping the request has cancelled it.
+	if wasLost && lost.Sent && ctx.Err() != nil && (!s.stateless || s.streamable == nil) {
+		brief, cancel := context.WithTimeout(s.life, noticeTime)
+		defer cancel()
+		_ = s.rpc.notify(brief, &outgoing{method: "notifications/cancelled", params: map[string]any{"requestId": out.id}})
+	}
+	return result, err
+}
+
+func (s *Session) forgotten(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, fallbackPatience)
 	defer cancel()
-	defer context.AfterFunc(s.life, cancel)()
-	e := &exchange{wanted: ctx, standIn: standIn}
-	return e.result(send(context.WithValue(ctx, exchangeKey{}, e)))
+	ping := &outgoing{method: "ping", params: map[string]any{}}
+	_, err := s.rpc.call(ctx, ping)
+	refusal, refused := errors.AsType[*serverError](err)
+	return ping.sessionInDoubt.Load() && (!refused || refusal.code != jsonrpc.CodeMethodNotFound)
+}
+
+// pause reports false if the context ends first.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
+}
+
+func closed(signal <-chan struct{}) bool {
+	select {
+	case <-signal:
+		return true
+	default:
+		return false
+	}
 }

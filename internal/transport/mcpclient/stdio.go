@@ -13,9 +13,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
-
 	"github.com/fabricfleet/fabric/internal/transport/tether"
 )
 
@@ -30,14 +27,15 @@ const (
 	maxStderrBytes = 2 << 10
 )
 
-// process is a connection to a child process. Unlike the SDK's, it skips
-// noise, survives an oversized message, and can give up a blocked write.
+// process is the transport to a child process. It skips noise, survives an
+// oversized message, and can give up a blocked write.
 type process struct {
 	child  *tether.Child
 	stdin  io.WriteCloser
 	stdout *os.File
 	lines  *bufio.Reader
-	stderr tail
+	// noise is what the server wrote to stdout besides messages.
+	stderr, noise tail
 	// turn holds a token while a message is being written.
 	turn chan struct{}
 	stop sync.Once
@@ -69,63 +67,53 @@ func startProcess(cmd *exec.Cmd) (*process, error) {
 	return p, nil
 }
 
-func (p *process) Connect(context.Context) (sdk.Connection, error) { return p, nil }
-
-func (p *process) SessionID() string { return "" }
-
-func (p *process) Read(context.Context) (jsonrpc.Message, error) {
+// read passes on the server's messages until its output ends.
+func (p *process) read(receive func(*message)) {
 	for {
 		line := frame{limit: maxMessageBytes}
 		err := copyLine(&line, p.lines)
 		if msg := line.message(); msg != nil {
-			return msg, nil
+			receive(msg)
+		} else {
+			_, _ = p.noise.Write(line.data)
 		}
 		if err != nil {
-			return nil, err
+			return
 		}
 	}
 }
 
-func (p *process) Write(ctx context.Context, msg jsonrpc.Message) error {
-	data, err := jsonrpc.EncodeMessage(msg)
-	if err != nil {
-		return err
-	}
+func (p *process) send(ctx context.Context, out *outgoing) *LostError {
 	select {
 	case p.turn <- struct{}{}:
 	case <-ctx.Done():
-		return ctx.Err()
+		return &LostError{Cause: ctx.Err()}
 	}
-	e := exchangeOf(ctx)
 	if err := ctx.Err(); err != nil {
 		<-p.turn
-		return err
+		return &LostError{Cause: err}
 	}
-	if e == nil {
-		e = &exchange{}
-	}
-	e.sent.Store(true)
-	written := make(chan error, 1)
+	written := make(chan *LostError, 1)
 	go func() {
-		n, err := p.stdin.Write(append(data, '\n'))
-		e.sent.Store(n >= len(data))
-		<-p.turn
-		written <- err
+		defer func() { <-p.turn }()
+		if n, err := p.stdin.Write(append(out.data, '\n')); err != nil {
+			written <- &LostError{Sent: n >= len(out.data), Spent: true, Cause: err}
+		}
+		close(written)
 	}()
 	select {
-	case err := <-written:
-		return err
+	case lost := <-written:
+		return lost
 	case <-ctx.Done():
-		return ctx.Err()
+		return &LostError{Sent: true, Cause: ctx.Err()}
 	}
 }
 
-func (p *process) Close() error {
+func (p *process) close() {
 	p.stop.Do(func() {
 		_ = p.stdin.Close()
 		p.child.Stop(exitPatience, exitGrace)
 	})
-	return nil
 }
 
 // explain says how the process ended, or returns nil if it still runs.
@@ -151,7 +139,7 @@ type tail struct {
 func (t *tail) Write(p []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.text = append(t.text, p...)
+	t.text = append(t.text, p[max(0, len(p)-maxStderrBytes):]...)
 	t.text = t.text[max(0, len(t.text)-maxStderrBytes):]
 	return len(p), nil
 }
