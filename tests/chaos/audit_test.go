@@ -32,9 +32,9 @@ var stock = sync.OnceValues(func() (*quickjs.Runtime, error) {
 
 // audit is what the ledger and the journals show once the load has ended.
 type audit struct {
-	problems []string
-	effects  int
-	statuses map[events.Status]int
+	problems            []string
+	effects, recoveries int
+	statuses            map[events.Status]int
 	// resumes has the time of each change of owner, by the node that lost the run.
 	resumes map[string][]time.Time
 }
@@ -80,7 +80,7 @@ func (w *world) audit(hostsDied bool) *audit {
 				commits, _ := json.Marshal(history.Commits)
 				w.log.Printf("JOURNAL %s %s", r.ID, commits)
 			}
-			a.noteResumes(history)
+			a.noteChanges(history)
 			for _, problem := range w.replay(source, r.ID) {
 				a.problem("%s: %s", r.ID, problem.Message)
 			}
@@ -94,7 +94,7 @@ func (a *audit) checkOutcome(r *run, history *stored.History, counts map[string]
 	switch {
 	case result.Status == events.StatusOK && result.Text == fmt.Sprint(r.cents):
 	case result.Status == events.StatusCancelled && r.cancelled:
-	case result.Status == events.StatusInterrupted && hostsDied:
+	case result.Status == events.StatusInterrupted && hostsDied && (!r.recovers || r.refunds):
 	default:
 		a.problem("%s should give %d, but ended as %s: %s", r.ID, r.cents, result.Status, result.Text)
 	}
@@ -123,8 +123,13 @@ func (a *audit) checkOutcome(r *run, history *stored.History, counts map[string]
 	}
 }
 
-func (a *audit) noteResumes(history *stored.History) {
+func (a *audit) noteChanges(history *stored.History) {
 	for i, commit := range history.Commits {
+		for _, event := range commit.Events {
+			if event.Recover != nil {
+				a.recoveries++
+			}
+		}
 		if first := commit.Events[0]; first.Resume != nil {
 			lost, _, _ := strings.Cut(history.Commits[i-1].Writer, "-")
 			a.resumes[lost] = append(a.resumes[lost], time.UnixMilli(first.At))

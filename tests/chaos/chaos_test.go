@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/fabricfleet/fabric/internal/support/faults"
+	"github.com/fabricfleet/fabric/internal/testkit/smalldisk"
 )
 
 var (
@@ -60,7 +61,10 @@ func (w *world) storm(lanes ...[]fault) {
 	for _, resumes := range audit.resumes {
 		takeovers += len(resumes)
 	}
-	w.t.Logf("runs %v, %d effects, %d changes of owner", audit.statuses, audit.effects, takeovers)
+	w.t.Logf("runs %v, %d effects, %d changes of owner, %d recoveries", audit.statuses, audit.effects, takeovers, audit.recoveries)
+	if hostsDied && audit.recoveries == 0 {
+		audit.problem("hosts died, and no effect was recovered")
+	}
 	if !ended || takeovers == 0 || len(audit.problems) > 0 {
 		w.t.Fatalf("every run ended: %v; %d problems:\n%s", ended, len(audit.problems), strings.Join(audit.problems[:min(len(audit.problems), 20)], "\n"))
 	}
@@ -77,6 +81,17 @@ func TestNodesAndLeadersFail(t *testing.T) {
 func TestHostsAndEverythingFail(t *testing.T) {
 	t.Parallel()
 	newWorld(t, "").storm([]fault{killHost, killNode, pauseNode, killEverything})
+}
+
+func TestDisksFill(t *testing.T) {
+	t.Parallel()
+	// A server keeps half of a small disk free, and a run takes less than this with its Raft log.
+	const spare, perRun = 96 << 20, 64 << 10
+	var disks []smalldisk.Disk
+	for range 3 {
+		disks = append(disks, smalldisk.Mount(t, spare+max(*minRuns, 500**rounds)*perRun))
+	}
+	newWorld(t, "", disks...).storm([]fault{fillOneDisk, fillEveryDisk}, []fault{killNode})
 }
 
 // The test is worth something only if it fails when a guard is off.

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/fabricfleet/fabric/internal/testkit/smalldisk"
 )
 
 // pastLease outlasts a default lease and the question to its owner.
@@ -55,6 +57,9 @@ var (
 		}
 	}}
 
+	fillOneDisk   = fault{"disk filled", func(w *world, pick int) { w.fill(w.disks[pick%3]) }}
+	fillEveryDisk = fault{"every disk filled", func(w *world, _ int) { w.fill(w.disks...) }}
+
 	killEverything = fault{"everything killed", func(w *world, _ int) {
 		for _, p := range w.everything() {
 			p.signal(syscall.SIGKILL)
@@ -65,6 +70,22 @@ var (
 		w.startEverything()
 	}}
 )
+
+// fill leaves it to the servers to heal themselves.
+func (w *world) fill(disks ...smalldisk.Disk) {
+	for _, disk := range disks {
+		if err := disk.Fill(); err != nil {
+			w.t.Error(err)
+		}
+	}
+	w.pause(pastLease)
+	for _, disk := range disks {
+		if err := disk.Free(); err != nil {
+			w.t.Error(err)
+		}
+	}
+	w.awaitReplicas()
+}
 
 // awaitReplicas returns the journal's leader once both followers have caught up.
 func (w *world) awaitReplicas() (leader string) {

@@ -20,6 +20,8 @@ type run struct {
 	cents int
 	// refunds is set if it ends with a call that needs approval.
 	refunds bool
+	// recovers is set if its payments have a recovery function.
+	recovers bool
 
 	acknowledged, cancelled bool
 	result                  *host.Result
@@ -48,18 +50,22 @@ func newLoad(w *world) *load {
 func (l *load) newRun() *run {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	r := &run{ID: fmt.Sprint("run", len(l.runs)), host: l.random.IntN(2), refunds: l.random.IntN(10) == 0}
+	r := &run{ID: fmt.Sprint("run", len(l.runs)), host: l.random.IntN(2), refunds: l.random.IntN(10) == 0, recovers: l.random.IntN(2) == 0}
+	tool := "pay"
+	if r.recovers {
+		tool = "payRecoverably"
+	}
 	a, b, ms := l.random.IntN(1000), l.random.IntN(1000), func() int { return l.random.IntN(250) }
 	r.cents = a + b + (a + b)
 	// The random number and the race's winner become arguments, so a replay that
 	// differs in either diverges.
 	r.Code = fmt.Sprintf(`
-		const pay = (step: string, cents: number, ms: number) => tools.pay({id: %q + "/" + step, cents, ms});
+		const pay = (step: string, cents: number, ms: number) => tools.%s({id: %q + "/" + step, cents, ms});
 		const both = [pay("a", %d, %d), pay("b", %d, %d)];
 		const first = await Promise.race([...both, new Promise(r => setTimeout(r, %d, -1))]);
 		await tools.price({id: "" + Math.random() + Date.now(), cents: first, ms: 0});
 		const [a, b] = await Promise.all(both);
-		const total = a + b + await pay("c", a + b, %d);`, r.ID, a, ms(), b, ms(), ms(), ms())
+		const total = a + b + await pay("c", a + b, %d);`, tool, r.ID, a, ms(), b, ms(), ms(), ms())
 	if r.refunds {
 		r.Code += fmt.Sprintf("\nawait tools.refund({id: %q, cents: 0, ms: 0}).catch(() => {});", r.ID+"/refund")
 	}
@@ -123,8 +129,9 @@ func (l *load) hear(line []byte) {
 		l.idle <- *report.Idle
 	case report.Ended == nil:
 	case report.Ended.Hash == "":
-		// No node acknowledged it in time. That promises nothing, and may be retried.
-		go l.submit(l.runs[report.Ended.ID])
+		// No node acknowledged it in time, or the store was full. That promises nothing, and may be retried.
+		r := l.runs[report.Ended.ID]
+		time.AfterFunc(100*time.Millisecond, func() { l.submit(r) })
 	case l.runs[report.Ended.ID].result == nil:
 		l.runs[report.Ended.ID].result = report.Ended
 		<-l.room

@@ -20,6 +20,7 @@ import (
 	"github.com/fabricfleet/fabric/host"
 	"github.com/fabricfleet/fabric/internal/storage/broker"
 	"github.com/fabricfleet/fabric/internal/storage/journal"
+	"github.com/fabricfleet/fabric/internal/testkit/smalldisk"
 )
 
 // world is three NATS servers, three nodes and two hosts, each a process. The
@@ -35,6 +36,7 @@ type world struct {
 	servers, nodes, hosts []*process
 	cables                []*cable
 	metrics               []string
+	disks                 []smalldisk.Disk
 
 	conn     *nats.Conn
 	store    *journal.Store
@@ -44,14 +46,15 @@ type world struct {
 
 const approvalWait = 2 * time.Second
 
-func newWorld(t testing.TB, off string) *world {
+// newWorld gives each server one of the disks, if there are any.
+func newWorld(t testing.TB, off string, disks ...smalldisk.Disk) *world {
 	dir := t.TempDir()
 	logFile, err := os.Create(filepath.Join(t.ArtifactDir(), "processes.log"))
 	if err != nil {
 		t.Fatal(err)
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), *patience)
-	w := &world{t: t, ctx: ctx, log: log.New(logFile, "", log.Lmicroseconds), off: off, ledger: filepath.Join(dir, "ledger")}
+	w := &world{t: t, ctx: ctx, log: log.New(logFile, "", log.Lmicroseconds), off: off, disks: disks, ledger: filepath.Join(dir, "ledger")}
 	w.load = newLoad(w)
 	t.Cleanup(func() {
 		cancel()
@@ -70,8 +73,12 @@ func newWorld(t testing.TB, off string) *world {
 	w.must(os.WriteFile(config, []byte("cluster { no_advertise: true }\n"), 0o600))
 	for i := range 3 {
 		name := fmt.Sprint("nats", i)
+		data := filepath.Join(dir, name)
+		if disks != nil {
+			data = string(disks[i])
+		}
 		w.servers = append(w.servers, &process{world: w, name: name, command: []string{"node", "--stop-with-stdin", "--nats-only", "--name", name,
-			"--data", filepath.Join(dir, name), "--listen", clients[i], "--cluster", routes[i], "--routes", strings.Join(routes, ","), "--nats-config", config}})
+			"--data", data, "--listen", clients[i], "--cluster", routes[i], "--routes", strings.Join(routes, ","), "--nats-config", config}})
 
 		cable, name := &cable{}, fmt.Sprint("node", i)
 		var through []string

@@ -4,20 +4,20 @@ package ops_test
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"syscall"
 	"testing"
 
-	"github.com/fabricfleet/fabric/events"
+	"github.com/nats-io/nats-server/v2/server"
+
 	"github.com/fabricfleet/fabric/internal/storage/tenants"
 	"github.com/fabricfleet/fabric/internal/testkit/manual"
+	"github.com/fabricfleet/fabric/internal/testkit/natstest"
 )
 
 const installNATS = "go install github.com/nats-io/natscli/nats@v0.5.1"
@@ -75,61 +75,100 @@ func TestLiveBackupMovesRunsToAFleetWithTenants(t *testing.T) {
 	awaitThreeCopies(t, restored.Server, dir.NodeKey())
 }
 
-// smallDisk starts a node whose data is on a tmpfs that only it has mounted. It
-// also returns the path by which others reach that disk.
-func smallDisk(t *testing.T, size string, args ...string) (*node, string) {
-	data := t.TempDir()
-	mount := []string{"unshare", "--map-root-user", "--mount", "sh", "-ec", `mount -t tmpfs -o size=$1 small "$0"; shift; exec "$@"`, data, size}
-	if output, err := exec.Command(mount[0], append(mount[1:], "true")...).CombinedOutput(); runtime.GOOS != "linux" || err != nil {
-		t.Skipf("cannot mount a tmpfs: %v %s", err, output)
+// The node gets a /proc of the test's making, which puts it in a cgroup of the test's making.
+func TestMaxMemoryFollowsTheCgroup(t *testing.T) {
+	t.Parallel()
+	if output, err := exec.Command("unshare", "--map-root-user", "--mount", "true").CombinedOutput(); err != nil {
+		t.Skipf("cannot make a mount namespace: %v %s", err, output)
 	}
-	n := &node{process: spawn(t, nil, append(mount, nodeCommand(append(args, "--data", data, "--listen", anyPort)...)...)...)}
-	return n, fmt.Sprintf("/proc/%d/root%s", n.cmd.Process.Pid, data)
+	for _, c := range []struct{ member, mount, file string }{
+		{"0::/system.slice/fabric.service", "cgroup2 cgroup2 rw", "memory.max"},
+		{"4:memory:/system.slice/fabric.service", "cgroup cgroup rw,memory", "memory.limit_in_bytes"},
+	} {
+		root := t.TempDir()
+		for name, content := range map[string]string{
+			"proc/self/cgroup":                      c.member,
+			"proc/self/mountinfo":                   "36 27 0:32 / " + root + " rw - " + c.mount,
+			"system.slice/fabric.service/" + c.file: "536870912",
+		} {
+			must(t, os.MkdirAll(filepath.Dir(filepath.Join(root, name)), 0o700))
+			must(t, os.WriteFile(filepath.Join(root, name), []byte(content+"\n"), 0o600))
+		}
+		within := []string{"unshare", "--map-root-user", "--mount", "sh", "-ec", `mount --bind "$0/proc" /proc; exec "$@"`, root}
+		n := spawn(t, nil, append(within, nodeCommand("--data", t.TempDir(), "--listen", anyPort)...)...)
+		if line := n.await("the node is starting"); !strings.Contains(line, `"maxMemory":"256 MiB"`) {
+			t.Errorf("%s: got %s", c.file, line)
+		}
+	}
 }
 
-func TestFullDiskRefusesNewRunsAndDamagesNone(t *testing.T) {
-	t.Parallel()
-	t.Run("one node", func(t *testing.T) {
-		t.Parallel()
-		n, _ := smallDisk(t, "32m", "--shards", "1")
-		checkFullStore(t, n.is("ready").URL)
-	})
-	t.Run("three nodes", func(t *testing.T) {
-		t.Parallel()
-		routes := freeAddresses(t, 3)
-		var nodes []*node
-		for i, route := range routes {
-			n, _ := smallDisk(t, "32m", "--name", fmt.Sprint("n", i), "--cluster", route, "--routes", strings.Join(routes, ","))
-			nodes = append(nodes, n)
-		}
-		var urls []string
-		for _, n := range nodes {
-			urls = append(urls, n.is("ready").URL)
-		}
-		checkFullStore(t, strings.Join(urls, ","))
-		awaitThreeCopies(t, urls[0], "")
-	})
-}
+// installOldNATS builds the last release that could miss the fence.
+const installOldNATS = "go install github.com/nats-io/nats-server/v2@v2.11.6, and put it on the PATH as nats-server-old"
 
-func TestDiskFilledByAnotherProgram(t *testing.T) {
+func TestAnOldServerIsRefused(t *testing.T) {
 	t.Parallel()
-	n, disk := smallDisk(t, "24m")
-	p := anonymousPayer(t, n.is("ready").URL)
+	if _, err := exec.LookPath("nats-server-old"); err != nil {
+		t.Fatalf("%v; get it with: %s", err, installOldNATS)
+	}
+	store, address := t.TempDir(), freeAddresses(t, 1)[0]
+	startCurrent := func() *server.Server {
+		return natstest.Server(t, func(o *server.Options) {
+			o.StoreDir = store
+			_, err := fmt.Sscanf(address, "127.0.0.1:%d", &o.Port)
+			must(t, err)
+		})
+	}
+	current := startCurrent()
+	n := spawnNode(t, nil, "--server", address, "--shards", "1").is("ready")
+	p := anonymousPayer(t, address)
 	finish := p.startPayment("pay")
+	current.Shutdown()
+	current.WaitForShutdown()
 
-	hog := filepath.Join(disk, "hog")
-	if err := os.WriteFile(hog, make([]byte, 24<<20), 0o600); !errors.Is(err, syscall.ENOSPC) {
-		t.Fatalf("filling the disk: %v", err)
+	old := spawn(t, nil, "nats-server-old", "--jetstream", "--store_dir", store, "--addr", "127.0.0.1", "--port", strings.TrimPrefix(address, "127.0.0.1:"))
+	old.await("Server is ready")
+	const refusal = "is version 2.11.6, and a node needs nats-server 2.14 or later"
+	expect(t, 2, refusal, "node", "--server", address)
+	before, _ := fabric(t, "", "export", "pay", "--server", address)
+	p.release()
+	n.await(refusal)
+	eventually(t, "the node to try a commit", func() bool { return p.Stats().RunningCalls == 0 })
+	if status, why := get(t, n.HTTP+"/readyz"); status != http.StatusServiceUnavailable || !strings.Contains(why, refusal) {
+		t.Errorf("readyz %d: %s", status, why)
 	}
-	awaitStatus(t, n.HTTP+"/readyz", http.StatusServiceUnavailable)
-	wantResult(t, p.run(bulky("late")), events.StatusRefused, "full")
-	p.release() // Its result cannot be stored yet.
-	wantResult(t, p.run(bulky("later")), events.StatusRefused, "full")
+	if after, _ := fabric(t, "", "export", "pay", "--server", address); after != before || !strings.Contains(after, "intent") {
+		t.Errorf("on the old server the journal went from\n%s\nto\n%s", before, after)
+	}
 
-	must(t, os.Remove(hog))
+	old.stop(syscall.SIGTERM)
+	startCurrent()
 	finish()
 	p.wantEffects(1)
-	expect(t, 0, "", "replay", "pay", "--server", n.URL)
 	awaitStatus(t, n.HTTP+"/readyz", http.StatusOK)
-	wantResult(t, p.run(bulky("late")), events.StatusOK, "200000")
+}
+
+func TestAStreamLostOnAnExternalServerIsMadeOnlyByItsOperator(t *testing.T) {
+	t.Parallel()
+	url := natstest.Server(t).ClientURL()
+	n := spawnNode(t, nil, "--server", url, "--shards", "2").is("ready")
+	expect(t, 0, "42", "run", "-", "--server", url)
+	for _, stream := range []string{"FABRIC_JOURNAL_1", "FABRIC_CATALOGS"} {
+		n.stop(syscall.SIGTERM)
+		shell := func(script string) {
+			if output, err := manual.Shell(t.Context(), "bash", script, t.TempDir(), "NATS_URL="+url).CombinedOutput(); err != nil {
+				t.Fatalf("%s: %v\n%s", script, err, output)
+			}
+		}
+		shell("nats stream rm --force " + stream)
+		report, code := fabric(t, "", "node", "--server", url)
+		_, command, advised := strings.Cut(report, "make an empty one: ")
+		if code != 2 || !advised {
+			t.Fatalf("exit code %d: %s", code, report)
+		}
+		shell(command)
+		n = spawnNode(t, nil, "--server", url).is("ready")
+		for range 8 {
+			expect(t, 0, "42", "run", "-", "--server", url)
+		}
+	}
 }

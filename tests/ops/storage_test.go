@@ -3,7 +3,9 @@
 package ops_test
 
 import (
+	"context"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -58,6 +60,59 @@ func checkFullStore(t *testing.T, url string) {
 func TestFullStoreRefusesNewRunsAndDamagesNone(t *testing.T) {
 	t.Parallel()
 	checkFullStore(t, startNode(t, t.TempDir(), "--max-store", "8MiB").URL)
+}
+
+// hoard is a run that stores results until it is stopped.
+var hoard = host.Program{ID: "hoard", Code: `for (;;) await tools.text({size: 100_000})`}
+
+// startHoarding returns once that run has filled its shard.
+func startHoarding(t *testing.T, n *node) {
+	conn, err := broker.Dial(n.URL, broker.DialOptions{})
+	must(t, err)
+	t.Cleanup(conn.Close)
+	limits := host.DefaultLimits()
+	limits.Timeout = patience
+	text := func(_ context.Context, in struct {
+		Size int `json:"size"`
+	}) (string, error) {
+		return strings.Repeat("x", in.Size), nil
+	}
+	h, err := host.New(conn, host.Config{Limits: limits, Tools: []host.Tool{host.Func("text", "", text)}})
+	must(t, err)
+	t.Cleanup(func() { _ = h.Close() })
+	go h.Run(t.Context(), hoard)
+	eventually(t, "commits to fail", func() bool {
+		status, why := get(t, n.HTTP+"/readyz")
+		return status == http.StatusServiceUnavailable && strings.Contains(why, "are failing: the journal store is full")
+	})
+}
+
+func TestAFullShardLeavesTheOthersGoingAndItsRunCanBeCancelled(t *testing.T) {
+	t.Parallel()
+	n := startNode(t, t.TempDir(), "--shards", "4", "--max-store", "16MiB")
+	startHoarding(t, n)
+	p, statuses := anonymousPayer(t, n.URL), map[events.Status]int{}
+	for i := range 20 {
+		statuses[p.run(host.Program{ID: fmt.Sprint("small-", i), Code: "return 1"}).Status]++
+	}
+	if statuses[events.StatusOK] != 14 || statuses[events.StatusRefused] != 6 {
+		t.Errorf("six of these IDs belong to the full shard, and got %v", statuses)
+	}
+	_, metrics := get(t, n.HTTP+"/metrics")
+	for _, want := range []string{"fabric_nats_store_limit_bytes 1.6777216e+07\n", "fabric_store_full_ratio 0.9"} {
+		if !strings.Contains(metrics, want) {
+			t.Errorf("the metrics lack %q", want)
+		}
+	}
+
+	// A result that is still waiting to be stored may not fit beside the ending.
+	output, code := fabric(t, "", "cancel", hoard.ID, "--server", n.URL)
+	status, err := p.Status(t.Context(), hoard.ID)
+	must(t, err)
+	t.Logf("exit code %d: %.200s", code, output)
+	if ended := status.Status == events.StatusCancelled; ended != (code == 0) || !ended && !strings.Contains(output, "full") {
+		t.Errorf("the run is %s", status.Status)
+	}
 }
 
 // leaveRuns stores a finished run and one that waits for approval.

@@ -82,7 +82,7 @@ func (f *nodeFlags) serve(ctx context.Context, log *slog.Logger) error {
 	config := f.node
 	config.Logger, config.CacheDir = log, cacheDir()
 	registry := telemetry.NewRegistry(releaseVersion())
-	facts := []any{"name", config.Name, "version", releaseVersion()}
+	facts := []any{"name", config.Name, "version", releaseVersion(), "maxMemory", (*nodeSize)(&config.MaxMemoryBytes).String()}
 
 	setReady := func(telemetry.Check) {}
 	if f.http != "" {
@@ -121,7 +121,12 @@ func (f *nodeFlags) serve(ctx context.Context, log *slog.Logger) error {
 		return err
 	}
 	defer node.Close()
-	setReady(node.Ready)
+	setReady(func(ctx context.Context) error {
+		if err := link.fault(); err != nil {
+			return err
+		}
+		return node.Ready(ctx)
+	})
 	log.Info("the node is ready", facts...)
 
 	select {

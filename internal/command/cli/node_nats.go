@@ -166,6 +166,14 @@ func (l *nodeLink) watch(registry prometheus.Registerer) {
 	}
 }
 
+// fault is why the embedded server, if there is one, has stopped storing.
+func (l *nodeLink) fault() error {
+	if l.server == nil {
+		return nil
+	}
+	return l.server.Fault()
+}
+
 func (l *nodeLink) close() {
 	if l.conn.IsConnected() {
 		_ = l.conn.FlushTimeout(nodeFlushTimeout) // Without the last messages, leases merely run out.

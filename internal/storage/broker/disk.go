@@ -31,13 +31,25 @@ func (s *Server) watchDisk(ctx context.Context) {
 	for {
 		select {
 		case <-ticks.C:
-			s.changing.Lock()
-			s.followDisk()
-			s.changing.Unlock()
+			s.tend()
 		case <-ctx.Done():
 			return
 		}
 	}
+}
+
+func (s *Server) tend() {
+	s.changing.Lock()
+	defer s.changing.Unlock()
+	if s.closed {
+		return
+	}
+	if s.Fault() != nil {
+		s.revive()
+	} else {
+		s.observe()
+	}
+	s.followDisk()
 }
 
 // storeAccount is nil where the operator has named the nodes' account, and so
@@ -46,9 +58,9 @@ func (s *Server) storeAccount() *server.Account {
 	if s.operated {
 		return nil
 	}
-	account, err := s.nats.LookupAccount(NodeAccount)
+	account, err := s.nats.Load().LookupAccount(NodeAccount)
 	if err != nil {
-		account = s.nats.GlobalAccount()
+		account = s.nats.Load().GlobalAccount()
 	}
 	if !account.JetStreamEnabled() {
 		return nil
@@ -70,12 +82,12 @@ func (s *Server) noteAccountLimit() {
 
 func (s *Server) followDisk() {
 	account := s.storeAccount()
-	used, limit := s.StoreBytes()
+	used, limit := s.diskBytes()
 	if account == nil {
 		return
 	}
 	room := limit - used
-	if s.nats.JetStreamIsClustered() {
+	if s.nats.Load().JetStreamIsClustered() {
 		room *= clusterCopies
 	}
 	usage := account.JetStreamUsage()
@@ -86,9 +98,24 @@ func (s *Server) followDisk() {
 }
 
 // StoreBytes returns what this server stores, and what it can store before its
-// disk or its configured limit is full.
+// disk, its configured limit or the journal's streams are full.
 func (s *Server) StoreBytes() (used, limit int64) {
-	info, err := s.nats.Jsz(nil)
+	used, limit = s.diskBytes()
+	streams, room := openStreams(s.nats.Load().Server), int64(0)
+	for _, stream := range streams {
+		if stream.Config.MaxBytes <= 0 {
+			return used, limit
+		}
+		room += stream.Config.MaxBytes - int64(stream.State.Bytes)
+	}
+	if len(streams) > 0 {
+		limit = min(limit, used+room)
+	}
+	return used, limit
+}
+
+func (s *Server) diskBytes() (used, limit int64) {
+	info, err := s.nats.Load().Jsz(nil)
 	if err != nil || info.Disabled {
 		return 0, 0
 	}
@@ -103,6 +130,14 @@ func (s *Server) StoreBytes() (used, limit int64) {
 // grow into the room that was left for started runs, so those may use half of
 // the reserve. A tenth of the store is too little for nodes to admit new ones.
 func diskRoom(used, free, size int64) int64 {
-	reserve := min(size/diskReserveShare, maxDiskReserve)
+	reserve := diskReserve(size)
 	return max(0, free-reserve, min(used/10, free-reserve/2))
+}
+
+func diskReserve(size int64) int64 { return min(size/diskReserveShare, maxDiskReserve) }
+
+// hasRoomToRestart asks for less than a full store leaves, which must start to be purged.
+func hasRoomToRestart(dir string) bool {
+	free, size, err := diskSpace(dir)
+	return err == nil && free >= diskReserve(size)/4
 }

@@ -74,6 +74,7 @@ const (
 	routePingEvery  = 2 * time.Second
 	serverPingsOut  = 3
 	dataDirMode     = 0o700
+	privateFileMode = 0o600
 )
 
 // settings reads the files, lays the options over them and checks the result.

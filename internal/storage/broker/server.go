@@ -3,32 +3,30 @@
 package broker
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net"
+	"path/filepath"
 	"slices"
 	"sync"
-	"time"
+	"sync/atomic"
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nkeys"
 )
 
-const (
-	routeListenerWait = 10 * time.Second
-	// maxReloadPasses allows for accounts that are added while a reload is under way.
-	maxReloadPasses = 8
-)
+// maxReloadPasses allows for accounts that are added while a reload is under way.
+const maxReloadPasses = 8
 
 // Server is an embedded NATS server with JetStream.
 type Server struct {
 	options Options
-	nats    *server.Server
-	log     *serverLog
+	// nats is replaced when the server restarts after a full disk.
+	nats    atomic.Pointer[instance]
+	witness witness
 	// self is the key of this process's own connections. It never leaves memory.
 	self  nkeys.KeyPair
 	login []nats.Option
@@ -40,10 +38,12 @@ type Server struct {
 	// changing is held while the configuration or the account's limit changes.
 	changing     sync.Mutex
 	accountLimit int64
+	closed       bool
 }
 
 // Start returns once the server accepts connections. In a cluster, JetStream
-// answers only later, when a majority of the servers is up.
+// answers only later, when a majority of the servers is up. Start refuses a store
+// that has lost messages, with an error that says how to go on.
 func Start(options Options) (*Server, error) {
 	if options.Logger == nil {
 		options.Logger = slog.New(slog.DiscardHandler)
@@ -52,39 +52,16 @@ func Start(options Options) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{options: options, self: self, log: &serverLog{log: options.Logger}}
+	s := &Server{options: options, self: self}
 	settings, login, err := s.settings()
 	if err != nil {
 		return nil, err
 	}
 	s.login, s.operated = login, len(settings.TrustedOperators) > 0
-	if err := checkStore(settings); err != nil {
+	s.witness.path = filepath.Join(settings.StoreDir, sequencesFile)
+	if err := s.boot(); err != nil {
 		return nil, err
 	}
-	if err := prepareKeyChange(settings); err != nil {
-		return nil, err
-	}
-	if s.nats, err = server.NewServer(settings); err != nil {
-		return nil, fmt.Errorf("configure NATS: %w", err)
-	}
-	// Tracing stays off, since it would log programs and their arguments.
-	s.nats.SetLogger(s.log, settings.Debug, false)
-	clustered := settings.Cluster.Port != 0
-
-	// Start binds every listener before it returns, but for that of routes.
-	s.nats.Start()
-	for deadline := time.Now().Add(routeListenerWait); clustered && s.nats.ClusterAddr() == nil && s.log.fatal() == nil; {
-		if time.Now().After(deadline) {
-			s.log.Fatalf("the listener for routes did not open in %s", routeListenerWait)
-		}
-		time.Sleep(time.Millisecond)
-	}
-	if err := cmp.Or(checkDecrypted(settings, s.nats), s.log.fatal()); err != nil {
-		s.nats.Shutdown()
-		return nil, fmt.Errorf("start NATS: %w", err)
-	}
-	s.log.started.Store(true)
-	s.noteAccountLimit()
 	var watching context.Context
 	watching, s.stopWatching = context.WithCancel(context.Background())
 	go s.watchDisk(watching)
@@ -93,7 +70,7 @@ func Start(options Options) (*Server, error) {
 
 // Connect opens a connection to the nodes' account that uses no socket.
 func (s *Server) Connect(extra ...nats.Option) (*nats.Conn, error) {
-	options := append(clientOptions(s.options.Logger), nats.InProcessServer(s.nats))
+	options := append(clientOptions(s.options.Logger), nats.InProcessServer(s))
 	options = append(options, s.login...)
 	conn, err := nats.Connect("", append(options, extra...)...)
 	if err != nil {
@@ -103,7 +80,7 @@ func (s *Server) Connect(extra ...nats.Option) (*nats.Conn, error) {
 }
 
 // InProcessConn makes the server a provider for nats.InProcessServer.
-func (s *Server) InProcessConn() (net.Conn, error) { return s.nats.InProcessConn() }
+func (s *Server) InProcessConn() (net.Conn, error) { return s.nats.Load().InProcessConn() }
 
 // PendingReplies counts the requests from other accounts whose reply subjects
 // the server still holds.
@@ -118,10 +95,11 @@ func (s *Server) PendingReplies() int {
 // URL is where clients connect, without credentials. It is empty if the server
 // does not listen.
 func (s *Server) URL() string {
-	if s.nats.Addr() == nil {
+	running := s.nats.Load()
+	if running.port == 0 {
 		return ""
 	}
-	return s.nats.ClientURL()
+	return running.ClientURL()
 }
 
 // Reload reads the configuration files again and applies them without dropping
@@ -132,7 +110,7 @@ func (s *Server) Reload() error {
 	if s.options.ConfigFile == "" && s.options.TenantsFile == "" {
 		return errors.New("the NATS server has no configuration file to reload")
 	}
-	if !s.nats.Running() {
+	if !s.nats.Load().Running() {
 		return errors.New("the NATS server has stopped")
 	}
 	// The reload that creates an account leaves its service imports unsubscribed
@@ -143,10 +121,10 @@ func (s *Server) Reload() error {
 			return err
 		}
 		created = slices.ContainsFunc(settings.Accounts, func(account *server.Account) bool {
-			_, err := s.nats.LookupAccount(account.Name)
+			_, err := s.nats.Load().LookupAccount(account.Name)
 			return err != nil
 		})
-		if err := s.nats.ReloadOptions(settings); err != nil {
+		if err := s.nats.Load().ReloadOptions(settings); err != nil {
 			return fmt.Errorf("reload NATS: %w", err)
 		}
 		s.noteAccountLimit()
@@ -160,6 +138,16 @@ func (s *Server) Close() {
 	s.stopWatching()
 	s.changing.Lock()
 	defer s.changing.Unlock()
-	s.nats.Shutdown()
-	s.nats.WaitForShutdown()
+	if s.closed {
+		return
+	}
+	s.closed = true
+	running := s.nats.Load()
+	if s.Fault() == nil {
+		s.observe()
+	}
+	s.witness.close()
+	if running.stop(); s.Fault() == nil {
+		_ = writeManifest(running.settings) // Without it, the next start reads every block.
+	}
 }

@@ -69,11 +69,11 @@ func wantError(t *testing.T, err error, text string) {
 func TestCommitsAreSyncedUnlessAskedOtherwise(t *testing.T) {
 	lazy := writeFile(t, "jetstream { sync_interval: 2m }")
 	for _, options := range []Options{{}, {Durability: DurabilitySync}, {ConfigFile: lazy, Listen: anyPort}} {
-		if !start(t, options).nats.JetStreamConfig().SyncAlways {
+		if !start(t, options).nats.Load().JetStreamConfig().SyncAlways {
 			t.Errorf("%+v does not sync each commit", options)
 		}
 	}
-	if config := start(t, Options{Durability: DurabilityBuffered}).nats.JetStreamConfig(); config.SyncAlways || config.SyncInterval != time.Second {
+	if config := start(t, Options{Durability: DurabilityBuffered}).nats.Load().JetStreamConfig(); config.SyncAlways || config.SyncInterval != time.Second {
 		t.Errorf("buffered gives %+v", config)
 	}
 }

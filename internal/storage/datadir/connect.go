@@ -9,6 +9,7 @@ import (
 	"net"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -42,7 +43,7 @@ type Dir struct {
 	endpoint Endpoint
 	// lock and server are set once this process is the owner.
 	lock   *Lock
-	server *broker.Server
+	server atomic.Pointer[broker.Server]
 	// failure is why the last dial could not even be tried.
 	failure error
 }
@@ -99,7 +100,7 @@ func (d *Dir) Close() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.lock != nil {
-		d.lock.Release(d.server.Close)
+		d.lock.Release(d.server.Load().Close)
 		d.lock = nil
 	}
 }
@@ -131,6 +132,13 @@ func (d dialer) Dial(_, _ string) (net.Conn, error) {
 		d.markNodeless()
 	}
 	return (&net.Dialer{Timeout: dialTimeout}).DialContext(d.ctx, "tcp", d.endpoint.Address)
+}
+
+// Acknowledged passes what the journal has stored on to the server, if that is in this process.
+func (d dialer) Acknowledged(stream string, sequence uint64) {
+	if server := d.server.Load(); server != nil {
+		server.Acknowledged(stream, sequence)
+	}
 }
 
 // locate sets the endpoint, to that of a new server if there is no owner.
@@ -166,6 +174,7 @@ func (d *Dir) serve(lock *Lock) error {
 		lock.Release(server.Close)
 		return err
 	}
-	d.endpoint, d.lock, d.server = endpoint, lock, server
+	d.endpoint, d.lock = endpoint, lock
+	d.server.Store(server)
 	return nil
 }
