@@ -23,11 +23,7 @@ type listedEffect struct{ call, verdict string }
 
 // spellCall shortens a call to one line.
 func spellCall(name string, args []byte) string {
-	shown := fmt.Sprintf("%.*s", maxListedArgumentChars, args)
-	if len(shown) < len(args) {
-		shown += "…"
-	}
-	return name + "(" + shown + ")"
+	return name + "(" + clipped(args, maxListedArgumentChars) + ")"
 }
 
 // add lists a call that is starting. Call finished only if its fate is then known.

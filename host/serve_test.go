@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"os"
 	"runtime"
 	"strings"
 	"testing"
@@ -36,17 +37,17 @@ func TestTypedToolsDecodeArgumentsAndEncodeResults(t *testing.T) {
 	for args, want := range map[string]string{
 		`{"tags":["<é>"],"cents":5}`: `{"cents":5,"tags":["<é>"]}`,
 		`{"cents":9007199254740993}`: `{"cents":9007199254740993}`,
-		`{}`:                         invalid + `required: missing properties: ["cents"]`,
-		`{"cents":"5"}`:              invalid + `cents: type: 5 has type "string", want "integer"`,
-		`{"cents":null}`:             invalid + `cents: type: null has type "null", want "integer"`,
+		`{}`:                         invalid + `cents is missing`,
+		`{"cents":"5"}`:              invalid + `cents is "5", which breaks the rule "type": "integer"`,
+		`{"cents":null}`:             invalid + `cents is null, which breaks the rule "type": "integer"`,
 		`{"cents":1e30}`:             invalid + `cents: this number 1e30 is of the wrong type or out of range`,
 		// encoding/json ignores case, so this would show a hook one amount and the tool another.
-		`{"cents":1,"CENTS":900}`: invalid + `unexpected additional properties ["CENTS"]`,
+		`{"cents":1,"CENTS":900}`: invalid + `CENTS is not allowed`,
 	} {
 		same(t, f.call("order", args), want)
 	}
 	same(t, f.call("empty", "{}"), `""`)
-	if long := f.call("order", `{"cents":"`+strings.Repeat("é", 50_000)+`"}`); len(long) > 2000 || !strings.HasSuffix(long, `want "integer"`) {
+	if long := f.call("order", `{"cents":"`+strings.Repeat("é", 50_000)+`"}`); len(long) > 2000 || !strings.HasSuffix(long, `"type": "integer"`) {
 		t.Errorf("a long value gave %d bytes: %.100s", len(long), long)
 	}
 }
@@ -109,23 +110,30 @@ func TestOnlyAnEffectCanBeInterrupted(t *testing.T) {
 	same(t, f.ask(call), "error: timeout: the call was interrupted and may have run")
 }
 
-func TestSchemasThatCannotBeCompiledDoNotBlock(t *testing.T) {
-	for _, schema := range []string{
-		`{"required":["x"],"properties":{"a":{"pattern":"(?<!x)y"}}}`,
-		`{"required":["x"],"$schema":"http://json-schema.org/draft-04/schema#"}`,
-		`{"required":["x"],"properties":{"a":{"$ref":"other.json"}}}`,
-		`{"required":["x"],"exclusiveMinimum":true}`,
-		`{"$ref":"#"}`,
-		`{"properties":{"a":{"$ref":"#/$defs/a"}},"$defs":{"a":{"anyOf":[{"$ref":"#/$defs/b"}]},"b":{"not":{"$ref":"#/$defs/a"}}}}`,
-		`{"$anchor":"self","allOf":[{"$ref":"#self"}]}`,
-		`{"properties":{"a":{"$id":"urn:a","allOf":[{"$ref":"#"}]}}}`,
-	} {
-		same(t, compile([]byte(schema)).problem([]byte(`{"a":1}`)), "")
+// The TypeScript SDK checks the same cases.
+func TestArgumentsAreCheckedAsTheSharedCasesSay(t *testing.T) {
+	var cases []struct {
+		About   string
+		Schema  json.RawMessage
+		Takes   []json.RawMessage
+		Refuses [][2]json.RawMessage
 	}
-	for _, dialect := range []string{"", "http://json-schema.org/draft-07/schema", "https://json-schema.org/draft/2020-12/schema#"} {
-		tree := compile([]byte(`{"$schema":"` + dialect + `","type":"object","properties":{"child":{"$ref":"#"}}}`))
-		same(t, tree.problem([]byte(`{"child":{"child":{}}}`)), "")
-		same(t, strings.Contains(tree.problem([]byte(`{"child":{"child":1}}`)), `want "object"`), true)
+	data, err := os.ReadFile("../tests/protocol/arguments.json")
+	must(t, err)
+	must(t, json.Unmarshal(data, &cases))
+	for _, c := range cases {
+		t.Run(c.About, func(t *testing.T) {
+			v := compile(c.Schema)
+			same(t, v != nil, true)
+			for _, args := range c.Takes {
+				same(t, v.problem(args), "")
+			}
+			for _, pair := range c.Refuses {
+				var want string
+				must(t, json.Unmarshal(pair[1], &want))
+				same(t, v.problem(pair[0]), want)
+			}
+		})
 	}
 }
 

@@ -14,8 +14,8 @@ import (
 type Tool struct {
 	Name        string
 	Description string
-	// InputSchema is the JSON Schema that arguments must satisfy. If the
-	// validator cannot compile it, arguments reach the tool unchecked.
+	// InputSchema is the JSON Schema that arguments must satisfy. A rule that
+	// the validator cannot follow is left to the tool.
 	InputSchema json.RawMessage
 	// OutputSchema, if set, makes the call resolve to Output.JSON instead of text.
 	OutputSchema json.RawMessage

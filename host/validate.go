@@ -2,46 +2,51 @@ package host
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/url"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/santhosh-tekuri/jsonschema/v6/kind"
+
+	"github.com/fabricfleet/fabric/internal/support/plainjson"
+)
+
+const (
+	maxListedProblems = 3
+	maxQuotedChars    = 120
+	schemaURL         = "urn:fabric:arguments"
 )
 
 // validator checks arguments against a schema. A nil one takes any object.
 type validator struct {
-	schema *jsonschema.Resolved
+	document schemaObject
+	schema   *jsonschema.Schema
 }
 
-// compile returns nil for a schema that the library cannot follow.
 func compile(raw json.RawMessage) *validator {
-	var schema jsonschema.Schema
-	if json.Unmarshal(raw, &schema) != nil || !refsEnd(&schema) {
+	var given any
+	if json.Unmarshal(raw, &given) != nil {
 		return nil
 	}
-	switch strings.TrimSuffix(strings.Replace(schema.Schema, "http:", "https:", 1), "#") {
-	case "", "https://json-schema.org/draft/2020-12/schema":
-		schema.Schema = ""
-	case "https://json-schema.org/draft-07/schema":
-		schema.Schema = "http://json-schema.org/draft-07/schema#"
-	default: // The library would compile it, and then refuse every value.
+	document, compiler := checkablePart(given), jsonschema.NewCompiler()
+	compiler.DefaultDraft(jsonschema.Draft2020)
+	compiler.UseRegexpEngine(compilePattern)
+	if compiler.AddResource(schemaURL, document) != nil {
 		return nil
 	}
-	resolved, err := schema.Resolve(nil)
+	schema, err := compiler.Compile(schemaURL)
 	if err != nil {
 		return nil
 	}
-	return &validator{resolved}
+	return &validator{document, schema}
 }
 
-// The library wraps its message once for each schema that it entered.
-var enteredSchemas = regexp.MustCompile(`^(?:validating (\S+): )+`)
+// fault is one broken rule.
+type fault struct{ path, keyword, sentence string }
 
 // problem says what is wrong with the arguments, or returns "".
 func (v *validator) problem(args json.RawMessage) string {
@@ -55,18 +60,83 @@ func (v *validator) problem(args json.RawMessage) string {
 	if err := json.Unmarshal(args, &value); err != nil {
 		return decodingProblem(err)
 	}
-	err := v.schema.Validate(value)
-	if err == nil {
+	failure, failed := errors.AsType[*jsonschema.ValidationError](v.schema.Validate(value))
+	if !failed {
 		return ""
 	}
-	problem := err.Error()
-	if entered := enteredSchemas.FindStringSubmatch(problem); entered != nil {
-		problem = problem[len(entered[0]):]
-		if place := entered[1]; strings.HasPrefix(place, "/") {
-			problem = strings.ReplaceAll(place, "/properties/", "/")[1:] + ": " + problem
-		}
+	// One fault is named for each value. Going backwards through the keywords puts "type" early.
+	faults := v.faults(nil, failure, value)
+	slices.SortFunc(faults, func(a, b fault) int { return cmp.Or(cmp.Compare(a.path, b.path), cmp.Compare(b.keyword, a.keyword)) })
+	faults = slices.CompactFunc(faults, func(a, b fault) bool { return a.path == b.path })
+	var sentences []string
+	for _, fault := range faults[:min(len(faults), maxListedProblems)] {
+		sentences = append(sentences, fault.sentence)
 	}
-	return strings.ReplaceAll(problem, "<invalid reflect.Value>", "null")
+	if more := len(faults) - maxListedProblems; more > 0 {
+		sentences = append(sentences, fmt.Sprintf("and %d more", more))
+	}
+	return strings.Join(sentences, "; ")
+}
+
+// faults appends the broken rules that a failure stands for.
+func (v *validator) faults(found []fault, failure *jsonschema.ValidationError, args any) []fault {
+	path, keyword := strings.Join(failure.InstanceLocation, "."), "not"
+	switch cause := failure.ErrorKind.(type) {
+	case *kind.Schema, *kind.Group, *kind.Reference, *kind.AllOf:
+		for _, inner := range failure.Causes {
+			found = v.faults(found, inner, args)
+		}
+		return found
+	case *kind.Required:
+		for _, name := range cause.Missing {
+			path := strings.Join(append(slices.Clip(failure.InstanceLocation), name), ".")
+			found = append(found, fault{path, "required", path + " is missing"})
+		}
+		return found
+	case *kind.PropertyNames: // The library does not say which object has it.
+		return append(found, fault{cause.Property, "propertyNames", "the name " + quoted(cause.Property) + ` breaks the rule "propertyNames"`})
+	case *kind.Not:
+	default:
+		keyword = cause.KeywordPath()[0]
+	}
+
+	_, pointer, _ := strings.Cut(failure.SchemaURL, "#")
+	schema, _ := lookUp(v.document, "#"+pointer).(schemaObject)
+	rule := quoted(keyword)
+	switch sub, _ := schema[keyword].(schemaObject); keyword {
+	case "not":
+		if len(sub) == 0 && path != "" {
+			return append(found, fault{path, keyword, path + " is not allowed"})
+		}
+	case "anyOf", "oneOf", "contains":
+	default:
+		rule += ": " + quoted(schema[keyword])
+	}
+	if path == "" {
+		return append(found, fault{path, keyword, "they break the rule " + rule})
+	}
+	return append(found, fault{path, keyword, path + " is " + described(valueAt(args, failure.InstanceLocation)) + ", which breaks the rule " + rule})
+}
+
+func described(value any) string {
+	switch value := value.(type) {
+	case map[string]any:
+		return "an object"
+	case []any:
+		return fmt.Sprintf("an array of length %d", len(value))
+	}
+	return quoted(value)
+}
+
+func quoted(value any) string { return clipped(plainjson.MustMarshal(value), maxQuotedChars) }
+
+// clipped returns the start of some JSON.
+func clipped(text []byte, chars int) string {
+	shown := fmt.Sprintf("%.*s", chars, text)
+	if len(shown) < len(text) {
+		shown += "…"
+	}
+	return shown
 }
 
 // decodingProblem words an error of encoding/json without the host's type names.
@@ -78,114 +148,9 @@ func decodingProblem(err error) string {
 }
 
 func invalidArguments(name, problem string) error {
-	const endChars = 300 // A problem quotes the value, which may be large, before it says what is wrong.
+	const endChars = 300 // A path holds names from the arguments, which can be of any length.
 	if chars := []rune(problem); len(chars) > 2*endChars {
 		problem = string(chars[:endChars]) + "…" + string(chars[len(chars)-endChars:])
 	}
 	return Refuse("Invalid arguments for %s: %s", name, problem)
-}
-
-// refsEnd reports whether following a schema's references is sure to end. The
-// library would overflow the stack, which no recover survives, on references
-// that lead back to themselves without descending into the value.
-func refsEnd(schema *jsonschema.Schema) bool {
-	var document any // As the library read it, which is without regard to case.
-	if data, err := json.Marshal(schema); err != nil || json.Unmarshal(data, &document) != nil {
-		return false
-	}
-	walk := refWalk{document: document, open: map[string]bool{}}
-	return walk.everywhere(document, true)
-}
-
-type refWalk struct {
-	document any
-	open     map[string]bool // False once a reference is known to end.
-	refs     bool
-	bases    bool
-}
-
-func (w *refWalk) everywhere(node any, root bool) bool {
-	switch node := node.(type) {
-	case []any:
-		return !slices.ContainsFunc(node, func(item any) bool { return !w.everywhere(item, false) })
-	case map[string]any:
-		if _, dynamic := node["$dynamicRef"].(string); dynamic {
-			return false
-		}
-		if _, base := node["$id"].(string); base && !root {
-			w.bases = true
-		}
-		if ref, ok := node["$ref"].(string); ok {
-			w.refs = true
-			if !w.follow(ref) {
-				return false
-			}
-		}
-		for _, child := range node {
-			if !w.everywhere(child, false) {
-				return false
-			}
-		}
-	}
-	return !w.refs || !w.bases // An inner $id changes what a reference means.
-}
-
-func (w *refWalk) follow(ref string) bool {
-	if open, seen := w.open[ref]; seen {
-		return !open
-	}
-	w.open[ref] = true
-	target, found := w.lookUp(ref)
-	if !found || !w.inPlace(target) {
-		return false
-	}
-	w.open[ref] = false
-	return true
-}
-
-// inPlace follows the keywords that apply to the same value as their schema.
-func (w *refWalk) inPlace(node any) bool {
-	switch node := node.(type) {
-	case []any:
-		return !slices.ContainsFunc(node, func(item any) bool { return !w.inPlace(item) })
-	case map[string]any:
-		if ref, ok := node["$ref"].(string); ok && !w.follow(ref) {
-			return false
-		}
-		next := []any{node["allOf"], node["anyOf"], node["oneOf"], node["not"], node["if"], node["then"], node["else"]}
-		for _, keyword := range []string{"dependentSchemas", "dependencies"} {
-			schemas, _ := node[keyword].(map[string]any)
-			for _, schema := range schemas {
-				next = append(next, schema)
-			}
-		}
-		return w.inPlace(next)
-	}
-	return true
-}
-
-var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
-
-func (w *refWalk) lookUp(ref string) (any, bool) {
-	pointer, err := url.PathUnescape(ref)
-	tokens := strings.Split(pointer, "/")
-	if err != nil || tokens[0] != "#" {
-		return nil, false
-	}
-	node := w.document
-	for _, token := range tokens[1:] {
-		switch parent := node.(type) {
-		case map[string]any:
-			node = parent[pointerEscapes.Replace(token)]
-		case []any:
-			index, err := strconv.Atoi(token)
-			if err != nil || index < 0 || index >= len(parent) {
-				return nil, false
-			}
-			node = parent[index]
-		default:
-			return nil, false
-		}
-	}
-	return node, node != nil
 }

@@ -42,7 +42,7 @@ describe("a host", { concurrency: 4 }, () => {
   });
 
   test("arguments that are nested too deeply for JSON.stringify get an answer", async (t) => {
-    const tools = [counter("free"), counter("checked", { inputSchema: { type: "object" } }), counter("held", { needsApproval: true })];
+    const tools = [counter("free"), counter("checked", { inputSchema: { properties: { a: { items: { $ref: "#/properties/a" } } } } }), counter("held", { needsApproval: true })];
     const host = open(t, { tools });
     const call = async (name: string): Promise<string> =>
       (await host.run({ code: `return tools.${name}({ a: JSON.parse("[".repeat(9000) + "]".repeat(9000)) })` }, { returnWhenWaiting: true })).text;
@@ -65,7 +65,7 @@ describe("a host", { concurrency: 4 }, () => {
     const inputSchema = { type: "object", properties: { mail: { type: "string", format: "email" } }, required: ["toString"] };
     const host = open(t, { tools: [counter("send", { inputSchema })] });
     const code = `for (const args of [{}, { toString: 1, mail: 5 }, { toString: 1, mail: "ann" }]) print(await tools.send(args).catch((e) => e.message))`;
-    assert.match((await host.run({ code })).text, /^Invalid arguments for send: .*"toString".*\nInvalid arguments for send: mail: .*\n1$/);
+    assert.match((await host.run({ code })).text, /^Invalid arguments for send: toString is missing\nInvalid arguments for send: mail is 5, .*\n1$/);
   });
 
   test("an image comes back with its placeholder", async (t) => {

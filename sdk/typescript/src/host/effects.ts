@@ -1,13 +1,11 @@
-import { jsonOf } from "../wire/bytes.js";
+import { clippedJson } from "../wire/bytes.js";
 
 const MAX_LISTED_EFFECTS = 50;
 const MAX_LISTED_ARGUMENT_CHARS = 200;
 
 /** Shortens a call to one line. */
 export function spellCall(name: string, args: unknown): string {
-  const json = jsonOf(args) ?? "…";
-  const start = Array.from(json.slice(0, 2 * MAX_LISTED_ARGUMENT_CHARS)).slice(0, MAX_LISTED_ARGUMENT_CHARS).join("");
-  return `${name}(${start}${start.length < json.length ? "…" : ""})`;
+  return `${name}(${clippedJson(args, MAX_LISTED_ARGUMENT_CHARS)})`;
 }
 
 export interface ListedEffect {

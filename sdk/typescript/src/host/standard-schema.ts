@@ -2,8 +2,7 @@
 import type { Schema } from "../section/index.js";
 import { isObject } from "../section/value.js";
 import { asError } from "../stop.js";
-
-const MAX_LISTED_ISSUES = 3;
+import { listProblems } from "./validate.js";
 
 interface Issue {
   readonly message: string;
@@ -61,6 +60,5 @@ export async function parseWith(schema: StandardSchema, args: object): Promise<{
     const place = Array.from(path, (step) => String(typeof step === "object" ? step.key : step)).join(".");
     return place === "" ? message : `${place}: ${message}`;
   });
-  const more = lines.length - MAX_LISTED_ISSUES;
-  return { problem: lines.slice(0, MAX_LISTED_ISSUES).join("; ") + (more > 0 ? `; and ${more} more` : "") };
+  return { problem: listProblems(lines) };
 }

@@ -38,3 +38,10 @@ export function jsonOf(parsed: unknown): string | undefined {
     return undefined;
   }
 }
+
+/** The start of a value's JSON. */
+export function clippedJson(value: unknown, chars: number): string {
+  const json = jsonOf(value) ?? "…";
+  const start = Array.from(json.slice(0, 2 * chars)).slice(0, chars).join("");
+  return start.length < json.length ? `${start}…` : start;
+}
