@@ -25,6 +25,8 @@ type Tool struct {
 	Repeatable bool
 	// Deferred marks a tool that can be called but is not declared in the section.
 	Deferred bool
+	// Pinned marks a tool that the section declares whatever its budget, even if it is deferred.
+	Pinned bool
 	// NeedsApproval holds every call until someone approves it.
 	NeedsApproval bool
 

@@ -133,6 +133,6 @@ func (t Tool) declaration() section.Tool {
 	return section.Tool{
 		Name: t.Name, Description: t.Description,
 		InputSchema: t.InputSchema, OutputSchema: t.OutputSchema,
-		Repeatable: t.Repeatable, Deferred: t.Deferred,
+		Repeatable: t.Repeatable, Deferred: t.Deferred, Pinned: t.Pinned,
 	}
 }

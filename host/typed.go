@@ -40,6 +40,9 @@ func Repeatable() ToolOption { return func(t *Tool) { t.Repeatable = true } }
 // Deferred sets Tool.Deferred.
 func Deferred() ToolOption { return func(t *Tool) { t.Deferred = true } }
 
+// Pinned sets Tool.Pinned.
+func Pinned() ToolOption { return func(t *Tool) { t.Pinned = true } }
+
 // NeedsApproval sets Tool.NeedsApproval.
 func NeedsApproval() ToolOption { return func(t *Tool) { t.NeedsApproval = true } }
 

@@ -23,6 +23,8 @@ type Tool struct {
 	Repeatable bool `json:"repeatable,omitempty"`
 	// Deferred marks a tool that can be called but is not declared in the section.
 	Deferred bool `json:"deferred,omitempty"`
+	// Pinned marks a tool that the section declares whatever its budget, even if it is deferred.
+	Pinned bool `json:"pinned,omitempty"`
 }
 
 // Provider is a namespace of actions that a host grants.
@@ -47,6 +49,7 @@ type Catalog struct {
 	searchIndex func() *searchIndex
 	spellings   func() []spelling
 	members     func() []string
+	ranked      func() []int
 	described   sync.Map // name to text
 }
 
@@ -109,6 +112,7 @@ func Parse(data []byte) (*Catalog, error) {
 	c.searchIndex = sync.OnceValue(c.buildSearchIndex)
 	c.spellings = sync.OnceValue(c.buildSpellings)
 	c.members = sync.OnceValue(c.declareTools)
+	c.ranked = sync.OnceValue(c.rankTools)
 	return c, nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -105,6 +106,27 @@ func TestSectionKeepsToItsBudget(t *testing.T) {
 	}
 	if text := mustCatalog(t, named("a"), nil).Render(Options{}); strings.Contains(text, "searchTools") {
 		t.Errorf("a note although nothing is hidden:\n%s", text)
+	}
+}
+
+func TestTheStartOfADescriptionHoldsTheGuideAndTheToolsNames(t *testing.T) {
+	tools := named(strings.Fields(`read_file read_text_file read_media_file read_multiple_files write_file edit_file create_directory
+		list_directory list_directory_with_sizes directory_tree move_file search_files get_file_info list_allowed_directories`)...)
+	for i := range tools {
+		tools[i].Name, tools[i].Description = "filesystem_"+tools[i].Name, strings.Repeat("Many words. ", 30)
+	}
+	start := func(c *Catalog) string {
+		description := ToolDescription("") + "\n\n" + c.Render(Options{TimeoutMS: 30_000, MaxResultChars: 40_000})
+		return string([]rune(description)[:2000])
+	}
+	text := start(mustCatalog(t, tools, nil))
+	for _, want := range append(each(tools, func(tool Tool) string { return tool.Name }), guide, "searchTools(", "describeTool(") {
+		if !strings.Contains(text, want) {
+			t.Errorf("the start lacks %q:\n%s", want, text)
+		}
+	}
+	if text := start(manyTools(t, 2000)); !regexp.MustCompile("In `tools`: .*, and 19[0-9]{2} more\\.").MatchString(text) {
+		t.Errorf("the start does not count the tools that it has no room to name:\n%s", text)
 	}
 }
 

@@ -1,6 +1,9 @@
 package section
 
-import "strings"
+import (
+	"strings"
+	"unicode"
+)
 
 const (
 	// maxSchemaDepth and the counts of references keep recursive and shared definitions from blowing up.
@@ -70,6 +73,15 @@ func (c *Catalog) toolKey(i int) string {
 	return quote(name)
 }
 
+// sectionKey is toolKey, but keeps a name whose letters an identifier would blank
+// out. Describe cannot, since its answers are replayed.
+func (c *Catalog) sectionKey(i int) string {
+	if name := c.Tools()[i].Name; strings.ContainsFunc(name, func(r rune) bool { return r > unicode.MaxASCII }) {
+		return quote(name)
+	}
+	return c.toolKey(i)
+}
+
 // methodKey quotes new, which would otherwise declare a constructor.
 func methodKey(name string) string {
 	if name == "new" {
@@ -82,8 +94,8 @@ func methodKey(name string) string {
 func (c *Catalog) declareTools() []string {
 	members := make([]string, len(c.Tools()))
 	for i, tool := range c.Tools() {
-		if !tool.Deferred {
-			members[i] = member(tool.Description, c.toolKey(i), signature(tool, inputStyles, fullStyles, mend))
+		if !tool.Deferred || tool.Pinned {
+			members[i] = member(tool.Description, c.sectionKey(i), signature(tool, inputStyles, fullStyles, mend))
 		}
 	}
 	return members

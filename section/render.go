@@ -13,6 +13,10 @@ const (
 	defaultToolName    = "fabric_exec"
 	defaultTokenBudget = 3000
 	charsPerToken      = 4
+	// uncutChars is as much of a tool's description as every client shows its model.
+	uncutChars = 2000
+	// listOverhead is room for the words around a list of names.
+	listOverhead = 40
 )
 
 // Options shapes the prompt section.
@@ -57,26 +61,44 @@ const guide = "- `code` is the body of an async function: use `await` and `retur
 // Render returns the prompt section. The same catalog and options give the same bytes.
 func (c *Catalog) Render(options Options) string {
 	name := cmp.Or(options.ToolName, defaultToolName)
-	parts := []string{"`" + name + "` runs one TypeScript program in a sandbox. " +
-		"Prefer it when a task takes several tool calls.\n\n" + guide + options.limits()}
+	head := "`" + name + "` runs one TypeScript program in a sandbox. " +
+		"Prefer it when a task takes several tool calls.\n\n" + guide + options.limits()
 
-	shown := c.withinBudget(cmp.Or(options.TokenBudget, defaultTokenBudget))
-	if declarations := c.declarations(shown); declarations != "" {
+	budget := cmp.Or(options.TokenBudget, defaultTokenBudget)
+	ranked := c.ranked()
+	fitting := c.withinBudget(ranked, budget*charsPerToken)
+	var members, parts []string
+	for _, i := range slices.Sorted(slices.Values(ranked[:fitting])) {
+		members = append(members, c.members()[i])
+	}
+	if declarations := c.declarations(members); declarations != "" {
 		fence := fenceFor(declarations)
 		parts = append(parts, fence+"ts\n"+declarations+"\n"+fence)
 	}
 	if len(c.Providers()) > 0 {
 		parts = append(parts, c.providerLine())
 	}
-	switch hidden := len(c.Tools()) - len(shown); {
+	var named string
+	if names := c.nameList(ranked[fitting:], len(c.Tools())-fitting, budget); names != "" {
+		named = "\nNot declared: " + names + "."
+	}
+	switch hidden := len(c.Tools()) - fitting; {
 	case hidden == 1:
-		parts = append(parts, "1 more tool can be called but is"+howToFind)
+		parts = append(parts, "1 more tool can be called but is"+howToFind+named)
 	case hidden > 1:
-		parts = append(parts, strconv.Itoa(hidden)+" more tools can be called but are"+howToFind)
+		parts = append(parts, strconv.Itoa(hidden)+" more tools can be called but are"+howToFind+named)
 	case len(c.Tools()) == 0:
 		parts = append(parts, "`tools` is empty in this conversation.")
 	}
-	return strings.Join(parts, "\n\n")
+
+	// The section may follow the tool's description, which some clients cut short.
+	rest := strings.Join(parts, "\n\n")
+	if room := uncutChars - length(ToolDescription(name)+"\n\n"+head+"\n\n"); length(rest) > room {
+		if names := c.nameList(ranked, len(c.Tools()), room-listOverhead); names != "" {
+			head += "\n\nIn `tools`: " + names + "."
+		}
+	}
+	return head + "\n\n" + rest
 }
 
 const howToFind = " not declared here. Look with `searchTools()` before you conclude that a tool is missing: " +
@@ -95,33 +117,6 @@ func (o Options) limits() string {
 		return ""
 	}
 	return "\n-" + text
-}
-
-// withinBudget returns the declarations that fit, shortest first, in the catalog's order.
-func (c *Catalog) withinBudget(tokens int) []string {
-	members := c.members()
-	costs := make([]int, len(members))
-	var candidates []int
-	for i, member := range members {
-		if member != "" {
-			costs[i] = length(member)
-			candidates = append(candidates, i)
-		}
-	}
-	slices.SortStableFunc(candidates, func(a, b int) int { return costs[a] - costs[b] })
-	spent := 0
-	for n, i := range candidates {
-		if spent += costs[i]; (spent+charsPerToken-1)/charsPerToken > tokens {
-			candidates = candidates[:n]
-			break
-		}
-	}
-	slices.Sort(candidates)
-	shown := make([]string, len(candidates))
-	for n, i := range candidates {
-		shown[n] = members[i]
-	}
-	return shown
 }
 
 func (c *Catalog) providerLine() string {

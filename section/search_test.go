@@ -93,7 +93,7 @@ func TestSearchVersionCoversEveryAnswer(t *testing.T) {
 		catalogs = append(catalogs, referenceCatalog(t, c))
 	}
 	for _, v := range vectors(t) {
-		if catalog, err := NewCatalog(v.Tools, v.Providers); err == nil {
+		if catalog, err := NewCatalog(v.Tools, v.Providers); err == nil && !v.SectionOnly {
 			catalogs = append(catalogs, catalog)
 		}
 	}

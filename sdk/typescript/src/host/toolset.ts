@@ -30,7 +30,7 @@ export class Grant {
   constructor(tool: Tool, declared: ToolSpec) {
     if (typeof tool.run !== "function") throw new Error(`${quote(tool.name)} has no function to run`);
     if (tool.recover !== undefined && typeof tool.recover !== "function") throw new Error(`the recover of ${quote(tool.name)} must be a function`);
-    for (const flag of ["repeatable", "deferred", "needsApproval", "checksArguments"] as const) {
+    for (const flag of ["repeatable", "deferred", "pinned", "needsApproval", "checksArguments"] as const) {
       if (typeof (tool[flag] ?? false) !== "boolean") throw new Error(`the ${flag} of ${quote(tool.name)} must be true or false`);
     }
     this.tool = tool;
@@ -55,9 +55,9 @@ function invalidArguments(name: string, problem: string): Refusal {
 }
 
 /** Fields are read one by one, since a tool may be an instance of a class. */
-function declarationOf({ name, description, repeatable, deferred, inputSchema, outputSchema }: Tool, what: string): ToolSpec {
+function declarationOf({ name, description, repeatable, deferred, pinned, inputSchema, outputSchema }: Tool, what: string): ToolSpec {
   return {
-    name, description, repeatable, deferred,
+    name, description, repeatable, deferred, pinned,
     inputSchema: jsonSchemaOf(inputSchema, "input", `the input schema of ${what}`),
     outputSchema: jsonSchemaOf(outputSchema, "output", `the output schema of ${what}`),
   };

@@ -1,4 +1,4 @@
-import { declareTool } from "./declare.js";
+import { rankTools, type Candidate } from "./budget.js";
 import { renderSection, type SectionOptions } from "./render.js";
 import type { ProviderSpec, ToolSpec } from "./spec.js";
 import { identifier, quote, wellFormed } from "./text.js";
@@ -12,7 +12,7 @@ export class Catalog {
   readonly #actions = new Map<string, ToolSpec>();
   #text: string | undefined;
   #digest: Promise<string> | undefined;
-  #members: readonly string[] | undefined;
+  #ranked: readonly Candidate[] | undefined;
 
   /** Checks names and schemas, and copies its arguments. Throws an `Error` that names the fault. */
   constructor(tools: readonly ToolSpec[] = [], providers: readonly ProviderSpec[] = []) {
@@ -64,10 +64,8 @@ export class Catalog {
 
   /** The prompt section. The same catalog and options give the same text. */
   render(options: SectionOptions = {}): string {
-    this.#members ??= this.tools
-      .filter((tool) => !tool.deferred)
-      .map((tool) => declareTool(tool, this.tool(identifier(tool.name)) === tool));
-    return renderSection(this.#members, this.tools.length, this.providers, options);
+    this.#ranked ??= rankTools(this.tools, (tool) => this.tool(identifier(tool.name)) === tool);
+    return renderSection(this.#ranked, this.tools.length, this.providers, options);
   }
 }
 
@@ -79,6 +77,7 @@ function copyTool(tool: ToolSpec, what: string): ToolSpec {
     outputSchema: copySchema(tool.outputSchema, `the output schema of ${what}`),
     repeatable: tool.repeatable === true,
     deferred: tool.deferred === true,
+    pinned: tool.pinned === true,
   };
 }
 
@@ -100,6 +99,7 @@ function encodeTools(tools: readonly ToolSpec[]): string {
     }
     if (tool.repeatable) fields.push(`"repeatable":true`);
     if (tool.deferred) fields.push(`"deferred":true`);
+    if (tool.pinned) fields.push(`"pinned":true`);
     return `{${fields.join(",")}}`;
   });
   return `[${encoded.join(",")}]`;

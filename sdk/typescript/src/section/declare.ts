@@ -12,9 +12,14 @@ const INPUT_STYLES: readonly Style[] = [
 ];
 const FULL_STYLES: readonly Style[] = [{ maxChars: MAX_TYPE_WORK, tags: true }];
 
-/** A tool's member of `tools`. It goes by its quoted name if its identifier calls another tool. */
-export function declareTool(tool: ToolSpec, ownsIdentifier: boolean): string {
-  return member(tool, ownsIdentifier ? methodKey(identifier(tool.name)) : quote(tool.name), INPUT_STYLES);
+/** A tool goes by its quoted name if its identifier calls another tool, or would blank out its letters. */
+export function toolKey({ name }: ToolSpec, ownsIdentifier: boolean): string {
+  return ownsIdentifier && !/\P{ASCII}/u.test(name) ? methodKey(identifier(name)) : quote(name);
+}
+
+/** A tool's member of `tools`. */
+export function declareTool(tool: ToolSpec, key: string): string {
+  return member(tool, key, INPUT_STYLES);
 }
 
 /** Declares the given members of `tools`, and then each provider. */

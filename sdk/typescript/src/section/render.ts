@@ -1,9 +1,14 @@
+import { nameList, withinBudget, type Candidate } from "./budget.js";
 import { declarations } from "./declare.js";
 import type { ProviderSpec } from "./spec.js";
 
 const DEFAULT_TOOL_NAME = "fabric_exec";
 const DEFAULT_TOKEN_BUDGET = 3000;
 const CHARS_PER_TOKEN = 4;
+/** As much of a tool's description as every client shows its model. */
+const UNCUT_CHARS = 2000;
+/** Room for the words around a list of names. */
+const LIST_OVERHEAD = 40;
 
 /** Shapes the prompt section. Zero means the same as absent. */
 export interface SectionOptions {
@@ -59,18 +64,18 @@ const HOW_TO_FIND =
   '`await searchTools("keywords")` gives `{name, description}` entries, best first, ' +
   "and `await describeTool(name)` gives the declaration.";
 
-/** `members` declares each tool that is not deferred; `toolCount` counts the deferred ones too. */
+/** `toolCount` counts the deferred tools too. */
 export function renderSection(
-  members: readonly string[],
+  ranked: readonly Candidate[],
   toolCount: number,
   providers: readonly ProviderSpec[],
   options: SectionOptions,
 ): string {
-  const parts = [
-    `\`${options.toolName || DEFAULT_TOOL_NAME}\` runs one TypeScript program in a sandbox. Prefer it when a task takes several tool calls.`,
-    GUIDE + limits(options),
-  ];
-  const shown = withinBudget(members, options.tokenBudget || DEFAULT_TOKEN_BUDGET);
+  const name = options.toolName || DEFAULT_TOOL_NAME;
+  const head = `\`${name}\` runs one TypeScript program in a sandbox. Prefer it when a task takes several tool calls.\n\n${GUIDE}${limits(options)}`;
+  const budget = options.tokenBudget || DEFAULT_TOKEN_BUDGET;
+  const shown = withinBudget(ranked, budget * CHARS_PER_TOKEN);
+  const parts: string[] = [];
   const code = declarations(shown, providers);
   if (code !== "") {
     const fence = fenceFor(code);
@@ -78,10 +83,17 @@ export function renderSection(
   }
   if (providers.length > 0) parts.push(providerLine(providers));
   const hidden = toolCount - shown.length;
-  if (hidden === 1) parts.push(`1 more tool can be called but is${HOW_TO_FIND}`);
-  if (hidden > 1) parts.push(`${hidden} more tools can be called but are${HOW_TO_FIND}`);
+  const names = nameList(ranked.slice(shown.length), hidden, budget);
+  const named = names && `\nNot declared: ${names}.`;
+  if (hidden === 1) parts.push(`1 more tool can be called but is${HOW_TO_FIND}${named}`);
+  if (hidden > 1) parts.push(`${hidden} more tools can be called but are${HOW_TO_FIND}${named}`);
   if (toolCount === 0) parts.push("`tools` is empty in this conversation.");
-  return parts.join("\n\n");
+
+  // The section may follow the tool's description, which some clients cut short.
+  const rest = parts.join("\n\n");
+  const room = UNCUT_CHARS - `${toolDescription(name)}\n\n${head}\n\n`.length;
+  const early = rest.length > room ? nameList(ranked, toolCount, room - LIST_OVERHEAD) : "";
+  return `${head}\n\n${early && `In \`tools\`: ${early}.\n\n`}${rest}`;
 }
 
 function limits({ timeoutMs = 0, maxResultChars = 0 }: SectionOptions): string {
@@ -89,14 +101,6 @@ function limits({ timeoutMs = 0, maxResultChars = 0 }: SectionOptions): string {
   if (timeoutMs > 0) text += ` A program may take ${timeoutMs / 1000} s, its calls included.`;
   if (maxResultChars > 0) text += ` Output over ${maxResultChars} characters is cut.`;
   return text && `\n-${text}`;
-}
-
-/** The declarations that fit, shortest first, in the catalog's order. */
-function withinBudget(members: readonly string[], tokens: number): string[] {
-  let room = tokens * CHARS_PER_TOKEN;
-  const shortestFirst = [...members].sort((a, b) => a.length - b.length);
-  const fitting = new Set(shortestFirst.filter((member) => (room -= member.length) >= 0));
-  return members.filter((member) => fitting.has(member));
 }
 
 function providerLine(providers: readonly ProviderSpec[]): string {

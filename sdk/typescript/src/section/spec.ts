@@ -11,6 +11,8 @@ export interface ToolSpec {
   readonly repeatable?: boolean | undefined;
   /** Marks a tool that can be called but is not declared in the section. */
   readonly deferred?: boolean | undefined;
+  /** Marks a tool that the section declares whatever its budget, even if it is deferred. */
+  readonly pinned?: boolean | undefined;
 }
 
 /** A namespace of actions that a host grants. */
