@@ -160,13 +160,14 @@ func TestTheConfigMarksTools(t *testing.T) {
 	r := readyRig(t, newFake(t).Entry(mcptest.Plain, object{
 		"disabledTools": []string{"env"},
 		"fabric": object{
-			"repeatable": []string{"grow"}, "effect": []string{"t_read"}, "deferred": "e*",
+			"repeatable": []string{"grow"}, "effect": []string{"t_read"}, "deferred": "e*", "pinned": "grow",
 			"hidden": []string{"raw", "dump", "refnud"}, "requireApproval": []string{"Pay", "delete*"},
 		},
 	}))
 	equal(t, r.names(nil), "t_echo t_read t_pay t_grow")
 	equal(t, r.names(func(tool host.Tool) bool { return tool.Repeatable }), "t_echo t_grow")
 	equal(t, r.names(func(tool host.Tool) bool { return tool.Deferred }), "t_echo")
+	equal(t, r.names(func(tool host.Tool) bool { return tool.Pinned }), "t_grow")
 	equal(t, r.names(func(tool host.Tool) bool { return tool.NeedsApproval }), "t_pay")
 	contains(t, r.log(), "does not have", "refnud")
 }

@@ -62,10 +62,11 @@ func (s *server) adopt(state *serverState, listing []json.RawMessage) {
 		tool := host.Tool{
 			Name:          name,
 			Description:   cmp.Or(listed.Description, listed.Title),
-			InputSchema:   objectOrNil(listed.InputSchema),
+			InputSchema:   optionalDefaults(objectOrNil(listed.InputSchema)),
 			OutputSchema:  objectOrNil(listed.OutputSchema),
 			Repeatable:    (listed.Annotations.ReadOnlyHint || s.policy.repeatable.has(spellings...)) && !s.policy.effect.has(spellings...),
 			Deferred:      builtIn || s.policy.deferred.has(spellings...),
+			Pinned:        s.policy.pinned.has(spellings...),
 			NeedsApproval: verdict == ask || s.policy.approval.has(spellings...),
 		}
 		tool.Run = s.handler(tool, send)
@@ -78,7 +79,7 @@ func (s *server) adopt(state *serverState, listing []json.RawMessage) {
 // must not let its tool run unapproved, so it holds every effect of the server.
 func (s *server) checkNames(state *serverState, names []string) {
 	p := &s.policy
-	for _, name := range slices.Concat(p.repeatable, p.effect, p.deferred, p.hidden).unmatched(names) {
+	for _, name := range slices.Concat(p.repeatable, p.effect, p.deferred, p.pinned, p.hidden).unmatched(names) {
 		s.log.Warn("the MCP config names a tool that the server does not have", "tool", name)
 	}
 	if missing := p.approval.unmatched(names); missing != nil {
