@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -24,7 +25,7 @@ func TestDeclarationsCompile(t *testing.T) {
 	// Naming every tool shows that each is declared as a member, whatever its name.
 	addCatalog := func(catalog *Catalog) {
 		var code strings.Builder
-		code.WriteString(catalog.declarations(catalog.withinBudget(1 << 30)))
+		code.WriteString(catalog.declarations(slices.DeleteFunc(slices.Clone(catalog.members()), func(member string) bool { return member == "" })))
 		for i, tool := range catalog.Tools() {
 			key := catalog.toolKey(i)
 			if key[0] != '"' {
