@@ -25,10 +25,10 @@ func TestThePageInChromium(t *testing.T) {
 	w.browse("page.test.ts")
 }
 
-func TestTheInboxInChromium(t *testing.T) {
+func TestThePageOnLiveRuns(t *testing.T) {
 	w := newWorld(t)
 	w.startNode("node-a")
-	w.browse("inbox.test.ts", "STAGE="+newStage(w))
+	w.browse("live.test.ts", "STAGE="+newStage(w))
 }
 
 // browse runs a file of browser tests. ONLY may hold a pattern for their names.

@@ -21,6 +21,19 @@ const rows = (page: Page): Locator => page.getByRole("listbox").getByRole("optio
 const currentLine = (page: Page): Locator => page.locator(".line[aria-current]");
 const listed = (page: Page): Promise<string[]> => page.locator("a.run-link").allTextContents();
 
+/** The contrast of an element's text with its panel, as WCAG defines it. */
+function contrast(text: Locator): Promise<number> {
+  return text.evaluate((element) => {
+    const channels = (colour: string): number[] => colour.match(/\d+/g)!.slice(0, 3).map((value) => Number(value) / 255);
+    const luminance = (rgb: number[]): number => rgb.reduce((sum, c, i) => sum + [0.2126, 0.7152, 0.0722][i] * (c <= 0.04045 ? c / 12.92 : ((c + 0.055) / 1.055) ** 2.4), 0.05);
+    let opacity = 1;
+    for (let each: Element | null = element; each; each = each.parentElement) opacity *= Number(getComputedStyle(each).opacity);
+    const behind = channels(getComputedStyle(element.closest(".panel")!).backgroundColor);
+    const ratio = luminance(channels(getComputedStyle(element).color).map((c, i) => opacity * c + (1 - opacity) * behind[i])) / luminance(behind);
+    return Math.max(ratio, 1 / ratio);
+  });
+}
+
 test("why did the agent refund this customer twice?", async (t) => {
   assert.deepEqual(refunds("o104"), ["refund o104 8990", "refund o104 8990"]);
   const page = await open(t, site);
@@ -54,7 +67,7 @@ test("why did the agent refund this customer twice?", async (t) => {
   assert.equal(await rows(page).filter({ hasText: "shop_refund" }).count(), 1);
   await rows(page).filter({ hasText: "shop_refund" }).click();
   await shows(currentLine(page), "await tools.shop_refund(");
-  await shows(region(page, "Details"), "2, of which 1 never started", '"refundedCents": 8990', "by day-shift: nine days late");
+  await shows(region(page, "Details"), /Attempts\s*1(?!,)/, '"refundedCents": 8990', "by day-shift: nine days late");
   await region(page, "Details").getByRole("button", { name: "intent" }).last().click();
   await page.mouse.move(0, 0);
   await shoot(page, "run");
@@ -71,7 +84,7 @@ test("why did the agent refund this customer twice?", async (t) => {
 });
 
 test("keys reach everything, and a URL brings the view back", async (t) => {
-  const page = await open(t, `${site}?conversation=ticket-4417`, "dark");
+  const page = await open(t, `${site}?conversation=ticket-4417`, { colorScheme: "dark" });
   const press = async (...keys: string[]): Promise<void> => {
     for (const key of keys) await page.keyboard.press(key);
   };
@@ -83,6 +96,7 @@ test("keys reach everything, and a URL brings the view back", async (t) => {
   await shows(region(page, "Logs"), "0 of 2 lines");
   await press("ArrowRight");
   await shows(currentLine(page), "shop_list_orders");
+  assert.ok((await contrast(page.locator(".row.future .what .muted").first())) >= 4.5);
   await press("j", "j");
   await shows(currentLine(page), "shop_track");
   await shows(region(page, "Pending calls"), /o103.*o104.*o105/);
@@ -122,14 +136,29 @@ test("the list shows a new run unasked", async (t) => {
   await shows(page.getByRole("alert"), 'no such run: "absent"');
 });
 
+test("a filter keeps what it was given, and any tenant's run opens by its ID", async (t) => {
+  const filtered = `${site}?${new URLSearchParams({ id: "4417-", status: "ok", since: "2020-01-02T03:04:05.678Z" })}`;
+  const page = await open(t, filtered);
+  await shows(page.getByRole("row"), "ticket-4417-2");
+  assert.deepEqual(await listed(page), ["ticket-4417-2"]);
+  await page.getByRole("button", { name: "Filter" }).click();
+  assert.equal(page.url(), filtered);
+  await page.getByRole("link", { name: "shop_refund" }).click();
+  assert.equal(page.url(), `${filtered}&tool=shop_refund`);
+
+  await page.getByLabel("Open a run by its ID").fill("ticket-4417-1");
+  await page.keyboard.press("Enter");
+  await page.waitForURL(incident);
+  await shows(verdict(page), "Chain whole");
+});
+
 test("another site's page cannot decide", async (t) => {
   const other = createServer((_, response) => response.end("<p>another site")).listen(0, "127.0.0.1");
   await once(other, "listening");
   t.after(() => other.close());
   const page = await open(t, `${site}inbox#${grant}`);
-  const { runs } = await (await page.request.get(`${site}api/inbox`, { headers: { "Fabric-Page": "1" } })).json();
-  const { tenant, id: run, pending } = runs.find((each: { id: string }) => each.id === "fifty");
-  const body = JSON.stringify({ tenant, run, approve: true, calls: { 1: pending[0].digest } });
+  const { calls } = await (await page.request.get(`${site}api/approvals?tenant=wholesale&id=fifty`, { headers: { "Fabric-Page": "1" } })).json();
+  const body = JSON.stringify({ tenant: "wholesale", run: "fifty", approve: true, by: "on-call", calls: { 1: calls[0].digest } });
 
   const tab = await page.context().browser()!.newPage();
   t.after(() => tab.close());
@@ -221,6 +250,13 @@ test("an export opens offline, and a changed one is caught", async (t) => {
   await shows(verdict(changed), `Damaged at commit ${commit}`, "Replay diverges");
   await changed.getByRole("button", { name: "Go there" }).last().click();
   await shows(changed.getByRole("main"), /"cents":90.*"cents":8990/);
+
+  writeFileSync(file, whole.replace('"refundedCents":8990', '"refundedCents":90'));
+  await shows((await open(t, await serve(file))).locator(".row.unproven"), "shop_refund");
+
+  const { catalog } = JSON.parse(lines[0]);
+  writeFileSync(file, whole.replace(catalog, btoa(`${atob(catalog)} `)));
+  await shows(verdict(await open(t, await serve(file))), "Damaged at commit 1", "Not verified");
 });
 
 test("a data directory's run is decided with no node running, behind a token", async (t) => {
@@ -230,7 +266,7 @@ test("a data directory's run is decided with no node running, behind a token", a
   assert.equal(JSON.parse(fabric(run, program)).status, "waiting");
   const page = await open(t, `${await serve(...where, "--http-token", "sesame")}inbox`);
   for (const token of ["wrong", "sesame"]) {
-    await page.getByLabel("Token").fill(token);
+    await page.getByLabel("Token", { exact: true }).fill(token);
     await page.keyboard.press("Enter");
     if (token === "wrong") await shows(page.getByRole("alert"), "That token is wrong.");
   }

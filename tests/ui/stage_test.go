@@ -5,79 +5,120 @@ package ui_test
 import (
 	"context"
 	"encoding/json"
+	"net"
 	"net/http"
 	"net/http/httptest"
+	"path/filepath"
+	"strings"
 	"sync"
 
+	"github.com/nats-io/nats-server/v2/server"
+
 	"github.com/fabricfleet/fabric/host"
+	"github.com/fabricfleet/fabric/internal/testkit/natstest"
 )
 
-// stage lets a browser test make its own runs, as stage.ts describes. Each test
-// has a tenant to itself.
+// stage lets a browser test make its own runs and faults, as stage.ts describes.
+// Each test has a tenant to itself.
 type stage struct {
-	*world
+	shared  *world
 	mu      sync.Mutex
 	tenants map[string]*stagedTenant
 }
 
 type stagedTenant struct {
-	host *host.Host
-	// released is closed once slow tools may return.
-	released chan struct{}
-	mu       sync.Mutex
-	paid     []int
+	*world
+	host     *host.Host
+	killNode func()
+	// restarted holds the options that bring a stopped NATS server back.
+	restarted func(*server.Options)
+	// turns lets one slow call return for each value.
+	turns chan struct{}
+	mu    sync.Mutex
+	paid  []int
 }
 
-func newStage(w *world) (url string) {
-	s := &stage{world: w, tenants: map[string]*stagedTenant{}}
+// cue is the body of any request to the stage.
+type cue struct {
+	Programs  map[string]string
+	NodeFlags []string
+	Turns     int
+}
+
+func newStage(shared *world) (url string) {
+	s := &stage{shared: shared, tenants: map[string]*stagedTenant{}}
 	mux := http.NewServeMux()
-	handle := func(action string, do func(*stagedTenant, *http.Request) any) {
-		mux.HandleFunc("POST /{tenant}/"+action, func(w http.ResponseWriter, r *http.Request) {
-			_ = json.NewEncoder(w).Encode(do(s.tenant(r.PathValue("tenant")), r))
-		})
-	}
-	handle("submit", func(t *stagedTenant, r *http.Request) any {
-		var programs map[string]string
-		if err := json.NewDecoder(r.Body).Decode(&programs); err != nil {
-			w.t.Error(err)
+	mux.HandleFunc("POST /{tenant}/{action}", func(w http.ResponseWriter, r *http.Request) {
+		var c cue
+		if err := json.NewDecoder(r.Body).Decode(&c); err != nil {
+			shared.t.Error(err)
 		}
-		for id, code := range programs {
-			go t.host.Run(w.t.Context(), host.Program{ID: id, Code: code})
-		}
-		return nil
-	})
-	handle("release", func(t *stagedTenant, _ *http.Request) any {
-		close(t.released)
-		return nil
-	})
-	handle("paid", func(t *stagedTenant, _ *http.Request) any {
+		t := s.tenant(r.PathValue("tenant"), c.NodeFlags)
+		t.act(r.PathValue("action"), c)
 		t.mu.Lock()
 		defer t.mu.Unlock()
-		return append([]int{}, t.paid...)
+		_ = json.NewEncoder(w).Encode(map[string]any{"server": t.url, "paid": append([]int{}, t.paid...)})
 	})
-	server := httptest.NewServer(mux)
-	w.t.Cleanup(server.Close)
-	return server.URL
+	listener := httptest.NewServer(mux)
+	shared.t.Cleanup(listener.Close)
+	return listener.URL
 }
 
-func (s *stage) tenant(name string) *stagedTenant {
+// tenant gives a new tenant a fleet of its own, if it has flags for a node.
+func (s *stage) tenant(name string, nodeFlags []string) *stagedTenant {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.tenants[name] == nil {
-		t := &stagedTenant{released: make(chan struct{})}
-		t.host = s.openHost(name, []host.Tool{
+		t := &stagedTenant{world: s.shared, turns: make(chan struct{}, 1000)}
+		if nodeFlags != nil {
+			t.world = newFleet(s.shared.t)
+			t.killNode = t.startNode("node-"+name, nodeFlags...)
+		}
+		t.host = t.openHost(name, []host.Tool{
 			host.Func("pay", "Sends money to a customer. It cannot be undone.", t.pay, host.NeedsApproval()),
-			host.Func("wait", "Returns once it is released.", t.wait),
+			host.Func("wait", "Returns in its turn.", t.wait),
+			host.Func("repeat", "Repeats a text.", repeat, host.Repeatable()),
 		})
 		s.tenants[name] = t
 	}
 	return s.tenants[name]
 }
 
+func (t *stagedTenant) act(action string, c cue) {
+	switch action {
+	case "submit":
+		for id, code := range c.Programs {
+			go t.host.Run(t.t.Context(), host.Program{ID: id, Code: code})
+		}
+	case "release":
+		for range c.Turns {
+			t.turns <- struct{}{}
+		}
+	case "close-host":
+		_ = t.host.Close()
+	case "kill-node":
+		t.killNode()
+	case "stop-nats":
+		port, dir := t.server.Addr().(*net.TCPAddr).Port, filepath.Dir(t.server.StoreDir())
+		t.restarted = func(o *server.Options) { o.Port, o.StoreDir = port, dir }
+		t.server.Shutdown()
+		t.server.WaitForShutdown()
+	case "start-nats":
+		t.server = natstest.Server(t.t, t.restarted)
+	}
+}
+
+func repeat(_ context.Context, in struct {
+	Text  string `json:"text"`
+	Times int    `json:"times"`
+}) (string, error) {
+	return strings.Repeat(in.Text, in.Times), nil
+}
+
 type payment struct {
-	Cents int    `json:"cents"`
-	Slow  bool   `json:"slow,omitempty"`
-	Note  string `json:"note,omitempty"`
+	Note  any  `json:"note,omitempty"`
+	Cents int  `json:"cents"`
+	Slow  bool `json:"slow,omitempty"`
 }
 
 func (t *stagedTenant) pay(ctx context.Context, in payment) (string, error) {
@@ -92,7 +133,7 @@ func (t *stagedTenant) pay(ctx context.Context, in payment) (string, error) {
 
 func (t *stagedTenant) wait(ctx context.Context, _ struct{}) (string, error) {
 	select {
-	case <-t.released:
+	case <-t.turns:
 		return "done", nil
 	case <-ctx.Done():
 		return "", ctx.Err()

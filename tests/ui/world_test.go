@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 
 	"github.com/fabricfleet/fabric/events"
@@ -29,9 +30,16 @@ const patience = time.Minute
 // world is a fleet, with the example shop's tools, whose journals the page shows.
 type world struct {
 	t                   *testing.T
+	server              *server.Server
 	conn                *nats.Conn
 	url, config, ledger string
 	shop                []host.Tool
+}
+
+// newFleet is a world without the shop, and so far without a node.
+func newFleet(t *testing.T) *world {
+	srv := natstest.Server(t)
+	return &world{t: t, server: srv, conn: natstest.Connect(t, srv), url: srv.ClientURL()}
 }
 
 func newWorld(t *testing.T) *world {
@@ -40,8 +48,8 @@ func newWorld(t *testing.T) *world {
 			t.Setenv(name, "")
 		}
 	}
-	dir, server := t.TempDir(), natstest.Server(t)
-	w := &world{t: t, conn: natstest.Connect(t, server), url: server.ClientURL(), config: filepath.Join(dir, "mcp.json"), ledger: filepath.Join(dir, "ledger")}
+	dir, w := t.TempDir(), newFleet(t)
+	w.config, w.ledger = filepath.Join(dir, "mcp.json"), filepath.Join(dir, "ledger")
 	shop := filepath.Join(dir, "shop")
 	if output, err := exec.Command("go", "build", "-o", shop, "../../examples/shop/server").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
@@ -59,8 +67,8 @@ func newWorld(t *testing.T) *world {
 }
 
 // startNode returns once the node is ready, with a function that kills it.
-func (w *world) startNode(name string) (kill func()) {
-	node := exec.Command("fabric", "node", "--server", w.url, "--name", name, "--shards", "1", "--stop-with-stdin")
+func (w *world) startNode(name string, flags ...string) (kill func()) {
+	node := exec.Command("fabric", append([]string{"node", "--server", w.url, "--name", name, "--shards", "1", "--stop-with-stdin"}, flags...)...)
 	_, err := node.StdinPipe()
 	must(w.t, err)
 	log, err := node.StderrPipe()

@@ -77,11 +77,12 @@ a call stands. If no command is serving the run, "fabric attach" finishes it.`
 			}
 		}
 		result, err := chosen.send(cmd.Context(), s.host, before.ID, by)
-		if errors.Is(err, nats.ErrPermissionViolation) {
+		switch {
+		case errors.Is(err, nats.ErrPermissionViolation):
 			return err
-		} else if errors.Is(err, host.ErrUnavailable) {
+		case errors.Is(err, host.ErrUnavailable):
 			return failure(fmt.Errorf("%w; the decision may be recorded all the same, so check with: %s", err, commandLine(cmd, "show", before.ID)))
-		} else if err != nil {
+		case err != nil:
 			return failure(err)
 		}
 		if t.json {

@@ -18,6 +18,7 @@ import (
 	"github.com/fabricfleet/fabric/host"
 	"github.com/fabricfleet/fabric/internal/command/runsource"
 	"github.com/fabricfleet/fabric/internal/command/ui"
+	"github.com/fabricfleet/fabric/internal/protocol/wire"
 	"github.com/fabricfleet/fabric/internal/storage/broker"
 	"github.com/fabricfleet/fabric/internal/transport/httpguard"
 	"github.com/fabricfleet/fabric/kernel"
@@ -78,6 +79,14 @@ func (c *uiCommand) run(cmd *cobra.Command, args []string) error {
 		config.Tenant = c.target.tenant
 	}
 	config.Label, config.Host = cmp.Or(broker.Redact(c.target.server), c.target.data, "local runs"), decider.host
+	config.AttachCommand = func(tenant, run string) string {
+		// Whoever reads the page has credentials of their own.
+		options := givenFlags(cmd, []string{"server", "data"})
+		if tenant != wire.DefaultTenant {
+			options = append(options, "--tenant", tenant)
+		}
+		return spellCommand(cmd, "attach", run, options)
+	}
 	if c.token != "" {
 		return c.serve(cmd, listener, config, "/")
 	}

@@ -99,6 +99,8 @@ func (b *builder) describe(e Event, call *Call) string {
 
 func (c *Call) describe(event events.Event) string {
 	switch {
+	case event.Intent != nil && len(c.Attempts) > 1 && c.Attempts[len(c.Attempts)-2].Held:
+		return fmt.Sprintf("%s(%s), now approved", c.Name, brief(c.Args))
 	case event.Intent != nil && len(c.Attempts) > 1:
 		return fmt.Sprintf("%s(%s), attempt %d", c.Name, brief(c.Args), len(c.Attempts))
 	case event.Intent != nil:

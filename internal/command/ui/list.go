@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/fabricfleet/fabric/events"
@@ -14,24 +13,20 @@ import (
 type listedRun struct {
 	journal.Summary
 	// Pending hides the summary's, whose arguments a list has no use for.
-	Pending []string `json:"pending,omitempty"`
+	Pending int      `json:"pending,omitempty"`
+	Tools   []string `json:"tools,omitempty"`
 }
 
-type waitingRun struct {
-	journal.Summary
-	Pending []pendingCall `json:"pending"`
-}
-
-type page[Run any] struct {
-	Runs []Run  `json:"runs"`
-	Next string `json:"next,omitempty"`
+type listView struct {
+	Runs []listedRun `json:"runs"`
+	Next string      `json:"next,omitempty"`
 }
 
 func (s *server) runs(r *http.Request) (any, error) {
 	query := r.URL.Query()
 	filter := journal.Filter{
 		Status: events.Status(query.Get("status")), Conversation: query.Get("conversation"),
-		Tool: query.Get("tool"), Cursor: query.Get("cursor"),
+		ID: query.Get("id"), Tool: query.Get("tool"), Cursor: query.Get("cursor"),
 	}
 	var tenantErr, sinceErr, untilErr error
 	filter.Tenant, tenantErr = s.tenant(query.Get("tenant"))
@@ -41,15 +36,21 @@ func (s *server) runs(r *http.Request) (any, error) {
 		return nil, err
 	}
 	found, err := s.Source.List(r.Context(), filter)
-	list := page[listedRun]{Runs: []listedRun{}, Next: found.Next}
-	for _, run := range found.Runs {
-		listed := listedRun{Summary: run}
-		for _, call := range run.Pending {
-			listed.Pending = append(listed.Pending, call.Name)
-		}
-		list.Runs = append(list.Runs, listed)
+	if err != nil {
+		return nil, err
 	}
-	return list, err
+	list := listView{Runs: []listedRun{}, Next: found.Next}
+	for _, run := range found.Runs {
+		list.Runs = append(list.Runs, listedRun{run, len(run.Pending), run.Tools()})
+	}
+	if len(found.Runs) > 0 && found.Next != "" {
+		// A look ahead keeps the page from offering an empty one.
+		filter.Cursor, filter.Limit = found.Next, 1
+		if ahead, err := s.Source.List(r.Context(), filter); err == nil && len(ahead.Runs) == 0 {
+			list.Next = ahead.Next
+		}
+	}
+	return list, nil
 }
 
 func parseTime(name, text string) (time.Time, error) {
@@ -61,31 +62,4 @@ func parseTime(name, text string) (time.Time, error) {
 		return moment, refusal{http.StatusBadRequest, fmt.Sprintf("%s must be a time such as 2026-01-31T09:00:00Z, not %.40q", name, text)}
 	}
 	return moment, nil
-}
-
-// inbox lists the runs that wait for a decision, and then those that wait for
-// their host and a decision too. Its cursor is the status, a colon and the
-// store's cursor.
-func (s *server) inbox(r *http.Request) (any, error) {
-	status, cursor, _ := strings.Cut(r.URL.Query().Get("cursor"), ":")
-	filter := journal.Filter{Tenant: s.Tenant, Status: cmp.Or(events.Status(status), events.StatusWaiting), Cursor: cursor}
-	list := page[waitingRun]{Runs: []waitingRun{}}
-	for {
-		found, err := s.Source.List(r.Context(), filter)
-		if err != nil {
-			return nil, err
-		}
-		for _, run := range found.Runs {
-			if len(run.Pending) > 0 {
-				list.Runs = append(list.Runs, waitingRun{run, pendingCalls(run.Pending)})
-			}
-		}
-		if found.Next != "" {
-			list.Next = string(filter.Status) + ":" + found.Next
-		}
-		if found.Next != "" || filter.Status != events.StatusWaiting {
-			return list, nil
-		}
-		filter.Status, filter.Cursor = events.StatusParked, ""
-	}
 }

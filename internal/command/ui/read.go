@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/forensics"
 	"github.com/fabricfleet/fabric/internal/command/timeline"
 	"github.com/fabricfleet/fabric/internal/protocol/wire"
@@ -62,6 +63,10 @@ func (s *server) read(r *http.Request) (*readRun, error) {
 		return nil, err
 	}
 	run := &readRun{j, timeline.Build(j)}
+	// The header's hash of the catalog is a link of the chain too.
+	if catalog := j.Record.Catalog; j.Header != nil && catalog != nil && events.Hash(catalog) != j.Header.Catalog {
+		run.timeline.Damage = &timeline.Damage{Commit: 1, Event: 1, Problem: "its catalog of tools is not the one that the header names"}
+	}
 	s.recent.set(run)
 	return run, nil
 }

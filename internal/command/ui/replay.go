@@ -15,6 +15,7 @@ type replayView struct {
 	Logs        []forensics.LogLine `json:"logs"`
 	LogsDropped int                 `json:"logsDropped"`
 	Traced      []tracedCall        `json:"traced"`
+	Ending      *endingView         `json:"ending,omitempty"`
 }
 
 type tracedCall struct {
@@ -42,7 +43,10 @@ func (s *server) replay(r *http.Request) (any, error) {
 		return nil, err
 	}
 	trace := report.Trace
-	view := replayView{report, trace.Through, trace.Logs, trace.LogsDropped, make([]tracedCall, len(trace.Calls))}
+	view := replayView{report, trace.Through, trace.Logs, trace.LogsDropped, make([]tracedCall, len(trace.Calls)), nil}
+	if report.Verified && report.Stop != nil && report.Status.Ended() {
+		view.Ending = viewEnding(report.Stop, run.timeline.Header.Code)
+	}
 	for i, call := range trace.Calls {
 		view.Traced[i] = tracedCall{call, timeline.Brief(string(call.Args), briefChars)}
 	}

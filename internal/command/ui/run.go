@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"strconv"
 
-	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/internal/command/timeline"
 )
 
@@ -17,11 +16,11 @@ const briefChars = 200
 // as they are.
 type runView struct {
 	*timeline.Timeline
-	Calls   []callView    `json:"calls"`
-	Pending []pendingCall `json:"pending"`
+	Calls     []callView    `json:"calls"`
+	Approvals approvalsView `json:"approvals"`
 }
 
-// callView carries JSON as text, for the reason that pendingCall gives.
+// callView carries JSON as text, for the reason that question gives.
 type callView struct {
 	*timeline.Call
 	Args  string  `json:"args"`
@@ -46,14 +45,10 @@ func (s *server) run(r *http.Request) (any, error) {
 	if known := r.URL.Query().Get("known"); known != "" && known == t.Hash {
 		return (*runView)(nil), nil
 	}
-	view := runView{Timeline: t, Calls: make([]callView, len(t.Calls))}
-	var pending []events.Pending
+	view := runView{Timeline: t, Calls: make([]callView, len(t.Calls)), Approvals: s.viewApprovals(run)}
 	effects := map[[2]string]int{}
 	for i, call := range t.Calls {
 		view.Calls[i] = viewCall(call, func(text string) string { return timeline.Brief(text, briefChars) })
-		if call.State == timeline.Awaiting {
-			pending = append(pending, events.Pending{Call: call.Call, Reason: call.Approval.Reason, Expires: call.Approval.Expires})
-		}
 		if call.Effect {
 			key := [2]string{call.Name, string(call.Args)}
 			view.Calls[i].Repeats = effects[key]
@@ -62,7 +57,6 @@ func (s *server) run(r *http.Request) (any, error) {
 			}
 		}
 	}
-	view.Pending = pendingCalls(pending)
 	return view, nil
 }
 

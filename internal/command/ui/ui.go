@@ -7,6 +7,7 @@ package ui
 import (
 	"cmp"
 	"context"
+	"crypto/subtle"
 	"embed"
 	"errors"
 	"net/http"
@@ -32,6 +33,8 @@ type Config struct {
 	// Host opens a host with no tools, to decide for a tenant. It is nil for an
 	// export, on which nothing can be decided.
 	Host func(tenant string) (*host.Host, error)
+	// AttachCommand, if set, spells the command that gives a run a host.
+	AttachCommand func(tenant, run string) string
 	// By is the name that decisions record.
 	By string
 	// Token, if set, must come with every request for data.
@@ -55,6 +58,7 @@ func Handler(config Config) http.Handler {
 	if s.Tenant == "" {
 		s.Tenant = s.Source.Tenant()
 	}
+	s.DecisionToken = cmp.Or(s.DecisionToken, s.Token)
 	mux := http.NewServeMux()
 	for path, name := range map[string]string{
 		"/{$}": "page.html", "/run": "page.html", "/inbox": "page.html",
@@ -63,27 +67,31 @@ func Handler(config Config) http.Handler {
 		mux.HandleFunc("GET "+path, func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, dist, "dist/"+name) })
 	}
 	for pattern, handler := range map[string]http.HandlerFunc{
-		"GET /api/about":  answer(s.about),
-		"GET /api/runs":   answer(s.runs),
-		"GET /api/inbox":  answer(s.inbox),
-		"GET /api/run":    answer(s.run),
-		"GET /api/call":   answer(s.call),
-		"GET /api/replay": answer(s.replay),
-		"GET /api/export": s.export,
+		"GET /api/about":     answer(s.about),
+		"GET /api/runs":      answer(s.runs),
+		"GET /api/inbox":     answer(s.inbox),
+		"GET /api/approvals": answer(s.approvals),
+		"GET /api/run":       answer(s.run),
+		"GET /api/call":      answer(s.call),
+		"GET /api/replay":    answer(s.replay),
+		"GET /api/export":    s.export,
 	} {
 		mux.Handle(pattern, guardData(s.Token, handler))
 	}
-	mux.Handle("POST /api/decide", guardData(cmp.Or(s.DecisionToken, s.Token), answer(s.decide)))
+	mux.Handle("POST /api/decide", guardData(s.DecisionToken, answer(s.decide)))
 	return guardPage(s.Token, mux)
 }
 
-func (s *server) about(*http.Request) (any, error) {
+func (s *server) about(r *http.Request) (any, error) {
+	signedIn := s.DecisionToken == "" || subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+s.DecisionToken)) == 1
 	return struct {
 		Label   string `json:"label"`
 		Tenant  string `json:"tenant"`
 		By      string `json:"by"`
 		Decides bool   `json:"decides"`
-	}{s.Label, s.Tenant, s.By, s.Host != nil}, nil
+		// SignedIn is set if the request has the token that a decision needs.
+		SignedIn bool `json:"signedIn"`
+	}{s.Label, s.Tenant, s.By, s.Host != nil, signedIn}, nil
 }
 
 // answer sends what a handler returns as JSON.

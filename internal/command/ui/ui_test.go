@@ -12,12 +12,15 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/nats-io/nats.go"
+
 	"github.com/fabricfleet/fabric/cluster"
 	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/forensics"
 	"github.com/fabricfleet/fabric/host"
 	"github.com/fabricfleet/fabric/internal/command/runsource"
 	"github.com/fabricfleet/fabric/internal/command/ui/internal/bundle"
+	"github.com/fabricfleet/fabric/internal/protocol/wire"
 	"github.com/fabricfleet/fabric/internal/support/plainjson"
 	"github.com/fabricfleet/fabric/internal/testkit/natstest"
 	"github.com/fabricfleet/fabric/kernel"
@@ -89,6 +92,7 @@ func TestRequestsAreCheckedForHostOriginAndToken(t *testing.T) {
 		{"key", "GET", "/api/about", nil, 401},
 		{"key", "GET", "/api/runs", nil, 401},
 		{"key", "GET", "/api/inbox", nil, 401},
+		{"key", "GET", "/api/approvals", nil, 401},
 		{"key", "GET", "/api/run", nil, 401},
 		{"key", "GET", "/api/call", nil, 401},
 		{"key", "GET", "/api/replay", nil, 401},
@@ -152,16 +156,18 @@ func TestAFleet(t *testing.T) {
 
 	program := host.Program{ID: "r", Code: `print("paying"); await Promise.all([tools.pay({to: "<a>"}), tools.pay({to: "<a>"})])`}
 	payer.Run(t.Context(), program, host.ReturnWhenWaiting())
-	var inbox page[waitingRun]
-	if err := json.Unmarshal(send(handler, "GET", "/api/inbox", "").Body.Bytes(), &inbox); err != nil || len(inbox.Runs) != 1 {
-		t.Fatalf("the inbox is %+v: %v", inbox, err)
+	expect(t, send(handler, "GET", "/api/inbox?limit=9&find=PAY+<a>", ""), 200, `{"total":1,"calls":2,"matching":1,"runs":[{"tenant":"shop","id":"r",`)
+	expect(t, send(handler, "GET", "/api/inbox?limit=9&find=pay+<b>", ""), 200, `{"total":1,"calls":2,"matching":0,"runs":[]}`)
+	var card approvalsView
+	if err := json.Unmarshal(send(handler, "GET", "/api/approvals?tenant=shop&id=r", "").Body.Bytes(), &card); err != nil {
+		t.Fatal(err)
 	}
-	pending := inbox.Runs[0].Pending
-	if len(pending) != 2 || pending[0].Args != `{"to":"<a>"}` {
+	pending := card.Calls
+	if len(pending) != 2 || pending[0].Question.Args != `{"to":"<a>"}` {
 		t.Fatalf("pending: %+v", pending)
 	}
 	approval := func(calls map[int]string) string {
-		return string(plainjson.MustMarshal(decision{Tenant: "shop", Run: "r", Calls: calls, Approve: new(true), Reason: "checked"}))
+		return string(plainjson.MustMarshal(decision{Tenant: "shop", Run: "r", Calls: calls, Approve: new(true), Reason: "checked", By: "on-call"}))
 	}
 	both := approval(map[int]string{1: pending[0].Digest, 2: pending[1].Digest})
 
@@ -179,6 +185,7 @@ func TestAFleet(t *testing.T) {
 			strings.Replace(both, `"shop"`, `"sh.*"`, 1):                     400,
 			strings.Replace(both, `"run":"r"`, `"run":"s"`, 1):               404,
 			approval(map[int]string{1: pending[0].Digest, 2: "not as seen"}): 409,
+			strings.Replace(both, "on-call", "another", 1):                   409,
 			approval(map[int]string{3: ""}):                                  409,
 		} {
 			expect(t, send(handler, "POST", "/api/decide", body), status, "")
@@ -191,23 +198,25 @@ func TestAFleet(t *testing.T) {
 	t.Run("a page for one tenant hides the others", func(t *testing.T) {
 		narrow := config
 		narrow.Tenant = "other"
-		for _, route := range []string{"runs", "run", "call", "replay", "export"} {
+		for _, route := range []string{"runs", "approvals", "run", "call", "replay", "export"} {
 			expect(t, send(Handler(narrow), "GET", "/api/"+route+"?tenant=shop&id=r&call=1", ""), 403, "only the runs of tenant other")
 		}
 		expect(t, send(Handler(narrow), "GET", "/api/runs", ""), 200, `{"runs":[]}`)
-		expect(t, send(Handler(narrow), "GET", "/api/inbox", ""), 200, `{"runs":[]}`)
+		expect(t, send(Handler(narrow), "GET", "/api/inbox", ""), 200, `{"total":0,`)
 		expect(t, send(Handler(narrow), "POST", "/api/decide", both), 403, "only the runs of tenant other")
 	})
 
 	t.Run("a tenant reads through the nodes", func(t *testing.T) {
 		own := config
 		own.Source = must(runsource.Dial(conn, "shop")).Source()
-		expect(t, send(Handler(own), "GET", "/api/inbox", ""), 200, pending[0].Digest)
+		expect(t, send(Handler(own), "GET", "/api/inbox", ""), 200, `{"total":1,`)
+		expect(t, send(Handler(own), "GET", "/api/runs?id=R", ""), 200, `"pending":2,"tools":["pay"]`)
+		expect(t, send(Handler(own), "GET", "/api/runs?id=s", ""), 200, `{"runs":[]}`)
 		expect(t, send(Handler(own), "GET", "/api/run?id=r", ""), 200, pending[0].Digest)
 		expect(t, send(Handler(own), "GET", "/api/replay?id=r", ""), 200, `"verified":true`)
 	})
 
-	expect(t, send(handler, "POST", "/api/decide", both, "Sec-Fetch-Site", "same-origin"), 200, `{"call":2,"approved":true,"by":"on-call","reason":"checked"}`)
+	expect(t, send(handler, "POST", "/api/decide", both, "Sec-Fetch-Site", "same-origin"), 200, `{"call":2,"approved":true,"by":"on-call","reason":"checked","state":"approved"}`)
 	result := payer.Run(t.Context(), program)
 	if result.Status != events.StatusOK || paid.Load() != 2 {
 		t.Fatalf("%d payments, and %+v", paid.Load(), result)
@@ -226,4 +235,38 @@ func TestAFleet(t *testing.T) {
 	expect(t, get("call", "call=2"), 200, fmt.Sprintf(`"idempotencyKey":%q`, *secondKey.Load()))
 	expect(t, get("call", "call=3"), 404, `no call "3"`)
 	expect(t, get("replay", ""), 200, `"logs":[{"event":1,"text":"paying"}]`)
+
+	t.Run("the line that threw is the engine's, whatever the error says", func(t *testing.T) {
+		const claim = `"no\n  at line 1, column 5: print(1)"`
+		for i, test := range []struct {
+			code string
+			line int
+		}{
+			{"print(1)\nthrow new Error(" + claim + ")", 2},
+			{"print(" + claim + ")\r\nconst f = () => (null as any).x\r\nf()", 2},
+			{"\n\n" + strings.Repeat("0; ", 100) + "(null as any).x; " + strings.Repeat("0; ", 100), 3},
+			{"print(1)\nconst = 1", 2},
+			{"print(2)\nthrow " + claim, 0},
+			{"print(1)\nreturn " + claim, 0},
+		} {
+			id := fmt.Sprint("threw-", i)
+			payer.Run(t.Context(), host.Program{ID: id, Code: test.code})
+			var view struct{ Ending endingView }
+			body := send(handler, "GET", "/api/replay?tenant=shop&id="+id, "").Body.Bytes()
+			if err := json.Unmarshal(body, &view); err != nil || view.Ending.Text == "" || view.Ending.Line != test.line {
+				t.Errorf("%q: got %s, want line %d", test.code, body, test.line)
+			}
+		}
+	})
+
+	t.Run("a decision that no node confirms may have been recorded", func(t *testing.T) {
+		state := plainjson.MustMarshal(wire.State{ID: "r", Status: events.StatusWaiting, Pending: []events.Pending{{Call: events.Call{Number: 1, Args: []byte("{}")}}}})
+		other := natstest.Connect(t, natstest.Server(t))
+		must(other.Subscribe(wire.API("shop", wire.OpStatus), func(msg *nats.Msg) { _ = msg.Respond(state) }))
+		must(other.Subscribe(wire.API("shop", wire.OpDecide), func(msg *nats.Msg) { _ = msg.Respond([]byte("{}")) }))
+		garbled := config
+		garbled.Host = func(tenant string) (*host.Host, error) { return host.New(other, host.Config{Tenant: tenant}) }
+		body := approval(map[int]string{1: digest(events.Call{Args: []byte("{}")}, 0)})
+		expect(t, send(Handler(garbled), "POST", "/api/decide", body), 504, "no node confirmed")
+	})
 }

@@ -4,7 +4,20 @@ export type Child = Node | string | false | null | undefined | Child[];
 type Attributes = Record<string, string | number | boolean | undefined | ((event: never) => void)>;
 
 const commands = /(?![\n\t])[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu;
-const invisible = /[\p{Cf}\p{Default_Ignorable_Code_Point}]/gu;
+const joiningLetter = `[${["Arabic", "Syriac", "Devanagari", "Bengali", "Gurmukhi", "Gujarati", "Oriya", "Tamil", "Telugu", "Kannada", "Malayalam", "Sinhala"].map((script) => String.raw`\p{scx=${script}}`).join("")}]`;
+/** Where an invisible character is part of a word's spelling or of an emoji, its work can be seen. */
+const atWork = [
+  String.raw`(?<=${joiningLetter})(?<=[\p{L}\p{M}])[\u200c\u200d](?=${joiningLetter})(?=[\p{L}\p{M}])`,
+  String.raw`(?<=\p{Extended_Pictographic})\ufe0f`,
+  String.raw`(?<=[\d#*])\ufe0f(?=\u20e3)`,
+  String.raw`(?<=\p{Extended_Pictographic}[\ufe0f\p{Emoji_Modifier}]?)\u200d(?=\p{Extended_Pictographic})`,
+].join("|");
+const hidden = String.raw`[\p{Cf}\p{Default_Ignorable_Code_Point}]`;
+const invisible = new RegExp(`(?=${hidden})(?!${atWork})${hidden}`, "gu");
+
+/** A browser can take quadratic time to wrap one line, so longer text is laid out in pieces. */
+const pieceChars = 4000;
+const graphemes = new Intl.Segmenter();
 
 function spell(character: string): string {
   return character.split("").map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`).join("");
@@ -20,6 +33,24 @@ export function exact(text: string): string {
   return text.replace(invisible, spell);
 }
 
+/** The start of a text, cut between two of the characters that a reader sees. */
+export function clipped(text: string, chars: number): string {
+  if (text.length <= chars) return text;
+  return text.slice(0, graphemes.segment(text.slice(0, chars + 2)).containing(chars)!.index || chars);
+}
+
+function pieces(text: string): HTMLElement[] {
+  const found: HTMLElement[] = [];
+  for (let from = 0; from < text.length; ) {
+    let piece = clipped(text.slice(from, from + pieceChars + 2), pieceChars);
+    const gap = piece.lastIndexOf("\n") + 1 || piece.lastIndexOf(" ") + 1;
+    if (gap > 0 && from + piece.length < text.length) piece = piece.slice(0, gap);
+    found.push(h("span", { class: "piece" }, piece));
+    from += piece.length;
+  }
+  return found;
+}
+
 export function h<Tag extends keyof HTMLElementTagNameMap>(tag: Tag, attributes: Attributes = {}, ...children: Child[]): HTMLElementTagNameMap[Tag] {
   const element = document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
@@ -32,6 +63,7 @@ export function h<Tag extends keyof HTMLElementTagNameMap>(tag: Tag, attributes:
 
 function append(parent: Element, child: Child): void {
   if (Array.isArray(child)) for (const each of child) append(parent, each);
+  else if (typeof child === "string" && child.length > pieceChars) append(parent, pieces(child));
   else if (child) parent.append(typeof child === "string" ? inert(child) : child);
 }
 
@@ -49,6 +81,10 @@ export function place<E extends HTMLElement>(element: E, from: number, to?: numb
   element.style.left = `${from * 100}%`;
   if (to !== undefined) element.style.width = `${(to - from) * 100}%`;
   return element;
+}
+
+export function atEnd({ scrollTop, scrollHeight, clientHeight }: Element): boolean {
+  return scrollTop + clientHeight >= scrollHeight - 2;
 }
 
 export function badge(state: string, text: string = state): HTMLElement {

@@ -1,6 +1,7 @@
 import { h } from "./dom";
 
 const dayAndTime = new Intl.DateTimeFormat("en-GB", { weekday: "short", day: "numeric", month: "short", year: "numeric", hour: "2-digit", minute: "2-digit", second: "2-digit" });
+const dayAndMinute = new Intl.DateTimeFormat("en-GB", { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit" });
 const zone = new Intl.DateTimeFormat("en-GB", { timeZoneName: "short" });
 const numbers = new Intl.NumberFormat("en-US");
 
@@ -14,6 +15,12 @@ export function moment(at: number | string, withZone: boolean = true): HTMLEleme
   if (Number.isNaN(date.getTime())) return h("span", {}, String(at));
   const text = dayAndTime.format(date).replaceAll(",", "");
   return h("time", { title: date.toISOString() }, withZone ? `${text} ${zoneName(date)}` : text);
+}
+
+export function shortMoment(at: number): HTMLElement {
+  const time = moment(at);
+  if (time.title) time.textContent = dayAndMinute.format(at).replaceAll(",", "");
+  return time;
 }
 
 export function duration(ms: number): string {

@@ -3,7 +3,7 @@ import { h } from "./dom";
 const help: [string, string][] = [
   ["r", "Runs"],
   ["i", "Inbox"],
-  ["/", "Filter the runs, or a run's calls"],
+  ["/", "Search the runs, the inbox or a run's calls"],
   ["Esc", "Leave a field"],
   ["j k", "Next and previous run or row"],
   ["← →", "Previous and next event"],

@@ -5,31 +5,73 @@ export interface About {
   tenant: string;
   by: string;
   decides: boolean;
+  signedIn: boolean;
 }
 
-export interface Summary<Waiting> {
+export interface Summary {
   tenant: string;
   id: string;
   conversation?: string;
   status: string;
   started: string;
   ended?: string;
-  called?: string[];
-  pending?: Waiting[];
+  tools?: string[];
+  /** How many calls await a decision. */
+  pending?: number;
 }
 
-export interface Page<Waiting> {
-  runs: Summary<Waiting>[];
+export interface Page {
+  runs: Summary[];
   next?: string;
 }
 
-export interface Pending {
+export interface Inbox {
+  total: number;
+  calls: number;
+  matching: number;
+  runs: InboxEntry[];
+}
+
+export interface InboxEntry {
+  tenant: string;
+  id: string;
+  version: string;
+}
+
+export interface Approvals {
+  tenant: string;
+  id: string;
+  conversation?: string;
+  started: number;
+  status: string;
+  ended?: boolean;
+  stopping?: boolean;
+  wait?: { for: string; expires: number; attach?: string };
+  calls: HeldCall[];
+  descriptions: Record<string, string>;
+}
+
+export interface HeldCall {
   call: number;
+  digest: string;
+  state: "waiting" | "approved" | "denied" | "expired" | "withdrawn";
+  decision?: Decision & { at: number };
+  progress: string;
+  /** Set while the call is waiting. */
+  question?: Question;
+}
+
+export interface Question {
   name: string;
   args: string;
   reason?: string;
   expires: number;
-  digest: string;
+  line?: number;
+  source?: string;
+}
+
+export interface StandingDecision extends Decision {
+  state: HeldCall["state"];
 }
 
 export interface Decision {
@@ -74,11 +116,11 @@ export interface Call {
   durationMs: number;
   node: string;
   host: string;
-  attempts: { event: number; void?: boolean }[];
+  attempts: { event: number; void?: boolean; held?: boolean }[];
   value?: string;
   error?: string;
   images?: string[];
-  approval?: { event: number; at: number; reason?: string; expires: number };
+  approval?: { event: number; at: number; state: HeldCall["state"]; reason?: string; expires: number };
   decision?: Decision & { event: number; at: number };
   cut?: boolean;
   repeats?: number;
@@ -95,11 +137,11 @@ export interface Run {
   commits: number;
   hash: string;
   takeovers: number;
-  outcome?: { status: string; text: string; fault?: string };
+  outcome?: { status: string; text: string; cut?: string; fault?: string };
   damage?: { commit: number; event: number; problem: string };
   events: RunEvent[];
   calls: Call[];
-  pending: Pending[];
+  approvals: Approvals;
 }
 
 /** A call is pending from the event `made` until the event `settled`. */
@@ -122,4 +164,6 @@ export interface Replay {
   logs: { event: number; text: string }[];
   logsDropped: number;
   traced: TracedCall[];
+  /** The result or the error of a run that has ended, without its logs. */
+  ending?: { failed?: boolean; text: string; line?: number };
 }

@@ -1,14 +1,14 @@
 import { address } from "./api";
 import { fill, h, inert } from "./dom";
-import type { About } from "./types";
 
 /** What a view is given. It lasts until `signal` is aborted. */
 export interface Context {
-  about: About;
   query: URLSearchParams;
   signal: AbortSignal;
-  /** Opens another view, as a link would. */
-  go(href: string): void;
+  /** Opens another view, as a link would, or in place of this one. */
+  go(href: string, how?: "replace"): void;
+  /** Says that the view has its content, so that it can be scrolled to where it was left. */
+  drawn(): void;
 }
 
 export function runAddress(tenant: string, id: string): string {

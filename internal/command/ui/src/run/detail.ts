@@ -1,5 +1,5 @@
-import { get, messageOf } from "../api";
-import { badge, type Child, exact, facts, fill, h, panel } from "../dom";
+import { get, poll } from "../api";
+import { badge, type Child, clipped, exact, facts, fill, h, panel } from "../dom";
 import { count, duration, figure, moment } from "../format";
 import { highlightJSON } from "../highlight";
 import type { Call, RunEvent } from "../types";
@@ -12,7 +12,7 @@ const restMs = 80;
 const shownHistory = 50;
 
 function value(title: string, text: string, paint: (text: string) => Child = exact): Child {
-  const body = h("pre", {}, text.length > openingChars ? exact(text.slice(0, openingChars)) : paint(text));
+  const body = h("pre", {}, text.length > openingChars ? exact(clipped(text, openingChars)) : paint(text));
   if (text.length > openingChars) body.append(h("button", { onclick: () => fill(body, paint(text)) }, `Show all ${figure(text.length)} characters`));
   return h("div", { class: "value" }, h("h3", {}, title), body);
 }
@@ -20,6 +20,13 @@ function value(title: string, text: string, paint: (text: string) => Child = exa
 /** Counts the attempts that may have started. */
 function attemptsOf(call: Call): number {
   return call.attempts.filter((attempt) => !attempt.void).length;
+}
+
+/** A host that only asks for a decision makes no attempt at the call. */
+function describeAttempts(call: Call): string {
+  const made = call.attempts.filter((attempt) => !attempt.held).length;
+  const unstarted = made - attemptsOf(call);
+  return made === 0 ? "none" : unstarted === 0 ? String(made) : `${made}, of which ${unstarted} never started`;
 }
 
 function starts(attempts: number): string {
@@ -34,13 +41,13 @@ export class Detail {
   private fetching = new AbortController();
   private drawn = "";
 
-  constructor(private readonly seek: Seek) {
+  constructor(private readonly seek: Seek, private readonly signal: AbortSignal) {
     this.element = panel("Details", this.heading, this.body);
   }
 
   show(model: Model, number: number): void {
     const call = model.callAt(number);
-    const subject = call ? JSON.stringify(call) : `${number} ${model.run.hash}`;
+    const subject = call ? JSON.stringify(call) : `${number} ${model.run.hash} ${number === model.lastEvent && model.replay?.ending !== undefined}`;
     if (subject === this.drawn) return;
     this.drawn = subject;
     this.fetching.abort();
@@ -51,14 +58,14 @@ export class Detail {
   }
 
   private async fetchWhole(model: Model, call: Call): Promise<void> {
-    const { signal } = (this.fetching = new AbortController());
+    this.fetching = new AbortController();
+    const signal = AbortSignal.any([this.signal, this.fetching.signal]);
     const { tenant, id, hash } = model.run;
     await new Promise((resolve) => setTimeout(resolve, restMs));
-    try {
+    await poll(signal, async () => {
       this.drawCall(model, { ...(await get<Call>("call", { tenant, id, hash, call: call.call }, signal)), repeats: call.repeats });
-    } catch (error) {
-      if (!signal.aborted) this.body.prepend(h("p", { class: "problem" }, `These values are cut short: ${messageOf(error)}`));
-    }
+      return "done";
+    });
   }
 
   private drawCall(model: Model, call: Call): void {
@@ -75,10 +82,11 @@ export class Detail {
         value("Arguments", call.args, json),
         call.error !== undefined ? value("Error", call.error) : (call.state === "ok" && value("Result", call.value ?? "null", json))),
       facts([
-        ["Attempts", call.attempts.length === started ? String(started) : `${call.attempts.length}, of which ${call.attempts.length - started} never started`],
+        ["Attempts", describeAttempts(call)],
         ["Took", started > 0 && call.resultEvent !== undefined && duration(call.durationMs)],
         ["Held because", approval?.reason],
-        [decision?.approved ? "Approved" : "Denied", decision && [`by ${decision.by}`, decision.reason && `: ${decision.reason}`, h("span", { class: "muted" }, " · ", moment(decision.at))]],
+        ["Approval", approval?.state === "withdrawn" && "withdrawn, since the run stopped first"],
+        [decision?.approved ? "Approved" : approval?.state === "expired" ? "Expired, and so denied" : "Denied", decision && [`by ${decision.by}`, decision.reason && `: ${decision.reason}`, h("span", { class: "muted" }, " · ", moment(decision.at))]],
         ["Images", call.images?.join("; ")],
       ]),
       h("div", { class: "history" }, history.map((event) =>
@@ -107,8 +115,12 @@ export class Detail {
         payloads.map(([key, text]) => value(`π.${exact(key)}`, text)),
         h("footer", {}, facts([...place, ["Host", header.host], ["Pool", header.pool], ["Timeout", duration(header.settings.timeoutMs)], ["Engine", header.engine]])));
     } else if (event.type === "outcome" && outcome) {
+      const ending = model.replay?.ending;
       fill(this.heading, h("h2", {}, "Outcome"), badge(outcome.status));
       fill(this.body,
+        // The model reads the logs first, and they can be long.
+        outcome.cut && h("p", {}, `The run ${event.text}.`),
+        ending?.text && ending.text !== outcome.text && value(ending.failed ? "Error" : "Result", ending.text, (text) => text),
         value("What the model read", outcome.text, (text) => text),
         outcome.fault && value("Fault, which only the host was told", outcome.fault),
         h("footer", {}, facts([...place, ["Time charged", duration(chargedMs)], ["Last commit's hash", h("code", {}, hash)]])));

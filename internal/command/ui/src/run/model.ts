@@ -29,12 +29,9 @@ export class Model {
     return this.calls.get(this.event(number).call ?? 0);
   }
 
-  /** The line that a failed run's outcome names, if the event is that outcome. */
+  /** The line that threw, if the event is the run's outcome. */
   failedLineAt(number: number): number | undefined {
-    const { outcome } = this.run;
-    if (outcome?.status !== "error" || number !== this.lastEvent) return undefined;
-    const error = outcome.text.slice(outcome.text.lastIndexOf("\nError (") + 1);
-    return Number(/^ {2}at line (\d+), column/m.exec(error)?.[1]) || undefined;
+    return number === this.lastEvent ? this.replay?.ending?.line : undefined;
   }
 
   elapsed(number: number): number {
@@ -43,6 +40,7 @@ export class Model {
 
   /** What the program was waiting for, as the replay found it, or else as the journal says. */
   pendingAt(number: number): TracedCall[] {
+    if (this.run.outcome && number === this.lastEvent) return [];
     const calls = this.trace && number <= this.trace.through ? this.trace.traced : this.journaled;
     return calls.filter((call) => call.made <= number && (!call.settled || number < call.settled));
   }

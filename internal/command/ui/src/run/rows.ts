@@ -1,4 +1,4 @@
-import { fill, h } from "../dom";
+import { atEnd, fill, h } from "../dom";
 
 const rowHeight = 26;
 const spareRows = 6;
@@ -39,6 +39,11 @@ export class Rows {
     this.draw();
   }
 
+  scrollToEnd(): void {
+    this.element.scrollTop = this.element.scrollHeight;
+    this.draw();
+  }
+
   private squeeze(): number {
     return Math.min(1, maxHeight / (this.length * rowHeight));
   }
@@ -50,8 +55,7 @@ export class Rows {
   private draw(): void {
     const { scrollTop, clientHeight } = this.element;
     const inView = Math.ceil(clientHeight / rowHeight);
-    const atEnd = this.squeeze() < 1 && scrollTop + clientHeight >= this.element.scrollHeight - 1;
-    const offset = atEnd ? this.length * rowHeight - clientHeight : scrollTop / this.squeeze();
+    const offset = this.squeeze() < 1 && atEnd(this.element) ? this.length * rowHeight - clientHeight : scrollTop / this.squeeze();
     const first = Math.max(0, Math.floor(offset / rowHeight) - spareRows);
     const rows = Array.from({ length: Math.min(this.length - first, inView + 2 * spareRows) }, (_, place) => {
       const index = first + place;

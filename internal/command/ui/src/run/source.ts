@@ -17,6 +17,8 @@ export class Source {
   private marked: HTMLElement[] = [];
   private eventsOfLine = new Map<number, number[]>();
   private current = 1;
+  /** Where the program was last scrolled to for the person. */
+  private placedAt = 0;
 
   constructor(private readonly seek: Seek) {
     this.element = panel("Program", h("header", {}, h("h2", {}, "Program"), this.where), this.body);
@@ -29,7 +31,9 @@ export class Source {
     this.draw(this.firstLine);
   }
 
-  show(model: Model, event: number, reveal: boolean): void {
+  /** Unless the person is `seeking`, the line is brought into view only if they have not scrolled away. */
+  show(model: Model, event: number, seeking: boolean): void {
+    const reveal = seeking || this.body.scrollTop === this.placedAt;
     this.current = event;
     const failed = model.failedLineAt(event);
     const line = failed ?? model.callAt(event)?.line;
@@ -59,6 +63,7 @@ export class Source {
   private reveal(line: HTMLElement | undefined): void {
     const { scrollTop, clientHeight } = this.body;
     if (line && (line.offsetTop < scrollTop || line.offsetTop + line.offsetHeight > scrollTop + clientHeight)) this.body.scrollTop = line.offsetTop - clientHeight / 3;
+    this.placedAt = this.body.scrollTop;
   }
 
   private draw(firstLine: number): void {

@@ -32,11 +32,11 @@ export class Stepper {
       const call = model.callAt(event.event);
       const kind = event.event === model.run.damage?.event ? "damage"
         : event.takeover ? "takeover"
-        : event.type === "decision" || event.type === "approval" ? "approval"
+        : event.type === "decision" || event.type === "approval" ? "held"
         : call?.effect && call.event === event.event ? "effect" : "";
       const at = (event.event - 1) / Math.max(1, model.lastEvent - 1);
       const spot = `${kind} ${Math.round(at * markSpots)}`;
-      if (kind && !marks.has(spot)) marks.set(spot, place(h("i", { class: kind, title: `${kind} at event ${event.event}` }), at));
+      if (kind && !marks.has(spot)) marks.set(spot, place(h("i", { class: kind, title: `${kind === "held" ? event.type : kind} at event ${event.event}` }), at));
     }
     fill(this.marks, [...marks.values()]);
   }

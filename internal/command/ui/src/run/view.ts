@@ -1,10 +1,11 @@
-import { address, get, poll } from "../api";
-import { Approvals } from "../approvals";
+import { address, get, getRuns, isMissing, messageOf, poll } from "../api";
+import { Cards } from "../approvals/cards";
 import { fill, h } from "../dom";
 import { count } from "../format";
 import { bindKeys } from "../keys";
+import { about } from "../session";
 import type { Replay, Run } from "../types";
-import { type Context, problemLine, setTitle } from "../view";
+import { type Context, problemLine, runAddress, setTitle } from "../view";
 import { Detail } from "./detail";
 import { heading } from "./heading";
 import { following, Model, type Seek } from "./model";
@@ -16,12 +17,21 @@ import { Waterfall } from "./waterfall";
 /** Browsers limit how often a page may change its URL. */
 const addressRestMs = 150;
 
-export function runView({ about, query, signal }: Context): HTMLElement {
+/** Where to go for an ID that names no run of the default tenant, if other tenants have it. */
+async function findElsewhere(id: string, signal: AbortSignal): Promise<string | undefined> {
+  let page = await getRuns({ id }, signal);
+  while (page.next && !page.runs.some((run) => run.id === id)) page = await getRuns({ id, cursor: page.next }, signal);
+  const found = page.runs.filter((run) => run.id === id);
+  return found.length > 1 ? address("./", { id }) : found[0] && runAddress(found[0].tenant, id);
+}
+
+export function runView({ query, signal, go, drawn }: Context): HTMLElement {
   const name = { tenant: query.get("tenant") ?? "", id: query.get("id") ?? "" };
   let model: Model | undefined;
   /** While no event is chosen, the page shows the last, and so follows a live run. */
   let chosen: number | undefined = Math.floor(Number(query.get("event"))) || undefined;
   let addressTimer: number | undefined;
+  let mayBeElsewhere = !name.tenant && !about.tenant;
 
   const current = (): number => Math.max(1, Math.min(chosen ?? Infinity, model?.lastEvent ?? 1));
   const seek: Seek = (event) => {
@@ -35,11 +45,12 @@ export function runView({ about, query, signal }: Context): HTMLElement {
 
   const [problem, report] = problemLine();
   const top = h("header", {}, h("p", { class: "empty" }, "Reading the journal…"));
-  const approvals = new Approvals(about, signal);
+  const approvals = h("div", { class: "approvals" });
+  const cards = new Cards(approvals, { heading: (_, calls) => h("h2", {}, `${count(calls, "call")} held for a decision`), signal });
   const stepper = new Stepper(seek);
   const waterfall = new Waterfall(query, signal, seek, updateAddress);
   const source = new Source(seek);
-  const detail = new Detail(seek);
+  const detail = new Detail(seek, signal);
   const pending = new PendingCalls(seek);
   const logs = new Logs();
   const work = h("div", { class: "work", hidden: true },
@@ -53,26 +64,53 @@ export function runView({ about, query, signal }: Context): HTMLElement {
     addressTimer = setTimeout(() => signal.aborted || history.replaceState(null, "", href), addressRestMs);
   }
 
-  function show(shown: Model, reveal: boolean): void {
+  function show(shown: Model, seeking: boolean): void {
     if (shown.lastEvent === 0) return;
     const event = current();
     stepper.show(shown, event);
     detail.show(shown, event);
     pending.show(shown, event);
-    logs.show(shown, event);
-    source.show(shown, event, reveal);
-    waterfall.show(event, reveal);
+    logs.show(shown, event, seeking);
+    source.show(shown, event, seeking);
+    waterfall.show(event, seeking);
   }
 
   function adopt(run: Run): Model {
     const first = !model;
+    const follows = chosen === undefined && !(first && run.outcome);
+    mayBeElsewhere = false;
+    report("");
     model = new Model(run, model?.trace);
     work.hidden = model.lastEvent === 0;
     fill(top, heading(model, seek, nextTakeover, report));
-    if (about.decides) approvals.update([{ tenant: run.tenant, run: run.id, pending: run.pending, heading: (calls) => h("h2", {}, `${count(calls, "call")} to decide`) }], true);
-    for (const part of [stepper, waterfall, source]) part.setRun(model);
-    show(model, first);
+    if (about.decides) cards.update(run.approvals);
+    stepper.setRun(model);
+    source.setRun(model);
+    waterfall.setRun(model, follows);
+    show(model, first && !follows);
+    drawn();
     return model;
+  }
+
+  /** Clears the page of a run that was purged, or never was. */
+  function lose(reason: string): void {
+    model = undefined;
+    work.hidden = true;
+    fill(top);
+    cards.update(undefined);
+    report(reason);
+  }
+
+  async function refresh(unhurried: () => void): Promise<"done" | void> {
+    const run = await get<Run | null>("run", { ...name, known: model?.run.hash }, signal);
+    const latest = run ? adopt(run) : model!;
+    if (!latest.replay) {
+      unhurried();
+      latest.replay = await get<Replay>("replay", { ...name, hash: latest.run.hash }, signal);
+      fill(top, heading(latest, seek, nextTakeover, report));
+      show(latest, false);
+    }
+    return latest.run.outcome || !about.decides ? "done" : undefined;
   }
 
   setTitle(name.id);
@@ -80,18 +118,13 @@ export function runView({ about, query, signal }: Context): HTMLElement {
     ArrowLeft: () => seek(current() - 1), ArrowRight: () => seek(current() + 1), Home: () => seek(1), End: () => seek(Infinity),
     j: () => model && waterfall.move(1), k: () => model && waterfall.move(-1), t: nextTakeover, e: nextEffect, "/": () => waterfall.search.focus(),
   }, signal);
-  void poll(signal, (text) => {
-    report(text);
-    if (text && !model) fill(top);
-  }, async () => {
-    const run = await get<Run | null>("run", { ...name, known: model?.run.hash }, signal);
-    const latest = run ? adopt(run) : model!;
-    if (!latest.replay) {
-      latest.replay = await get<Replay>("replay", { ...name, hash: latest.run.hash }, signal);
-      fill(top, heading(latest, seek, nextTakeover, report));
-      show(latest, false);
-    }
-    return latest.run.outcome || !about.decides ? "done" : undefined;
-  });
-  return h("div", { class: "run" }, problem, top, approvals.element, work);
+  void poll(signal, (unhurried) => refresh(unhurried).catch(async (error: unknown) => {
+    if (!isMissing(error)) throw error;
+    unhurried();
+    const elsewhere = mayBeElsewhere && (await findElsewhere(name.id, signal));
+    mayBeElsewhere = false;
+    if (elsewhere) go(elsewhere, "replace");
+    else lose(messageOf(error));
+  }), { refused: lose });
+  return h("div", { class: "run" }, problem, top, approvals, work);
 }

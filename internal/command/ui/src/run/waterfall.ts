@@ -1,4 +1,4 @@
-import { badge, type Child, exact, fill, h, panel, place } from "../dom";
+import { atEnd, badge, type Child, exact, fill, h, panel, place } from "../dom";
 import { duration, figure } from "../format";
 import type { Call, RunEvent } from "../types";
 import type { Model, Seek } from "./model";
@@ -50,7 +50,9 @@ export class Waterfall {
       this.empty, this.list.element);
   }
 
-  setRun(model: Model): void {
+  /** If `following`, new rows come into view, unless the person has scrolled away from the last. */
+  setRun(model: Model, following: boolean): void {
+    const follows = following && atEnd(this.list.element);
     this.model = model;
     this.scale = new Scale(model.run.events);
     const folds = this.scale.folds.slice(0, maxMarks);
@@ -67,6 +69,7 @@ export class Waterfall {
       longest && place(h("span", { class: "tick folded", title: "Hatched waits are not drawn to scale" }, `${duration(longest.ms)} wait`), clearOfEnds((longest.from + longest.to) / 2)),
       h("span", { class: "end" }, duration(total)));
     this.filter();
+    if (follows) this.list.scrollToEnd();
   }
 
   show(event: number, reveal: boolean): void {
@@ -125,7 +128,7 @@ export class Waterfall {
     const row = h("div", { class: call ? "row columns" : "row event", onpointerdown: () => this.seek(event.event) }, cells);
     row.classList.toggle("future", event.event > this.current);
     row.classList.toggle("takeover", event.takeover === true);
-    row.classList.toggle("unproven", event.event >= (this.model.run.damage?.event ?? Infinity));
+    row.classList.toggle("unproven", (call?.resultEvent ?? call?.decision?.event ?? event.event) >= (this.model.run.damage?.event ?? Infinity));
     return row;
   }
 

@@ -9,7 +9,7 @@ const watched = new Set<Arming>();
  */
 export class Arming {
   armed = false;
-  private place = "";
+  private place?: { onScreen: string; inPage: string; pageHeight: number };
   private timer: number | undefined;
 
   constructor(private readonly element: HTMLElement, private readonly changed: () => void, signal: AbortSignal) {
@@ -17,12 +17,14 @@ export class Arming {
     signal.addEventListener("abort", () => watched.delete(this));
   }
 
-  /** Notes where the element is, and reports whether that is a new place. */
+  /** Notes where the element is, and reports whether the page has moved it there. */
   locate(): boolean {
     const { x, y } = this.element.getBoundingClientRect();
+    const { scrollTop = 0, scrollHeight = 0 } = this.element.closest("main") ?? {};
     const before = this.place;
-    this.place = `${Math.round(x)} ${Math.round(y)}`;
-    return this.place !== before;
+    const now = (this.place = { onScreen: `${Math.round(x)} ${Math.round(y)}`, inPage: `${Math.round(x)} ${Math.round(y + scrollTop)}`, pageHeight: scrollHeight });
+    // A page that gets shorter can scroll by itself.
+    return !before || (now.onScreen !== before.onScreen && (now.inPage !== before.inPage || now.pageHeight < before.pageHeight));
   }
 
   restart(): void {

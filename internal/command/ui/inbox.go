@@ -1,0 +1,70 @@
+package ui
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/internal/storage/journal"
+)
+
+// inboxView counts all that waits for a decision, and names the most urgent runs.
+type inboxView struct {
+	Total int `json:"total"`
+	Calls int `json:"calls"`
+	// Matching counts the runs that the search finds, of which Runs has the first.
+	Matching int          `json:"matching"`
+	Runs     []inboxEntry `json:"runs"`
+}
+
+type inboxEntry struct {
+	Tenant string `json:"tenant"`
+	Run    string `json:"id"`
+	// Version changes whenever the run's card may have.
+	Version string `json:"version"`
+	expires int64
+}
+
+// inbox looks at every waiting run, since the store can neither count them nor
+// sort them by expiry.
+func (s *server) inbox(r *http.Request) (any, error) {
+	query := r.URL.Query()
+	words := strings.Fields(strings.ToLower(query.Get("find")))
+	view := inboxView{Runs: []inboxEntry{}}
+	for run, err := range s.Source.All(r.Context(), journal.Filter{Tenant: s.Tenant, Status: events.StatusWaiting}) {
+		if err != nil {
+			return nil, err
+		}
+		if len(run.Pending) == 0 { // Its last commit is damaged.
+			continue
+		}
+		view.Total, view.Calls = view.Total+1, view.Calls+len(run.Pending)
+		if mentionsAll(run, words) {
+			first := slices.MinFunc(run.Pending, func(a, b events.Pending) int { return cmp.Compare(a.Expires, b.Expires) })
+			view.Runs = append(view.Runs, inboxEntry{run.Tenant, run.Run, fmt.Sprint(run.Started.UnixNano(), run.Commits), first.Expires})
+		}
+	}
+	slices.SortFunc(view.Runs, func(a, b inboxEntry) int {
+		return cmp.Or(cmp.Compare(a.expires, b.expires), cmp.Compare(a.Tenant, b.Tenant), cmp.Compare(a.Run, b.Run))
+	})
+	limit, _ := strconv.Atoi(query.Get("limit")) // Without one, only the counts are wanted.
+	view.Matching = len(view.Runs)
+	view.Runs = view.Runs[:min(max(limit, 0), view.Matching)]
+	return view, nil
+}
+
+func mentionsAll(run journal.Summary, words []string) bool {
+	if len(words) == 0 {
+		return true
+	}
+	parts := []string{run.Tenant, run.Run, run.Conversation}
+	for _, call := range run.Pending {
+		parts = append(parts, call.Name, string(call.Args), call.Reason)
+	}
+	text := strings.ToLower(strings.Join(parts, " "))
+	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
+}
