@@ -2,6 +2,7 @@ package quickjs
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -40,8 +41,15 @@ var hostFunctions = map[string]func(*guest, hostArgs) value{
 // maxQueryBytes bounds a search, during which the guest cannot be stopped.
 const maxQueryBytes = 4096
 
+// maxArgumentDepth is far below the 10,000 levels at which encoding/json could not read a commit.
+const maxArgumentDepth = 1000
+
 func (g *guest) call(args hostArgs, action bool) value {
 	call := events.Call{Name: g.m.text(args[0]), Action: action, Args: []byte(g.m.text(args[1]))}
+	if nestsDeeperThan(call.Args, maxArgumentDepth) {
+		return g.refuse(&kernel.Refusal{Reason: kernel.ReasonLimit, Message: fmt.Sprintf(
+			"The arguments of %.128s are nested more than %d levels deep. Send a flatter value.", call.Name, maxArgumentDepth)})
+	}
 	for _, place := range g.frames(g.m.text(args[2])) {
 		call.Line, call.Column = place.Line, place.Column
 		break
@@ -52,6 +60,23 @@ func (g *guest) call(args hostArgs, action bool) value {
 	}
 	g.calls[number] = true
 	return integer(number)
+}
+
+func nestsDeeperThan(json []byte, limit int) bool {
+	depth, quoted := 0, false
+	for at := 0; at < len(json) && depth <= limit; at++ {
+		switch c := json[at]; {
+		case c == '\\':
+			at++
+		case c == '"':
+			quoted = !quoted
+		case !quoted && (c == '[' || c == '{'):
+			depth++
+		case !quoted && (c == ']' || c == '}'):
+			depth--
+		}
+	}
+	return depth > limit
 }
 
 // refuse passes a refusal on to the prelude, and stops the guest for any other error.

@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/fabricfleet/fabric/kernel"
+	"github.com/fabricfleet/fabric/kernel/quickjs/internal/compiler"
 	"github.com/fabricfleet/fabric/kernel/quickjs/internal/source"
 	"github.com/fabricfleet/fabric/section"
 )
@@ -27,9 +28,7 @@ const (
 	collectAfterBytes = 2 << 20
 	// typicalWritesBytes stands for the part of the image that a guest has changed.
 	typicalWritesBytes = 64 << 10
-	// maxEagerCodeBytes keeps long compilations within a step, where they wait their turn.
-	maxEagerCodeBytes = 8 << 10
-	pollEvery         = time.Millisecond
+	pollEvery          = time.Millisecond
 )
 
 var emptyCatalog = sync.OnceValue(func() *section.Catalog {
@@ -47,8 +46,8 @@ type guest struct {
 	catalog    *section.Catalog
 	heapLimit  int64
 
-	compiled func() (*source.Script, error)
-	script   *source.Script
+	compiling *compiler.Job
+	script    *source.Script
 	// located remembers the places of the frames that have been seen.
 	located map[frame]source.Place
 	random  *rand.ChaCha8
@@ -84,10 +83,6 @@ func newGuest(r *Runtime, program kernel.Program) *guest {
 	}
 	if g.catalog == nil {
 		g.catalog = emptyCatalog()
-	}
-	g.compiled = sync.OnceValues(func() (*source.Script, error) { return source.Compile(program.Code) })
-	if len(g.code) <= maxEagerCodeBytes && source.NeedsCompile(g.code) {
-		_, _ = g.compiled() // A node loads a program while it stores the header, so this is free.
 	}
 	return g
 }
@@ -189,36 +184,6 @@ func (g *guest) start() {
 	g.enter(g.m.image.Start, program)
 }
 
-// compile returns the program as a function, or reports its syntax error.
-func (g *guest) compile() value {
-	code, compile := g.code, g.compiled
-	g.code, g.compiled = "", nil
-	if g.script = source.Plain(code); g.script != nil {
-		if program := g.evaluate(g.script.Text); !isException(program) {
-			return program
-		}
-		g.m.release(g.m.takeException())
-	}
-	var err error
-	if g.script, err = compile(); err != nil {
-		g.reported = &kernel.Failure{Reason: kernel.ReasonSyntax, Message: err.Error()}
-		return undefined
-	}
-	program := g.evaluate(g.script.Text)
-	if isException(program) {
-		g.reportSyntaxError()
-	}
-	return program
-}
-
-func (g *guest) evaluate(script string) value {
-	g.allowInput(len(script))
-	at := put(g.m, script)
-	program := g.m.call(jsEval, g.m.image.Context, at, uint64(len(script)), g.m.image.ProgramName, 0)
-	g.m.call(free, at)
-	return program
-}
-
 func (g *guest) answer(input kernel.Input) {
 	number := integer(input.Call)
 	if input.Error != nil {
@@ -274,7 +239,11 @@ func (g *guest) pollIfDue() {
 }
 
 func (g *guest) poll() {
-	if err := g.world.Poll(int64(len(g.memory.bytes) - len(g.runtime.template.contents) + typicalWritesBytes)); err != nil {
+	occupied := int64(len(g.memory.bytes) - len(g.runtime.template.contents) + typicalWritesBytes)
+	if g.compiling != nil {
+		occupied += g.compiling.Bytes()
+	}
+	if err := g.world.Poll(occupied); err != nil {
 		g.m.stop(worldError{err})
 	}
 	g.polledAt = time.Now()
@@ -301,6 +270,7 @@ func (g *guest) Close() {
 	if g.closed {
 		return
 	}
+	g.endCompiling()
 	g.runtime.shelf.remove(&g.lodging)
 	if g.trapped {
 		g.memory.free()

@@ -48,7 +48,7 @@ func TestEveryRunawayStops(t *testing.T) {
 	for name, code := range runaways {
 		t.Run(name, func(t *testing.T) {
 			w := &world{maxPolls: 40}
-			if text, err := w.run(stock(t), program(code)); !errors.Is(err, errStopped) {
+			if text, err := w.run(stock(t), program(`print("started"); `+code)); !errors.Is(err, errStopped) {
 				t.Fatalf("got %.200q, %v", text, err)
 			}
 			if w.polls != w.maxPolls {
@@ -129,7 +129,6 @@ func TestRecursionIsNeverACrash(t *testing.T) {
 	}
 }
 
-// esbuild recurses on Go's stack, whose overflow ends the process.
 func TestDeepSourceIsRefused(t *testing.T) {
 	for _, unit := range []string{"(", "[", "{", "!", "a=>", "a?b:", "a=", "`${", "new ", "if(a)", "a:", "-\n", "if(a);else ", "a as A<"} {
 		got := run(t, program(strings.Repeat(unit, 300_000/len(unit))+"1"))

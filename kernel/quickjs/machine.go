@@ -10,6 +10,7 @@ import (
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
 	"github.com/tetratelabs/wazero/experimental"
+	"golang.org/x/sys/cpu"
 )
 
 // export is a function of the wasm module that the host calls.
@@ -122,23 +123,42 @@ type trapped struct{}
 
 func (trapped) Error() string { return "the machine trapped" }
 
-var errOutOfMemory = errors.New("out of memory")
+var (
+	errOutOfMemory   = errors.New("out of memory")
+	errNoMachineCode = errors.New("this process cannot run the machine code that it makes")
+)
 
 func (r *Runtime) compile(wasm []byte) error {
 	ctx := experimental.WithCompilationWorkers(context.Background(), runtime.GOMAXPROCS(0))
-	config := wazero.NewRuntimeConfig().
+	config := wazero.NewRuntimeConfigCompiler().
 		WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExtendedConst).
 		WithDebugInfoEnabled(false)
 	if r.cache.compiled != nil {
 		config = config.WithCompilationCache(r.cache.compiled)
 	}
-	r.wazero = wazero.NewRuntimeWithConfig(ctx, config)
+	var err error
+	if r.wazero, err = newWazero(ctx, config); err != nil {
+		return err
+	}
 	if err := instantiateImports(ctx, r.wazero); err != nil {
 		return err
 	}
-	var err error
 	r.module, err = r.wazero.CompileModule(ctx, wasm)
 	return err
+}
+
+// newWazero fails where wazero would by default interpret the wasm. That is about
+// ninety times slower, and its stack ends elsewhere, so runs would diverge.
+func newWazero(ctx context.Context, config wazero.RuntimeConfig) (_ wazero.Runtime, err error) {
+	if runtime.GOARCH != "arm64" && (runtime.GOARCH != "amd64" || !cpu.X86.HasSSE41) {
+		return nil, fmt.Errorf("%w: it needs an arm64 processor, or amd64 with SSE4.1", errNoMachineCode)
+	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%w: executable memory is denied (%v); allow it in systemd's MemoryDenyWriteExecute, or in the SELinux or seccomp policy", errNoMachineCode, cause)
+		}
+	}()
+	return wazero.NewRuntimeWithConfig(ctx, config), nil
 }
 
 // newMachine returns a machine whose memory is as the module defines it.

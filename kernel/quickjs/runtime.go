@@ -5,6 +5,10 @@
 // private copy of that image. For each step it borrows a machine, which is an
 // instance of the wasm module. A guest that waits long gives up its copy too,
 // and keeps just the bytes that it has changed.
+//
+// TypeScript is compiled in child processes, which are the running executable
+// started again. They never reach main, but they may run the init functions of
+// packages that do not import this one.
 package quickjs
 
 //go:generate go run ./internal/fetchwasm
@@ -22,6 +26,7 @@ import (
 	"github.com/tetratelabs/wazero"
 
 	"github.com/fabricfleet/fabric/kernel"
+	"github.com/fabricfleet/fabric/kernel/quickjs/internal/compiler"
 	"github.com/fabricfleet/fabric/kernel/quickjs/internal/meter"
 )
 
@@ -33,6 +38,12 @@ var stockWasm []byte
 const (
 	minIdleMemories = 8
 	maxIdleMemories = 64
+)
+
+// There is a compiler for each core, within these bounds.
+const (
+	minCompilers = 2
+	maxCompilers = 8
 )
 
 // Config sets up a Runtime. The zero value is the stock engine with no cache.
@@ -48,12 +59,13 @@ type Config struct {
 
 // Runtime runs programs in QuickJS. It is safe for concurrent use.
 type Runtime struct {
-	engine   string
-	wazero   wazero.Runtime
-	module   wazero.CompiledModule
-	cache    cache
-	image    *image
-	template *template
+	engine    string
+	wazero    wazero.Runtime
+	module    wazero.CompiledModule
+	cache     cache
+	image     *image
+	template  *template
+	compilers *compiler.Pool
 
 	// The channels hold what is idle. Both are filled and emptied without waiting.
 	machines chan *machine
@@ -69,7 +81,8 @@ var _ kernel.Runtime = (*Runtime)(nil)
 
 var errClosed = errors.New("quickjs: the runtime is closed")
 
-// New compiles and boots the engine, or loads both from the cache.
+// New compiles and boots the engine, or loads both from the cache. It fails
+// where it cannot run machine code that it has made.
 func New(config Config) (*Runtime, error) {
 	wasm := stockWasm
 	if config.Wasm != nil {
@@ -79,9 +92,10 @@ func New(config Config) (*Runtime, error) {
 		}
 	}
 	r := &Runtime{
-		engine:   identity(wasm),
-		machines: make(chan *machine, 4*runtime.GOMAXPROCS(0)),
-		memories: make(chan *memory, maxIdleMemories),
+		engine:    identity(wasm),
+		compilers: compiler.NewPool(min(max(min(runtime.GOMAXPROCS(0), runtime.NumCPU()), minCompilers), maxCompilers)),
+		machines:  make(chan *machine, 4*runtime.GOMAXPROCS(0)),
+		memories:  make(chan *memory, maxIdleMemories),
 	}
 	if err := r.start(wasm, config.CacheDir); err != nil {
 		r.free()
@@ -93,7 +107,7 @@ func New(config Config) (*Runtime, error) {
 func (r *Runtime) start(wasm []byte, cacheDir string) error {
 	r.cache = openCache(cacheDir, wasm)
 	err := r.compile(wasm)
-	if err != nil && r.cache.compiled != nil {
+	if err != nil && r.cache.compiled != nil && !errors.Is(err, errNoMachineCode) {
 		r.free()
 		r.cache.discardCompiled()
 		err = r.compile(wasm)
@@ -124,14 +138,22 @@ func (r *Runtime) Engine() string { return r.engine }
 
 // Load prepares a program. A syntax error is a failure of its first step.
 func (r *Runtime) Load(program kernel.Program) (kernel.Guest, error) {
-	guest := newGuest(r, program)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.closed {
+	if !r.admit() {
 		return nil, errClosed
 	}
-	r.guests++
+	guest := newGuest(r, program)
+	guest.compileAhead()
 	return guest, nil
+}
+
+// admit counts a new guest, unless the runtime is closed.
+func (r *Runtime) admit() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !r.closed {
+		r.guests++
+	}
+	return !r.closed
 }
 
 // Close refuses further programs. The runtime is freed once its guests are closed too.
@@ -206,6 +228,7 @@ func (r *Runtime) putMachine(m *machine) {
 }
 
 func (r *Runtime) free() {
+	r.compilers.Close()
 	r.freeIdleMemories(0)
 	if r.template != nil {
 		r.template.close()

@@ -53,7 +53,8 @@ type world struct {
 	timers   []timer
 	timerIDs int
 	logs     []string
-	// maxCalls and maxPolls are without limit if zero.
+	// maxCalls and maxPolls are without limit if zero. Polls count from the first log
+	// line, which leaves out those that are made while the program is compiled.
 	maxCalls, maxPolls, polls int
 	onPoll                    func()
 }
@@ -101,6 +102,9 @@ func (w *world) Log(line string) {
 func (w *world) Poll(int64) error {
 	if w.onPoll != nil {
 		w.onPoll()
+	}
+	if len(w.logs) == 0 {
+		return nil
 	}
 	if w.polls++; w.polls == w.maxPolls {
 		return errStopped

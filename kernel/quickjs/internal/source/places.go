@@ -22,14 +22,14 @@ type mapping struct{ column, sourceLine, sourceColumn int }
 // gives them. A place in the wrapper is the zero Place.
 func (s *Script) Locate(line, column int) Place {
 	if s.textLines == nil {
-		s.textLines = splitLines(s.Text)
+		s.textLines, s.mappings = splitLines(s.Text), parseSourceMap(s.sourceMap)
 	}
 	if line < 2 || line > len(s.textLines) {
 		return Place{}
 	}
 	text := s.textLines[line-1]
 	before := unmarked(text[:min(max(column-1, 0), len(text))])
-	if s.mappings == nil {
+	if s.sourceMap == "" {
 		if line == len(s.textLines) {
 			return Place{}
 		}
@@ -106,10 +106,10 @@ func splitLines(text string) []string {
 }
 
 // parseSourceMap returns the mappings of each line, from a map that esbuild wrote.
-func parseSourceMap(data []byte) [][]mapping {
+func parseSourceMap(text string) [][]mapping {
 	const digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 	var file struct{ Mappings string }
-	_ = json.Unmarshal(data, &file) // Without a map, errors only lose their places.
+	_ = json.Unmarshal([]byte(text), &file) // Without a map, errors only lose their places.
 	var lines [][]mapping
 	var fields [5]int // Column, source, its line, its column, name. Each is stored as a change.
 	for line := range strings.SplitSeq(file.Mappings, ";") {

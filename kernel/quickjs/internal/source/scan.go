@@ -3,8 +3,8 @@ package source
 import "strings"
 
 const (
-	// maxBrackets and maxChain bound the parser's recursion, whose overflow would
-	// end the process. A chain is the tokens that the enclosing statements have so far.
+	// maxBrackets and maxChain bound the parser's recursion, whose overflow could
+	// name no place. A chain is the tokens that the enclosing statements have so far.
 	maxBrackets = 1000
 	maxChain    = 20_000
 )

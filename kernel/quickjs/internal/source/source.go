@@ -21,14 +21,18 @@ const (
 	closing = "\n})"
 )
 
+// TooDeep is what a program is told whose nesting would overflow the parser's stack.
+const TooDeep = "The program is nested too deeply. Split the expression into several statements."
+
 // Script is a program as JavaScript, which evaluates to an async function.
 type Script struct {
 	Text string
 
 	original string
-	// mappings is nil if Text holds the original with only marks added, from its second line.
-	mappings [][]mapping
-	// The lines are split when a place is first asked for.
+	// sourceMap is empty if Text holds the original with only marks added, from its second line.
+	sourceMap string
+	// The map is read and the lines are split when a place is first asked for.
+	mappings                 [][]mapping
 	textLines, originalLines []string
 	// calls lists the calls in Text by the name before their brackets, once one is looked for.
 	calls      map[string][]span
@@ -41,20 +45,23 @@ type SyntaxError struct{ Message string }
 func (e *SyntaxError) Error() string { return e.Message }
 
 // Compile strips a program's types and makes it return what its author meant.
-// Its error is a *SyntaxError.
-func Compile(code string) (*Script, error) {
+// It calls betweenPasses whenever esbuild must read the program again.
+//
+// Nothing bounds its time or its memory, so only package compiler may call it.
+// All else here takes time in proportion to the text.
+func Compile(code string, betweenPasses func()) (*Script, *SyntaxError) {
 	code = strings.TrimPrefix(strings.ToValidUTF8(code, "\uFFFD"), "\uFEFF")
 	script := &Script{original: code}
 	program := draft{text: unwrap(code)}
 	found := scan(program.text)
 	if found.tooDeepAt >= 0 {
-		return nil, script.errorAt("The program is nested too deeply. Split the expression into several statements.", found.tooDeepAt)
+		return nil, script.errorAt(TooDeep, found.tooDeepAt)
 	}
 	program.bracketFinalObject(found)
 	for {
 		result := api.Transform(opening+program.text+closing, options)
 		if len(result.Errors) == 0 {
-			script.mappings = parseSourceMap(result.Map)
+			script.sourceMap = string(result.Map)
 			script.Text = markPatterns(addReturn(string(result.Code), program.entry))
 			return script, nil
 		}
@@ -63,6 +70,7 @@ func Compile(code string) (*Script, error) {
 		if !program.mend(at) {
 			return nil, script.errorAt(program.explain(problem.Text, at))
 		}
+		betweenPasses()
 	}
 }
 

@@ -39,7 +39,7 @@ func FuzzCompile(f *testing.F) {
 				t.Fatalf("marking broke the program:\n%s", plain.Text)
 			}
 		}
-		script, err := Compile(code)
+		script, err := Compile(code, func() {})
 		if err != nil {
 			if !strings.Contains(err.Error(), "\n  at line ") || !utf8.ValidString(err.Error()) {
 				t.Fatalf("the error is %q", err)

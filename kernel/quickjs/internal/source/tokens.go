@@ -60,6 +60,12 @@ func tokenize(code string, visit func(token)) {
 	}
 }
 
+// CountTokens measures a program by its words, literals and marks.
+func CountTokens(code string) (count int) {
+	tokenize(code, func(token) { count++ })
+	return count
+}
+
 func lengthUpTo(text, end string) int {
 	before, _, _ := strings.Cut(text, end)
 	return len(before)
