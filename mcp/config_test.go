@@ -97,7 +97,7 @@ A = "true"
 [projects."/project"]
 trust_level = "trusted"
 `
-	for _, text := range []string{text, "\uFEFF\r\n" + strings.ReplaceAll(text, "\n", "\r\n"), text[strings.Index(text, "["):]} {
+	for _, text := range []string{text, "\uFEFF\r\n" + strings.ReplaceAll(text, "\n", "\r\n"), strings.TrimPrefix(text, "# mine\nmodel = \"m\"\n\n")} {
 		equal(t, describe(t, text), "a: https://example.com/mcp map[Authorization:Bearer k X-Env:k X-Plain:p] sse=false\nmy-z: run [\"é\" \"80\"] map[A:true]")
 	}
 }

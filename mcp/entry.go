@@ -12,6 +12,8 @@ import (
 	"unicode"
 
 	"github.com/tailscale/hujson"
+
+	"github.com/fabricfleet/fabric/internal/transport/oauth"
 )
 
 // entry is one enabled server of a Config, with its variables expanded.
@@ -25,6 +27,8 @@ type entry struct {
 	url     string
 	headers map[string]string
 	sse     bool
+	// oauth is nil if the entry has its own Authorization header, or turns OAuth off.
+	oauth *oauth.Settings
 
 	policy policy
 	// unusable says why the server cannot be started here, if it cannot.
@@ -117,7 +121,7 @@ func (e *entry) parse(object hujson.Value, vars variables) error {
 	if raw.url == "" {
 		return e.resolveCommand(raw, vars)
 	}
-	return e.resolveURL(raw, vars)
+	return e.resolveURL(object, raw, vars)
 }
 
 // decode leaves a URL in raw only if the server is to be reached by it.
@@ -193,7 +197,7 @@ var (
 	headerName = regexp.MustCompile("^[\\w!#$%&'*+.^`|~-]+$")
 )
 
-func (e *entry) resolveURL(raw rawEntry, vars variables) error {
+func (e *entry) resolveURL(object hujson.Value, raw rawEntry, vars variables) error {
 	env, err := vars.readEnvFile(raw.envFile)
 	if err != nil {
 		return err
@@ -233,5 +237,8 @@ func (e *entry) resolveURL(raw rawEntry, vars variables) error {
 		guess = "sse"
 	}
 	e.sse = cmp.Or(raw.kind, guess) == "sse"
-	return nil
+	if address.User == nil && !slices.ContainsFunc(slices.Collect(maps.Keys(e.headers)), func(name string) bool { return strings.EqualFold(name, "Authorization") }) {
+		e.oauth, err = parseOAuth(object, vars)
+	}
+	return err
 }

@@ -284,7 +284,7 @@ func refusesAnAlteredQuestion(s *scene) {
 	call := program(`return (await tools.t_pay({ id: "a" })).paid`)
 	state := must(session.CallTool(s.Context(), call)).RequestState
 	call.InputResponses = sdk.InputResponseMap{questionKey: &sdk.ElicitResult{Action: "accept", Content: object{"approve": true}}}
-	for _, altered := range []string{strings.Replace(state, "[1]", "[1,2]", 1), state[strings.Index(state, "{"):]} {
+	for _, altered := range []string{strings.Replace(state, "[1]", "[1,2]", 1), strings.SplitN(state, ".", 2)[1]} {
 		call.RequestState = altered
 		contains(s.T, s.read(session, call), "!The request's state is not one that Fabric gave out")
 	}

@@ -40,7 +40,7 @@ func startRig(t *testing.T, servers object) *rig {
 		t.Fatal(err)
 	}
 	r := &rig{t: t}
-	r.Servers = Start(config, Options{Logger: slog.New(slog.NewTextHandler(r, nil))})
+	r.Servers = Start(config, Options{LoginDir: t.TempDir(), Logger: slog.New(slog.NewTextHandler(r, nil))})
 	t.Cleanup(r.Close)
 	return r
 }

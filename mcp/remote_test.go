@@ -166,7 +166,7 @@ func TestEffectsThatMeetAnExpiredSessionRunOnceInANewOne(t *testing.T) {
 }
 
 func TestARefusedKeyIsNamedWithoutTheURL(t *testing.T) {
-	r := startRig(t, object{"t": object{"url": serveHTTP(t, newFake(t), true).URL + "?key=secret"}})
+	r := startRig(t, object{"t": object{"url": serveHTTP(t, newFake(t), true).URL + "?key=secret", "oauth": false}})
 	r.wait("")
 	equal(t, errors.Join(r.Problems()...).Error(), `MCP server "t" is unavailable: it answered with HTTP 401 Unauthorized`)
 	equal(t, strings.Contains(r.log(), "secret"), false)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/fabricfleet/fabric/host"
 	"github.com/fabricfleet/fabric/internal/transport/mcpclient"
+	"github.com/fabricfleet/fabric/internal/transport/oauth"
 )
 
 const (
@@ -44,6 +45,7 @@ var (
 type server struct {
 	*entry
 	target  mcpclient.Target
+	account *oauth.Account
 	log     *slog.Logger
 	publish func()
 
@@ -72,6 +74,7 @@ type serverState struct {
 	listing []json.RawMessage
 	tools   []host.Tool
 	byName  map[string]host.Tool
+	hidden  []string
 	// expires is when the server stops vouching for the listing, if it ever does.
 	expires time.Time
 
@@ -80,16 +83,25 @@ type serverState struct {
 
 func newServer(entry *entry, options Options, publish func()) *server {
 	s := &server{
-		entry: entry, log: options.Logger.With("server", entry.name), publish: publish,
+		entry: entry, account: entry.account(options), log: options.Logger.With("server", entry.name), publish: publish,
 		tried: make(chan struct{}), wanted: make(chan struct{}, 1), stale: make(chan struct{}, 1),
 	}
 	s.markTried = sync.OnceFunc(func() { close(s.tried) })
-	s.target = mcpclient.Target{URL: entry.url, Headers: entry.headers, SSE: entry.sse, Client: identity(options.Version), ToolsChanged: func() { nudge(s.stale) }}
-	if entry.url == "" {
-		s.target.Command = entry.newCommand
+	s.target = entry.target(options)
+	s.target.ToolsChanged = func() { nudge(s.stale) }
+	if s.account != nil {
+		s.target.Authorizer = &authorizer{s.account, options.LoginCommand(entry.name)}
 	}
 	s.state.Store(&serverState{replaced: make(chan struct{})})
 	return s
+}
+
+func (e *entry) target(options Options) mcpclient.Target {
+	target := mcpclient.Target{URL: e.url, Headers: e.headers, SSE: e.sse, Client: identity(options.Version), ToolsChanged: func() {}}
+	if e.url == "" {
+		target.Command = e.newCommand
+	}
+	return target
 }
 
 func nudge(signal chan struct{}) {

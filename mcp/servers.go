@@ -25,12 +25,28 @@ type Options struct {
 	Logger *slog.Logger
 	// Version is the release that Fabric reports to its peers.
 	Version string
+	// LoginDir keeps the logins to remote servers. The default is fabric/logins
+	// in the user's config directory, where the fabric command keeps them.
+	LoginDir string
+	// LoginCommand spells what a person must run if a server needs a login.
+	LoginCommand func(server string) string
+}
+
+func (o Options) withDefaults() Options {
+	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
+	o.Version = cmp.Or(o.Version, "dev")
+	o.LoginDir = cmp.Or(o.LoginDir, defaultLoginDir())
+	if o.LoginCommand == nil {
+		o.LoginCommand = func(server string) string { return "fabric login " + server + " --mcp CONFIG" }
+	}
+	return o
 }
 
 // Servers keeps a Config's servers running. It is safe for concurrent use.
 type Servers struct {
 	options Options
 	servers []*server
+	skipped []skippedEntry
 	started time.Time
 	stop    context.CancelFunc
 	running sync.WaitGroup
@@ -43,12 +59,12 @@ type Servers struct {
 // Start starts every server in the background, and restarts those that fail.
 // A nil Config has no servers.
 func Start(config *Config, options Options) *Servers {
-	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
-	options.Version = cmp.Or(options.Version, "dev")
+	options = options.withDefaults()
 	ctx, stop := context.WithCancel(context.Background())
 	s := &Servers{options: options, started: time.Now(), stop: stop, changed: make(chan struct{})}
 	config = cmp.Or(config, &Config{})
-	for _, entry := range config.skipped {
+	s.skipped = config.skipped
+	for _, entry := range s.skipped {
 		level := slog.LevelInfo
 		if entry.unexpected {
 			level = slog.LevelWarn
@@ -60,6 +76,9 @@ func Start(config *Config, options Options) *Servers {
 	}
 	for _, server := range s.servers {
 		s.running.Go(func() { server.supervise(ctx) })
+		if server.account != nil {
+			s.running.Go(func() { server.watchLogins(ctx) })
+		}
 	}
 	return s
 }
@@ -153,7 +172,7 @@ func (s *Servers) annotate(section string) string {
 	}
 	var note strings.Builder
 	for _, problem := range problems[:min(len(problems), maxNamed)] {
-		fmt.Fprintf(&note, "%.300s.\n", problem)
+		fmt.Fprintf(&note, "%.400s.\n", problem)
 	}
 	if more := len(problems) - maxNamed; more > 0 {
 		fmt.Fprintf(&note, "%d more servers are unavailable.\n", more)

@@ -178,12 +178,13 @@ func TestASubscriptionThatEndsIsRenewedWithTheList(t *testing.T) {
 	end := make(chan struct{})
 	fake := newFake(t)
 	fake.Quirk = func(msg mcptest.Message, send sender, usual answerer) {
-		if msg.Method != "subscriptions/listen" {
+		switch {
+		case msg.Method != "subscriptions/listen":
 			mcptest.Stateless(msg, unannounced(send, strings.Clone), usual)
-		} else if subscriptions.Add(1) == 1 {
+		case subscriptions.Add(1) == 1:
 			<-end
 			send(msg.Result(`{}`))
-		} else {
+		default:
 			<-t.Context().Done()
 		}
 	}

@@ -39,7 +39,7 @@ func (s *server) adopt(state *serverState, listing []json.RawMessage) {
 	if state.listed && reflect.DeepEqual(state.listing, listing) {
 		return
 	}
-	state.listed, state.listing, state.tools, state.byName = true, listing, nil, map[string]host.Tool{}
+	state.listed, state.listing, state.tools, state.hidden, state.byName = true, listing, nil, nil, map[string]host.Tool{}
 	var names []string
 	for i, raw := range listing {
 		var listed listedTool
@@ -52,7 +52,11 @@ func (s *server) adopt(state *serverState, listing []json.RawMessage) {
 		spellings := []string{listed.Name, name, notIdentifier.ReplaceAllString(name, "_")}
 		names = append(names, spellings...)
 		verdict := s.policy.verdict(s.name, listed.Name)
-		if _, taken := state.byName[name]; taken || verdict == deny || s.policy.hidden.has(spellings...) {
+		if verdict == deny || s.policy.hidden.has(spellings...) {
+			state.hidden = append(state.hidden, name)
+			continue
+		}
+		if _, taken := state.byName[name]; taken {
 			continue
 		}
 		send, builtIn := callTool(listed.Name), state.session.HasResources() && i >= len(listing)-len(resourceListing)

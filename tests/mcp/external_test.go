@@ -109,3 +109,11 @@ func TestAProgramFindsThisRepositorysLongestFunction(t *testing.T) {
 	report := w.output(w.fabric("run", "--mcp", w.config, "--timeout", "5m", "--payload", "root="+root, "longest-functions.ts"))
 	w.contains("\n"+report, fmt.Sprintf("\n%d files\n%d ", files, longest))
 }
+
+func TestTheReferenceServersTaskIsAwaited(t *testing.T) {
+	w := newWorkspace(t)
+	w.configure(object{"e": object{"command": "node", "args": []string{w.reference("everything")}}})
+	run := w.fabric("run", "-", "--mcp", w.config)
+	run.Stdin = strings.NewReader(`return tools.e_simulate_research_query({ topic: "tides" })`)
+	w.contains(w.output(run), "Research Report: tides")
+}

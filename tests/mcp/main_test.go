@@ -65,7 +65,7 @@ func (w *workspace) binary() string {
 }
 
 func (w *workspace) environment() []string {
-	return append(os.Environ(), asFabric+"=1", "FABRIC_DATA="+filepath.Join(w.fake.Dir, "data"))
+	return append(os.Environ(), asFabric+"=1", "FABRIC_LOGINS="+filepath.Join(w.fake.Dir, "logins"), "FABRIC_DATA="+filepath.Join(w.fake.Dir, "data"))
 }
 
 func (w *workspace) fabric(args ...string) *exec.Cmd {

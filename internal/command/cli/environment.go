@@ -25,7 +25,7 @@ const (
 // safeguard or widen a filter, and nothing would say so.
 var neverEmpty = []string{
 	"server", "data", "config", "nats-config", "tenants", "wasm", "token", "http-token",
-	"mcp", "require-approval", "status", "tool", "conversation", "output", "program", "workload",
+	"mcp", "logins", "require-approval", "status", "tool", "conversation", "output", "program", "workload",
 }
 
 // flagText is a flag's value as one would type it.

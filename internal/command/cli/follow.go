@@ -135,7 +135,7 @@ func (f *follower) report(cmd *cobra.Command, result host.Result) error {
 		if result.Status == events.StatusWaiting {
 			noteHowToDecide(cmd, result)
 		}
-		notef(cmd, "To go on:   %s", commandLine(cmd, "attach", result.ID, "mcp", "tools", "require-approval"))
+		notef(cmd, "To go on:   %s", commandLine(cmd, "attach", result.ID, "mcp", "logins", "tools", "require-approval"))
 	}
 	return errReported
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,7 +16,7 @@ import (
 
 // grants holds the flags that say what a program may call and use up.
 type grants struct {
-	mcpConfig       string
+	serverConfig
 	tools           []string
 	requireApproval []string
 	limits          host.Limits
@@ -39,11 +38,10 @@ func (g *grants) addFlags(cmd *cobra.Command) {
 func (g *grants) addToolFlags(cmd *cobra.Command) {
 	g.limits = *host.DefaultLimits()
 	flags := cmd.Flags()
-	flags.StringVar(&g.mcpConfig, "mcp", "", "grant the tools of the MCP servers in this config `file`")
+	g.serverConfig.addFlags(cmd, "grant the tools of the MCP servers in this config `file`")
 	flags.StringSliceVar(&g.tools, "tools", nil, "grant only the tools with these `names`; empty grants none")
 	flags.StringSliceVar(&g.requireApproval, "require-approval", nil, "hold calls to the tools with these `names` for approval; * matches any text")
 	_ = flags.SetAnnotation("tools", annotationEmptyCounts, []string{"true"})
-	_ = cmd.MarkFlagFilename("mcp", "json", "jsonc", "toml")
 }
 
 // addBudgetFlag is for commands that render the prompt section.
@@ -144,7 +142,7 @@ func (g *grants) startServers(cmd *cobra.Command) (*mcp.Servers, error) {
 			return nil, err
 		}
 	}
-	g.servers = mcp.Start(config, mcp.Options{Logger: loggerFrom(cmd, slog.LevelWarn), Version: releaseVersion()})
+	g.servers = mcp.Start(config, g.options(cmd))
 	return g.servers, nil
 }
 

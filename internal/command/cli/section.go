@@ -48,10 +48,15 @@ granted tools. It needs no node and no data directory.`,
 			return printText(cmd, strings.TrimSuffix(text, "\n"))
 		},
 	}
-	// The target is accepted, so that one set of flags serves every command.
-	t.addFlags(cmd)
-	cmd.Flags().VisitAll(func(flag *pflag.Flag) { flag.Hidden = flag.Name != "json" })
+	t.addIgnoredFlags(cmd)
 	g.addFlags(cmd)
 	g.addBudgetFlag(cmd)
 	return cmd
+}
+
+// addIgnoredFlags accepts a target that the command does not need, so that one
+// set of flags serves every command. Call it before adding any other flag.
+func (t *target) addIgnoredFlags(cmd *cobra.Command) {
+	t.addFlags(cmd)
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) { flag.Hidden = flag.Name != "json" })
 }

@@ -49,7 +49,7 @@ func Connect(ctx context.Context, target Target) (*Session, error) {
 		if again == nil {
 			return session, nil
 		}
-		if statusOf(again.cause) == http.StatusUnauthorized || next.version == first.version && errors.As(again.cause, new(*serverError)) {
+		if again.NeedsLogin || statusOf(again.cause) == http.StatusUnauthorized || next.version == first.version && errors.As(again.cause, new(*serverError)) {
 			return nil, again.Failure // This way reached the server.
 		}
 	}
@@ -105,7 +105,7 @@ func connect(ctx context.Context, target Target, way way) (*Session, *startError
 		return nil, &startError{s.explainSilence("it did not start in time"), ctx.Err()}
 	}
 	if refusal, ok := errors.AsType[*serverError](err); ok {
-		return nil, &startError{&Failure{"it refused the MCP handshake", refusal.words}, err}
+		return nil, &startError{&Failure{Reason: "it refused the MCP handshake", Detail: refusal.words}, err}
 	}
 	return nil, &startError{s.Explain(err), err}
 }

@@ -14,6 +14,8 @@ type Failure struct {
 	Reason string
 	// Detail is for the operator.
 	Detail string
+	// NeedsLogin is set by an Authorizer that only a person can help.
+	NeedsLogin bool
 }
 
 func (f *Failure) Error() string { return f.Reason }
@@ -75,18 +77,20 @@ func (s *Session) Explain(err error) *Failure {
 		network     *net.OpError
 	)
 	switch {
+	case errors.As(err, &failure) && failure.Detail == "" && errors.As(err, &status):
+		return &Failure{failure.Reason, status.words, failure.NeedsLogin}
 	case errors.As(err, &failure):
 		return failure
 	case errors.As(err, &status):
-		return &Failure{status.Error(), status.words}
+		return &Failure{Reason: status.Error(), Detail: status.words}
 	case errors.As(err, &certificate):
-		return &Failure{"its TLS certificate is not trusted", certificate.Error()}
+		return &Failure{Reason: "its TLS certificate is not trusted", Detail: certificate.Error()}
 	case errors.As(err, new(tls.RecordHeaderError)):
 		return &Failure{Reason: "it does not speak TLS; try http:// in its URL"}
 	case errors.As(err, &network) && network.Op == "dial":
-		return &Failure{"it cannot be reached", network.Error()}
+		return &Failure{Reason: "it cannot be reached", Detail: network.Error()}
 	case err != nil:
-		return &Failure{"the connection to it was lost", err.Error()}
+		return &Failure{Reason: "the connection to it was lost", Detail: err.Error()}
 	}
 	return &Failure{Reason: "the connection to it was lost"}
 }
@@ -94,13 +98,13 @@ func (s *Session) Explain(err error) *Failure {
 // explainSilence adds what a server did say to the reason why it was given up.
 func (s *Session) explainSilence(reason string) *Failure {
 	if words := s.rpc.lastStray(); words != "" {
-		return &Failure{reason + ", and sent an error that names no request", words}
+		return &Failure{Reason: reason + ", and sent an error that names no request", Detail: words}
 	}
 	if s.process == nil {
 		return &Failure{Reason: reason}
 	}
 	if noise := s.process.noise.String(); noise != "" {
-		return &Failure{reason + ", and wrote text to stdout that is not MCP", noise + "\n" + s.process.stderr.String()}
+		return &Failure{Reason: reason + ", and wrote text to stdout that is not MCP", Detail: noise + "\n" + s.process.stderr.String()}
 	}
-	return &Failure{reason, s.process.stderr.String()}
+	return &Failure{Reason: reason, Detail: s.process.stderr.String()}
 }

@@ -129,5 +129,5 @@ func (s *Session) explainList(ctx context.Context, err error) error {
 	case refused && !s.greeting.offers("tools") && (len(s.greeting.Capabilities) > 0 || refusal.code == jsonrpc.CodeMethodNotFound):
 		return nil // It offers only resources or prompts.
 	}
-	return &Failure{"it could not list its tools", err.Error()}
+	return &Failure{Reason: "it could not list its tools", Detail: err.Error()}
 }

@@ -178,7 +178,7 @@ func (s *Session) request(ctx context.Context, out *outgoing) (json.RawMessage, 
 	if out.sessionInDoubt.Load() && (!wasLost || !lost.Spent) && s.forgotten(ctx) {
 		s.abandon()
 		if !out.effect {
-			return nil, &LostError{Spent: true, Cause: &Failure{"it keeps forgetting its sessions", fmt.Sprint(err)}}
+			return nil, &LostError{Spent: true, Cause: &Failure{Reason: "it keeps forgetting its sessions", Detail: fmt.Sprint(err)}}
 		}
 	}
 	// Over stateless HTTP, dropping the request has cancelled it.

@@ -33,7 +33,7 @@ func (t sse) readEndpoint(events eventReader) error {
 	for {
 		event, err := events.next()
 		if err != nil {
-			return foreignError{&Failure{"its stream of events ended before it named an endpoint", err.Error()}}
+			return foreignError{&Failure{Reason: "its stream of events ended before it named an endpoint", Detail: err.Error()}}
 		}
 		if event.name != "endpoint" {
 			continue

@@ -56,9 +56,9 @@ func startProcess(cmd *exec.Cmd) (*process, error) {
 	if err != nil {
 		_ = stdout.Close()
 		if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
-			return nil, &Failure{"its command or directory was not found", err.Error()}
+			return nil, &Failure{Reason: "its command or directory was not found", Detail: err.Error()}
 		}
-		return nil, &Failure{"its command could not be started", err.Error()}
+		return nil, &Failure{Reason: "its command could not be started", Detail: err.Error()}
 	}
 	go func() {
 		<-p.child.Exited()
@@ -127,7 +127,7 @@ func (p *process) explain() *Failure {
 	if exit := new(exec.ExitError); errors.As(p.child.Wait(), &exit) {
 		reason = fmt.Sprintf("it exited (%s)", exit)
 	}
-	return &Failure{reason, p.stderr.String()}
+	return &Failure{Reason: reason, Detail: p.stderr.String()}
 }
 
 // tail keeps the end of what is written to it.

@@ -73,7 +73,7 @@ func (s *Session) awaitTask(ctx context.Context, t task) (json.RawMessage, error
 		if _, lost := errors.AsType[*LostError](err); lost {
 			return nil, err
 		} else if err != nil { // The server has lost the task, so nobody knows how it ended.
-			return nil, &LostError{Sent: true, Cause: &Failure{"it lost the call's task", err.Error()}}
+			return nil, &LostError{Sent: true, Cause: &Failure{Reason: "it lost the call's task", Detail: err.Error()}}
 		}
 	}
 	failed := fmt.Errorf("the tool's task ended as %.40q: %s", t.Status, cmp.Or(t.StatusMessage, "the server gave no reason"))

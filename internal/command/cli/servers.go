@@ -1,0 +1,152 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fabricfleet/fabric/internal/command/terminal"
+	"github.com/fabricfleet/fabric/mcp"
+)
+
+func init() { register(newServersCommand) }
+
+type serverReport struct {
+	Name   string       `json:"name"`
+	State  string       `json:"state"`
+	Reason string       `json:"reason,omitempty"`
+	Detail string       `json:"detail,omitempty"`
+	Tools  []toolReport `json:"tools"`
+}
+
+type toolReport struct {
+	Name          string `json:"name"`
+	Hidden        bool   `json:"hidden,omitempty"`
+	Effect        bool   `json:"effect,omitempty"`
+	NeedsApproval bool   `json:"needsApproval,omitempty"`
+	Deferred      bool   `json:"deferred,omitempty"`
+}
+
+func newServersCommand() *cobra.Command {
+	var (
+		t target
+		g grants
+	)
+	cmd := &cobra.Command{
+		Use:     "servers",
+		GroupID: groupPrograms,
+		Short:   "Show each MCP server's state and tools",
+		Long: `Start the config's MCP servers, and show the state of each, why it failed, and which
+of its tools are effects, hidden or held for approval. It calls no tool, and needs
+no node. It exits with 1 if a server failed or needs a login.`,
+		Example: "  fabric servers --mcp mcp.json\n  fabric servers --mcp mcp.json --require-approval 'shop_*' --json",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			config, err := g.require()
+			if err != nil {
+				return err
+			}
+			options := g.options(cmd)
+			options.Logger = slog.New(unreported{options.Logger.Handler()})
+			g.servers = mcp.Start(config, options)
+			defer g.servers.Close()
+			if err := g.servers.Wait(cmd.Context(), ""); err != nil {
+				return err
+			}
+			reports := g.report()
+			if t.json {
+				err = printJSON(cmd, map[string]any{"servers": reports})
+			} else {
+				err = printText(cmd, formatServers(reports))
+			}
+			if err = cmp.Or(err, g.misnamedApproval()); err != nil {
+				return err
+			}
+			if down := g.servers.Unlisted(); down != nil {
+				return failure(fmt.Errorf("these servers are unavailable: %s", terminal.Line(strings.Join(down, ", "))))
+			}
+			return nil
+		},
+	}
+	t.addIgnoredFlags(cmd)
+	g.addToolFlags(cmd)
+	return cmd
+}
+
+// unreported drops the warnings that the report repeats, which are those with a reason.
+type unreported struct{ slog.Handler }
+
+func (h unreported) Handle(ctx context.Context, record slog.Record) error {
+	for attribute := range record.Attrs {
+		if attribute.Key == "reason" {
+			return nil
+		}
+	}
+	return h.Handler.Handle(ctx, record)
+}
+
+func (h unreported) WithAttrs(attributes []slog.Attr) slog.Handler {
+	return unreported{h.Handler.WithAttrs(attributes)}
+}
+
+func (g *grants) report() []serverReport {
+	reports := []serverReport{}
+	held := matchTools(cleanNames(g.requireApproval)...)
+	for _, server := range g.servers.Status() {
+		report := serverReport{server.Name, server.State, server.Reason, server.Detail, []toolReport{}}
+		for _, tool := range server.Tools {
+			if g.tools != nil && !slices.Contains(cleanNames(g.tools), tool.Name) {
+				server.Hidden = append(slices.Clip(server.Hidden), tool.Name)
+				continue
+			}
+			report.Tools = append(report.Tools, toolReport{Name: tool.Name, Effect: !tool.Repeatable, NeedsApproval: tool.NeedsApproval || held(tool.Name), Deferred: tool.Deferred})
+		}
+		for _, name := range server.Hidden {
+			report.Tools = append(report.Tools, toolReport{Name: name, Hidden: true})
+		}
+		reports = append(reports, report)
+	}
+	return reports
+}
+
+func formatServers(reports []serverReport) string {
+	if len(reports) == 0 {
+		return "The config lists no servers."
+	}
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	for _, server := range reports {
+		fmt.Fprintf(table, "%s: %s\n", terminal.Line(server.Name), server.State)
+		for line := range strings.Lines(strings.TrimSpace(server.Reason + "\n" + server.Detail)) {
+			fmt.Fprintf(table, "  %s\n", terminal.Line(strings.TrimRight(line, "\r\n")))
+		}
+		for _, tool := range server.Tools {
+			fmt.Fprintf(table, "  %s\t%s\n", terminal.Line(tool.Name), tool.marks())
+		}
+	}
+	_ = table.Flush() // It writes to memory.
+	return strings.TrimSuffix(text.String(), "\n")
+}
+
+func (t toolReport) marks() string {
+	marks := "repeatable"
+	switch {
+	case t.Hidden:
+		return "hidden"
+	case t.Effect:
+		marks = "effect"
+	}
+	if t.NeedsApproval {
+		marks += ", needs approval"
+	}
+	if t.Deferred {
+		marks += ", deferred"
+	}
+	return marks
+}
