@@ -49,14 +49,14 @@ func (c *Catalog) withinBudget(ranked []int, chars int) int {
 func (c *Catalog) nameList(ranked []int, total, chars int) string {
 	fitting := 0
 	for _, i := range ranked {
-		if chars -= length(c.sectionKey(i) + ", "); chars < 0 {
+		if chars -= length(c.toolKey(i) + ", "); chars < 0 {
 			break
 		}
 		fitting++
 	}
 	var names []string
 	for _, i := range slices.Sorted(slices.Values(ranked[:fitting])) {
-		names = append(names, c.sectionKey(i))
+		names = append(names, c.toolKey(i))
 	}
 	if fitting > 0 && fitting < total {
 		names = append(names, "and "+strconv.Itoa(total-fitting)+" more")

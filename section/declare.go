@@ -64,22 +64,15 @@ func describe(owner, key string, tool Tool) string {
 	return declaration
 }
 
-// toolKey spells a tool by its identifier, or by its quoted name if that identifier calls another tool.
+// toolKey spells a tool by its identifier, or by its quoted name if that
+// identifier calls another tool or would blank out its letters.
 func (c *Catalog) toolKey(i int) string {
 	name := c.Tools()[i].Name
-	if alias := identifier(name); c.byName[alias] == i {
+	ascii := !strings.ContainsFunc(name, func(r rune) bool { return r > unicode.MaxASCII })
+	if alias := identifier(name); ascii && c.byName[alias] == i {
 		return methodKey(alias)
 	}
 	return quote(name)
-}
-
-// sectionKey is toolKey, but keeps a name whose letters an identifier would blank
-// out. Describe cannot, since its answers are replayed.
-func (c *Catalog) sectionKey(i int) string {
-	if name := c.Tools()[i].Name; strings.ContainsFunc(name, func(r rune) bool { return r > unicode.MaxASCII }) {
-		return quote(name)
-	}
-	return c.toolKey(i)
 }
 
 // methodKey quotes new, which would otherwise declare a constructor.
@@ -95,7 +88,7 @@ func (c *Catalog) declareTools() []string {
 	members := make([]string, len(c.Tools()))
 	for i, tool := range c.Tools() {
 		if !tool.Deferred || tool.Pinned {
-			members[i] = member(tool.Description, c.sectionKey(i), signature(tool, inputStyles, fullStyles, mend))
+			members[i] = member(tool.Description, c.toolKey(i), signature(tool, inputStyles, fullStyles, mend))
 		}
 	}
 	return members

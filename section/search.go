@@ -10,7 +10,7 @@ import (
 
 // SearchVersion changes whenever Search, Describe or Closest may answer
 // differently. Programs see those answers, so it is part of the engine's identity.
-const SearchVersion = "1"
+const SearchVersion = "2"
 
 const (
 	nameWeight        = 3

@@ -84,6 +84,7 @@ func TestClosestNamesAreSuggested(t *testing.T) {
 // answersByVersion has one entry for each SearchVersion. Entries are added, never edited.
 var answersByVersion = map[string]string{
 	"1": "f31e96d03cbbe99e438ab67acae71a4e6a328afe5b9bff8d30e839e0c9fd928b",
+	"2": "110b2ea66a26e3dc3adb5d6c3fbd14fc157d60284456f8f2d1f55d308eb3149b",
 }
 
 // A resumed program must be given the answers that it got the first time.
@@ -93,7 +94,7 @@ func TestSearchVersionCoversEveryAnswer(t *testing.T) {
 		catalogs = append(catalogs, referenceCatalog(t, c))
 	}
 	for _, v := range vectors(t) {
-		if catalog, err := NewCatalog(v.Tools, v.Providers); err == nil && !v.SectionOnly {
+		if catalog, err := NewCatalog(v.Tools, v.Providers); err == nil {
 			catalogs = append(catalogs, catalog)
 		}
 	}

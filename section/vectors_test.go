@@ -21,8 +21,6 @@ type vector struct {
 	Options Options
 	// Respelt marks JSON that JavaScript writes otherwise, so that only the section is the same.
 	Respelt bool
-	// SectionOnly keeps a vector out of the sample of answers that SearchVersion names.
-	SectionOnly bool
 }
 
 func vectors(t *testing.T) []vector {
