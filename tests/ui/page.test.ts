@@ -271,7 +271,7 @@ test("a data directory's run is decided with no node running, behind a token", a
     if (token === "wrong") await shows(page.getByRole("alert"), "That token is wrong.");
   }
   await page.getByRole("button", { name: "Approve 2 calls" }).click();
-  await shows(page.getByRole("status"), "You approved 2 calls");
+  await shows(page.getByRole("status"), "You approved 2 calls", "The run needs a host", `fabric attach kettle ${where.join(" ")}`);
   assert.equal(JSON.parse(fabric(run, program)).status, "ok");
   assert.equal(refunds("o106").length, 2);
   await page.getByRole("link", { name: "kettle" }).click();
