@@ -15,6 +15,7 @@ import (
 	"github.com/fabricfleet/fabric/internal/protocol/stored"
 	"github.com/fabricfleet/fabric/internal/protocol/wire"
 	"github.com/fabricfleet/fabric/internal/storage/journal"
+	"github.com/fabricfleet/fabric/internal/support/engine"
 	"github.com/fabricfleet/fabric/internal/support/plainjson"
 )
 
@@ -24,7 +25,7 @@ const ownerHolds = "held"
 func ownerSubject(writer string) string { return "fabric_node." + wire.Token(writer) }
 
 // engineSubject reaches one of the nodes that have an engine.
-func engineSubject(engine string) string { return "fabric_engine." + events.Hash([]byte(engine)) }
+func engineSubject(name string) string { return "fabric_engine." + events.Hash([]byte(name)) }
 
 // route brings a request to its run's owner. Unless it returns an error, the
 // request gets its reply.
@@ -151,9 +152,13 @@ func (n *Node) takePark(delivery journal.Delivery) {
 }
 
 func (c *Config) placement(writer string) placement.Config {
+	var earlier []string
+	if c.Runtime.Engine() == engine.Stock {
+		earlier = engine.Earlier
+	}
 	return placement.Config{
 		Config: owner.Config{
-			Writer: writer, Engine: c.Runtime.Engine(), Lease: c.Lease, HostGrace: c.HostGrace,
+			Writer: writer, Engine: c.Runtime.Engine(), EarlierEngines: earlier, Lease: c.Lease, HostGrace: c.HostGrace,
 			HostWait: c.HostWait, ApprovalWait: c.ApprovalWait, EngineWait: c.EngineWait,
 			MaxFaults: owner.DefaultMaxFaults, Jitter: rand.N[time.Duration],
 		},

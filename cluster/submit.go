@@ -128,7 +128,7 @@ func (n *Node) start(ctx context.Context, c call, submit *wire.Submit) error {
 	}
 	header := &events.Header{
 		Format: events.Format, Engine: n.config.Runtime.Engine(), Tenant: c.tenant, Run: submit.ID,
-		Seed: rand.Text(), Digest: submit.Digest(), Content: submit.Content, Catalog: catalog.Digest(),
+		Seed: rand.Text(), KeyPrefix: rand.Text(), Digest: submit.Digest(), Content: submit.Content, Catalog: catalog.Digest(),
 		Host: submit.Host.Instance, Pool: submit.Host.Pool, Trace: submit.Trace,
 	}
 	deadline, _ := ctx.Deadline()

@@ -18,7 +18,8 @@ type Commit struct {
 	// ChargedMS is the time counted so far against the run's timeout.
 	ChargedMS int64 `json:"chargedMs"`
 	// Steps is how many inputs the program had finished with. The header is the
-	// first input; results and timers are the others.
+	// first input; results and timers are the others. From format 2, these may be
+	// inputs of this very commit.
 	Steps int `json:"steps"`
 	// Undecided counts the calls that await a decision, unless the commit parks
 	// the run. It spares a listing the rest of the journal.
@@ -57,7 +58,7 @@ type FormatError struct {
 }
 
 func (e *FormatError) Error() string {
-	return fmt.Sprintf("the journal has format %d, and this release reads format %d; use a newer release", e.Format, Format)
+	return fmt.Sprintf("the journal has format %d, and this release reads up to format %d; use a newer release", e.Format, Format)
 }
 
 // Chain checks a journal's commits as they are read. The zero value expects

@@ -122,6 +122,8 @@ type Result struct {
 	Images []Image         `json:"images,omitempty"`
 	// Error is the message that the program's promise rejects with.
 	Error *string `json:"error,omitempty"`
+	// Unstarted marks an Error that refused the call before its tool was reached.
+	Unstarted bool `json:"unstarted,omitempty"`
 	// Unknown marks a call whose fate cannot be learned. It ends the run.
 	Unknown bool `json:"unknown,omitempty"`
 	// Host is the instance that answered, if one did.
@@ -157,7 +159,11 @@ const (
 
 // Steady says that an owner has run the program as far as it can go, so the run
 // is not what killed the owners before.
-type Steady struct{}
+type Steady struct {
+	// Engine is set if the run goes on under a later engine than it had, whose
+	// replay has reproduced every recorded call.
+	Engine string `json:"engine,omitempty"`
+}
 
 // Attach names the host instance that serves the run from here on.
 type Attach struct {

@@ -1,13 +1,15 @@
 package events
 
 import (
+	"cmp"
 	"strconv"
 
 	"github.com/fabricfleet/fabric/internal/support/plainjson"
 )
 
-// Format is the version of the journal format that this release writes.
-const Format = 1
+// Format is the version of the journal format in which this release starts a run.
+// A run keeps its format to its end.
+const Format = 2
 
 // Limits on single values, in UTF-8 bytes.
 const (
@@ -26,9 +28,11 @@ type Header struct {
 	Engine string `json:"engine"`
 	Tenant string `json:"tenant"`
 	Run    string `json:"run"`
-	// Seed is random text from which the program's random numbers and its
-	// calls' keys follow.
+	// Seed is random text from which the program's random numbers follow.
 	Seed string `json:"seed"`
+	// KeyPrefix is random text that starts the keys of the run's calls. In format 1
+	// that is the seed, which every tool therefore learns.
+	KeyPrefix string `json:"keyPrefix,omitempty"`
 	// Digest is Content.Digest.
 	Digest string `json:"digest"`
 	Content
@@ -91,5 +95,5 @@ func DefaultSettings() Settings {
 // on every node and in every attempt, and differs if a run ID is used again
 // after the first run was removed.
 func (h *Header) CallKey(call int) string {
-	return h.Seed + "-" + strconv.Itoa(call)
+	return cmp.Or(h.KeyPrefix, h.Seed) + "-" + strconv.Itoa(call)
 }

@@ -95,8 +95,8 @@ func TestAWholeChainOfNonsenseIsDamage(t *testing.T) {
 }
 
 func TestALaterFormatIsNotDamage(t *testing.T) {
-	_, err := forensics.Check(rewrite(t, "takeover", `"format":1`, `"format":2`))
-	if later, ok := errors.AsType[*events.FormatError](err); !ok || later.Format != 2 {
+	_, err := forensics.Check(rewrite(t, "takeover", `"format":1`, `"format":99`))
+	if later, ok := errors.AsType[*events.FormatError](err); !ok || later.Format != 99 {
 		t.Errorf("got %v", err)
 	}
 }

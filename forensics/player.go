@@ -18,6 +18,7 @@ type player struct {
 	run    *kernel.Run
 	ledger kernel.Ledger
 	trace  *Trace
+	engine string
 	// event is that of the input in hand.
 	event    int
 	ctx      context.Context
@@ -41,7 +42,7 @@ func (j *Journal) catalog() (*section.Catalog, error) {
 }
 
 func newPlayer(ctx context.Context, runtime kernel.Runtime, header *events.Header, catalog *section.Catalog, budget time.Duration, trace *Trace) (p *player, err error) {
-	p = &player{trace: trace, ctx: ctx, deadline: time.Now().Add(budget)}
+	p = &player{trace: trace, engine: runtime.Engine(), ctx: ctx, deadline: time.Now().Add(budget)}
 	if p.run, err = kernel.Load(runtime, header, catalog, p.poll); err != nil {
 		return nil, fmt.Errorf("load the program: %w", err)
 	}

@@ -1,10 +1,12 @@
 package forensics
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -149,29 +151,34 @@ func (j *Journal) commitOf(event int) int {
 // apply takes the steps that Run.Apply would, one at a time, so that each is
 // traced to its event. Inputs are the events that the program has yet to get.
 func (p *player) apply(commit events.Commit, inputs []int) ([]int, error) {
-	for p.run.Steps() < commit.Steps && p.run.Ready() {
-		if _, err := p.step(inputs[0]); err != nil {
-			return nil, err
+	first := p.ledger.Events + 1
+	for i := 0; ; i++ {
+		for p.run.Steps() < commit.Steps && p.run.Ready() {
+			if _, err := p.step(inputs[0]); err != nil {
+				return nil, err
+			}
+			inputs = inputs[1:]
 		}
-		inputs = inputs[1:]
-	}
-	number := p.ledger.Events
-	diverged := p.run.Apply(commit)
-	if err := p.ledger.Apply(commit); err != nil {
-		return nil, err
-	}
-	for _, event := range commit.Events {
-		if number++; isInput(event) {
-			inputs = append(inputs, number)
+		if i == len(commit.Events) || p.run.Stop() != nil {
+			err := p.run.Apply(events.Commit{Steps: commit.Steps})
+			if divergence, ok := errors.AsType[*kernel.DivergenceError](err); ok {
+				divergence.Event = first
+			}
+			if err != nil || i == len(commit.Events) {
+				return inputs, err
+			}
+		}
+		event, single := commit.Events[i], events.Commit{Number: commit.Number, Events: commit.Events[i : i+1]}
+		if isInput(event) {
+			inputs = append(inputs, first+i)
 		}
 		if event.Result != nil {
-			p.trace.settle(event.Result.Call, number)
+			p.trace.settle(event.Result.Call, first+i)
 		}
-		if diverged == nil {
-			diverged = p.compareEnd(event, number)
+		if err := cmp.Or(p.ledger.Apply(single), p.run.Apply(single), p.compareEnd(event, first+i)); err != nil {
+			return nil, err
 		}
 	}
-	return inputs, diverged
 }
 
 // compareEnd checks a stop or an outcome against the program and the ledger.
@@ -181,7 +188,7 @@ func (p *player) compareEnd(event events.Event, number int) error {
 		if own == nil {
 			return stillWaiting(number, stop.Status)
 		}
-		return compareOutcomes(number, stopAsOutcome(stop), stopAsOutcome(own))
+		return p.compareOwnEnd(number, stopAsOutcome(stop), stopAsOutcome(own))
 	}
 	recorded := event.Outcome
 	switch {
@@ -199,7 +206,23 @@ func (p *player) compareEnd(event events.Event, number int) error {
 	case own == nil:
 		return stillWaiting(number, recorded.Status)
 	}
-	return compareOutcomes(number, *recorded, p.ledger.Outcome(own))
+	return p.compareOwnEnd(number, *recorded, p.ledger.Outcome(own))
+}
+
+// failureLine starts the part of an error's text that an engine words.
+var failureLine = regexp.MustCompile(`(?m)^Error \([a-z]+\): `)
+
+// compareOwnEnd allows another engine its own words for a failure. The logs before
+// it, its reason and the calls must still agree.
+func (p *player) compareOwnEnd(event int, recorded, replayed events.Outcome) error {
+	if p.engine != p.ledger.Engine && recorded.Status == events.StatusError {
+		for _, text := range []*string{&recorded.Text, &replayed.Text} {
+			if at := failureLine.FindStringIndex(*text); at != nil {
+				*text = (*text)[:at[1]]
+			}
+		}
+	}
+	return compareOutcomes(event, recorded, replayed)
 }
 
 func stopAsOutcome(stop *events.Stop) events.Outcome {

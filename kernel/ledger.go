@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,8 +13,9 @@ import (
 // commit.
 type Ledger struct {
 	Header *events.Header
-	// Host is the instance that serves the run.
-	Host string
+	// Host is the instance that serves the run, and Engine the one that it runs on.
+	Host   string
+	Engine string
 	// Events counts the events so far, and At is the time of the last.
 	Events int
 	At     int64
@@ -83,7 +85,7 @@ func (l *Ledger) Apply(commit events.Commit) error {
 func (l *Ledger) record(event events.Event) (problem string) {
 	switch {
 	case event.Header != nil:
-		l.Header, l.Host = event.Header, event.Header.Host
+		l.Header, l.Host, l.Engine = event.Header, event.Header.Host, event.Header.Engine
 		l.bytes += len(l.Header.Code)
 		for _, payload := range l.Header.Payloads {
 			l.bytes += len(payload)
@@ -104,8 +106,10 @@ func (l *Ledger) record(event events.Event) (problem string) {
 		}
 	case event.Result != nil:
 		return l.recordResult(event.Result)
-	case event.Timer != nil, event.Steady != nil:
+	case event.Timer != nil:
 		l.Takeovers = 0
+	case event.Steady != nil:
+		l.Takeovers, l.Engine = 0, cmp.Or(event.Steady.Engine, l.Engine)
 	case event.Resume != nil && event.Resume.Cause == events.ResumeCrash:
 		l.Crashes++
 	case event.Resume != nil && event.Resume.Cause == events.ResumeTakeover:

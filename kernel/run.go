@@ -82,26 +82,29 @@ func (e *DivergenceError) Error() string {
 	return fmt.Sprintf("the replay diverged at event %d: the journal has %s, but the program %s", e.Event, e.Journal, e.Program)
 }
 
-// Apply takes the journal's next commit, which must be stored. It first gives
-// the program the inputs that the commit's writer had given it, so a replay is
-// Apply of each commit in turn. The commit's own inputs then wait for Step. It
-// returns a *DivergenceError if the program contradicts the commit.
+// Apply takes the journal's next commit. It gives the program the inputs that the
+// commit's writer had given it, each as soon as it is known, so a replay is Apply of
+// each commit in turn. Any further inputs wait for Step. It returns a
+// *DivergenceError if the program contradicts the commit.
 func (r *Run) Apply(commit events.Commit) error {
-	for r.steps < commit.Steps {
-		if !r.Ready() {
-			return &DivergenceError{r.seen + 1, fmt.Sprintf("%d finished steps", commit.Steps), fmt.Sprintf("stopped after %d", r.steps)}
+	for i := 0; ; i++ {
+		for r.steps < commit.Steps && r.Ready() {
+			if err := r.Step(); err != nil {
+				return err
+			}
 		}
-		if err := r.Step(); err != nil {
-			return err
+		done := i == len(commit.Events)
+		if r.steps < commit.Steps && (done || r.stop != nil) {
+			return &DivergenceError{r.seen + 1 - i, fmt.Sprintf("%d finished steps", commit.Steps), fmt.Sprintf("stopped after %d", r.steps)}
 		}
-	}
-	for _, event := range commit.Events {
+		if done {
+			return nil
+		}
 		r.seen++
-		if err := r.record(event); err != nil {
+		if err := r.record(commit.Events[i]); err != nil {
 			return err
 		}
 	}
-	return nil
 }
 
 func (r *Run) record(event events.Event) error {

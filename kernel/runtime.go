@@ -11,7 +11,7 @@ import (
 // It must be safe for concurrent use.
 type Runtime interface {
 	// Engine identifies everything that can change what a program does. A run
-	// resumes only on the engine that started it.
+	// resumes only on its own engine, or on a later stock one if it had a stock one.
 	Engine() string
 	// Load prepares a program and runs none of it. A program that does not
 	// compile still loads, and fails its first step. An error is the runtime's

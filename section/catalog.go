@@ -21,6 +21,9 @@ type Tool struct {
 	OutputSchema json.RawMessage `json:"outputSchema,omitempty"`
 	// Repeatable marks a call that does no harm if it runs twice.
 	Repeatable bool `json:"repeatable,omitempty"`
+	// ReadAhead marks a repeatable tool that changes nothing, so that its calls may
+	// leave before the results that led to them are stored.
+	ReadAhead bool `json:"readAhead,omitempty"`
 	// Deferred marks a tool that can be called but is not declared in the section.
 	Deferred bool `json:"deferred,omitempty"`
 	// Pinned marks a tool that the section declares whatever its budget, even if it is deferred.

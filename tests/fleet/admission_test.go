@@ -24,7 +24,7 @@ import (
 	"github.com/fabricfleet/fabric/kernel"
 )
 
-func TestO3ASubmissionOverACeilingIsRefused(t *testing.T) {
+func TestASubmissionOverACeilingIsRefused(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t)
 	f.node(func(config *cluster.Config) { config.Ceilings.TimeoutMS = 40_000 })
@@ -57,7 +57,7 @@ func TestATenantAtItsCapIsBusyAndOthersAreNot(t *testing.T) {
 	}
 }
 
-func TestD9SubmissionsWithoutAReplyWaitInTheQueue(t *testing.T) {
+func TestSubmissionsWithoutAReplyWaitInTheQueue(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t)
 	f.node(func(config *cluster.Config) { config.MaxRuns = 2 })
@@ -101,7 +101,7 @@ func TestRunsThatOutgrowTheNodeTakeTurns(t *testing.T) {
 	}
 }
 
-func TestD13RetentionRemovesOnlyFinishedRuns(t *testing.T) {
+func TestRetentionRemovesOnlyFinishedRuns(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t)
 	f.node(func(config *cluster.Config) { config.Retention = time.Millisecond })

@@ -25,7 +25,7 @@ func (f *fleet) waiting(h *instance, id, code string) host.Result {
 	return result
 }
 
-func TestA2AWaitingRunOutlivesEveryNodeAndHost(t *testing.T) {
+func TestAWaitingRunOutlivesEveryNodeAndHost(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t)
 	first, h := f.node(), f.host()
@@ -46,7 +46,7 @@ func TestA2AWaitingRunOutlivesEveryNodeAndHost(t *testing.T) {
 	f.wantEffects("a", "b")
 }
 
-func TestA2TheWaitIsNotChargedAndTimersStandStill(t *testing.T) {
+func TestTheWaitIsNotChargedAndTimersStandStill(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t)
 	f.node()
@@ -63,7 +63,7 @@ func TestA2TheWaitIsNotChargedAndTimersStandStill(t *testing.T) {
 	f.want(await(f, running), events.StatusOK, "paid a")
 }
 
-func TestA2AnUndecidedCallIsDeniedInTheEnd(t *testing.T) {
+func TestAnUndecidedCallIsDeniedInTheEnd(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t)
 	f.node(func(config *cluster.Config) { config.ApprovalWait = 300 * time.Millisecond })
@@ -104,7 +104,7 @@ func TestACallCanBeApprovedWhileOthersRun(t *testing.T) {
 
 // Approve, deny, cancel and expiry race through two nodes. Whichever wins, every
 // caller is told the same, and the effect ran if and only if the journal says so.
-func TestA3TheFirstDecisionWins(t *testing.T) {
+func TestTheFirstDecisionWins(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t)
 	soon := func(config *cluster.Config) { config.ApprovalWait = 500 * time.Millisecond }

@@ -10,7 +10,7 @@ import (
 	"github.com/fabricfleet/fabric/host"
 )
 
-func TestS7RunawaysEndInTheirOwnErrorWhileOthersGoOn(t *testing.T) {
+func TestRunawaysEndInTheirOwnErrorWhileOthersGoOn(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t)
 	f.node()
@@ -40,7 +40,7 @@ func TestS7RunawaysEndInTheirOwnErrorWhileOthersGoOn(t *testing.T) {
 	f.wantEffects("a")
 }
 
-func TestD7ACancelStopsAComputingProgramAndItsCalls(t *testing.T) {
+func TestACancelStopsAComputingProgramAndItsCalls(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t)
 	f.node()
@@ -55,7 +55,7 @@ func TestD7ACancelStopsAComputingProgramAndItsCalls(t *testing.T) {
 	f.until("both calls are stopped", func() bool { return h.Stats().RunningCalls == 0 })
 }
 
-func TestD7ACancelSurvivesACrash(t *testing.T) {
+func TestACancelSurvivesACrash(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t)
 	first, h := f.node(), f.host()
@@ -116,7 +116,7 @@ func TestARevokedEffectThatNeverStartedIsNotInDoubt(t *testing.T) {
 	f.wantEffects()
 }
 
-func TestP11CallsThatOutliveTheProgram(t *testing.T) {
+func TestCallsThatOutliveTheProgram(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t)
 	f.node()

@@ -14,7 +14,7 @@ import (
 	"github.com/fabricfleet/fabric/internal/testkit/natstest"
 )
 
-func TestD5AHostThatDiesDuringAnEffect(t *testing.T) {
+func TestAHostThatDiesDuringAnEffect(t *testing.T) {
 	t.Parallel()
 	const closing = "The program stopped here and this call was not repeated. Check whether it took effect, or ask the user, before running it or the rest of the program again."
 	for name, c := range map[string]struct{ before, count string }{
@@ -94,7 +94,7 @@ func TestAnEffectStaysWithALiveHostWhenAnotherAttaches(t *testing.T) {
 	}
 }
 
-func TestD10ARunParksUntilItsHostIsBackAndIsNotCharged(t *testing.T) {
+func TestARunParksUntilItsHostIsBackAndIsNotCharged(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t)
 	n := f.node(func(config *cluster.Config) { config.HostGrace = 2500 * time.Millisecond })
@@ -110,7 +110,7 @@ func TestD10ARunParksUntilItsHostIsBackAndIsNotCharged(t *testing.T) {
 	f.wantEffects("a", "b")
 }
 
-func TestD10AWaitForAHostExpires(t *testing.T) {
+func TestAWaitForAHostExpires(t *testing.T) {
 	t.Parallel()
 	for code, status := range map[string]events.Status{`tools.wait({id: "a"})`: events.StatusError, `tools.slowPay({id: "a"})`: events.StatusInterrupted} {
 		t.Run(string(status), func(t *testing.T) {
@@ -150,7 +150,7 @@ func TestAPoolServesTheRunOfADeadReplica(t *testing.T) {
 	}
 }
 
-func TestD9TheSameIDNeverStartsASecondRun(t *testing.T) {
+func TestTheSameIDNeverStartsASecondRun(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t)
 	f.node()

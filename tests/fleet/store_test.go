@@ -35,6 +35,9 @@ func (f *fleet) erase(text string) {
 	}
 }
 
+// paysLater gives its payment a commit that holds nothing of the call before.
+const paysLater = `await tools.echo({id: ""}); await tools.slowPay({id: "b"})`
+
 func (f *fleet) wantDamage(result host.Result, parts ...string) {
 	f.t.Helper()
 	for _, part := range append(parts, "could not resume after an interruption: the journal is damaged") {
@@ -44,25 +47,25 @@ func (f *fleet) wantDamage(result host.Result, parts ...string) {
 	}
 }
 
-func TestD6ADamagedJournalIsRefusedWithItsEffects(t *testing.T) {
+func TestADamagedJournalIsRefusedWithItsEffects(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t)
 	first, h := f.node(), f.host()
-	running := f.start(h, "run", paysTwice)
+	running := f.start(h, "run", `await tools.pay({id: "a"});`+paysLater)
 	await(f, f.entered)
 	f.until("the host has forgotten the first call", func() bool { return h.Stats().RememberedCalls == 1 })
 	first.kill()
 	f.erase("paid a")
 	f.node()
-	f.wantDamage(await(f, running), "at commit 3", `pay({"id":"a"}): unfinished (may have run)`, `slowPay({"id":"b"}): unfinished (may have run)`)
+	f.wantDamage(await(f, running), "at commit 2", `pay({"id":"a"}): unfinished (may have run)`, `slowPay({"id":"b"}): unfinished (may have run)`)
 	f.wantEffects("a", "b")
 }
 
-func TestD6ALostAttemptIsNotTakenForNone(t *testing.T) {
+func TestALostAttemptIsNotTakenForNone(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t)
 	first := f.node()
-	running := f.start(f.host(), "run", `await tools.refund({id: "a"}); await tools.slowPay({id: "b"})`)
+	running := f.start(f.host(), "run", `await tools.refund({id: "a"});`+paysLater)
 	f.untilParked("run", events.WaitApproval)
 	_, err := f.host().Approve(f.ctx, "run", host.Decision{Calls: []int{1}, By: "approver"})
 	f.must(err)
@@ -74,7 +77,7 @@ func TestD6ALostAttemptIsNotTakenForNone(t *testing.T) {
 	f.wantDamage(await(f, running), `refund({"id":"a"}): unfinished (may have run)`)
 }
 
-func TestD6ACommitThatLacksAPartEndsItsRun(t *testing.T) {
+func TestACommitThatLacksAPartEndsItsRun(t *testing.T) {
 	t.Parallel()
 	large := func(config *host.Config) {
 		config.Limits = host.DefaultLimits()
@@ -85,8 +88,8 @@ func TestD6ACommitThatLacksAPartEndsItsRun(t *testing.T) {
 		parks  bool
 		listed []string
 	}{
-		"last":    {code: `await tools.slowPay({id: big})`},
-		"earlier": {code: `await tools.pay({id: big}); await tools.slowPay({id: "b"})`, listed: []string{`slowPay({"id":"b"}): unfinished (may have run)`}},
+		"last":    {code: `await tools.echo({id: ""}); await tools.slowPay({id: big})`},
+		"earlier": {code: `await tools.echo({id: ""}); await tools.pay({id: big});` + paysLater, listed: []string{`slowPay({"id":"b"}): unfinished (may have run)`}},
 		"park":    {code: `await tools.refund({id: big})`, parks: true},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -179,7 +182,7 @@ func TestAStaleReadEndsNoWait(t *testing.T) {
 	f.want(await(f, running), events.StatusOK)
 }
 
-func TestD10AnElectionIsNotChargedToAnIdleRun(t *testing.T) {
+func TestAnElectionIsNotChargedToAnIdleRun(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t)
 	n := f.node()
@@ -208,7 +211,7 @@ func TestTheStartWindowGrowsWhileAttemptsComeTooLate(t *testing.T) {
 	})))
 	f.want(await(f, f.start(f.host(), "run", `return tools.pay({id: "a"})`)), events.StatusOK, "paid a")
 	history := f.history("run")
-	first, last := history.Commits[1].Events[0], history.Ledger.Call(1).Intent
+	first, last := history.Commits[0].Events[1], history.Ledger.Call(1).Intent
 	if grown := last.StartBy - first.Intent.StartBy - (history.Ledger.At - first.At); grown < 6000 {
 		t.Errorf("the fourth attempt had %d ms more than the first", grown)
 	}

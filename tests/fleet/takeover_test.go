@@ -42,7 +42,7 @@ func (f *fleet) untilSteady(id string) {
 	f.until("an owner vouches for the run", func() bool { return strings.HasSuffix(f.story(id), "resume steady") })
 }
 
-func TestD3ASuccessorPicksUpTheCallInFlight(t *testing.T) {
+func TestASuccessorPicksUpTheCallInFlight(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t)
 	running := f.orphan("run")
@@ -148,7 +148,7 @@ func TestARedeliveryLeavesALiveOwnerAlone(t *testing.T) {
 	}
 }
 
-func TestD2RandomNumbersDatesAndTimersSurviveATakeover(t *testing.T) {
+func TestRandomNumbersDatesAndTimersSurviveATakeover(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t)
 	first := f.node()
@@ -166,7 +166,7 @@ func TestD2RandomNumbersDatesAndTimersSurviveATakeover(t *testing.T) {
 	f.wantEffects(mark)
 }
 
-func TestD10TimeWithoutANodeIsNotCharged(t *testing.T) {
+func TestTimeWithoutANodeIsNotCharged(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t)
 	first := f.node()
@@ -208,7 +208,7 @@ func engine(runtime kernel.Runtime) func(*cluster.Config) {
 	return func(config *cluster.Config) { config.Runtime = runtime }
 }
 
-func TestD8ARunWaitsForANodeWithItsEngine(t *testing.T) {
+func TestARunWaitsForANodeWithItsEngine(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t)
 	old := f.node()
@@ -223,7 +223,7 @@ func TestD8ARunWaitsForANodeWithItsEngine(t *testing.T) {
 	f.wantEffects("a", "b")
 }
 
-func TestD6NoNodeWithTheEngineRefusesTheRun(t *testing.T) {
+func TestNoNodeWithTheEngineRefusesTheRun(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t)
 	old := f.node()
@@ -234,7 +234,7 @@ func TestD6NoNodeWithTheEngineRefusesTheRun(t *testing.T) {
 	f.want(await(f, running), events.StatusRefused, "fabric_exec could not resume after an interruption: ", "engine", `pay({"id":"a"}): ok`, `slowPay({"id":"b"}): unfinished (may have run)`)
 }
 
-func TestD6ADivergingReplayMakesNoFurtherCall(t *testing.T) {
+func TestADivergingReplayMakesNoFurtherCall(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t)
 	first := f.node()
@@ -282,7 +282,7 @@ func TestAPanicRestartsTheRunByReplay(t *testing.T) {
 	}
 }
 
-func TestS6ARunThatAlwaysPanicsEndsWithTheInternalError(t *testing.T) {
+func TestARunThatAlwaysPanicsEndsWithTheInternalError(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t)
 	f.node(panicking(1000))

@@ -44,10 +44,13 @@ func (r *Run) settle(f *flight, result *events.Result) {
 	host := f.host
 	r.land(f)
 	result.Call, result.Host = f.call.Number, host.instance
-	r.record(events.Event{Result: result})
-	if f.call.Effect {
-		host.unconfirmed = append(host.unconfirmed, r.callKey(f))
+	if !f.call.Effect {
+		r.recordWithin(inputDelay, events.Event{Result: result})
+		return
 	}
+	// Until it is stored, the host's memory is all that says what became of the effect.
+	r.record(events.Event{Result: result})
+	host.unconfirmed = append(host.unconfirmed, r.callKey(f))
 }
 
 // confirmResults tells each host which results it may forget, now that they are stored.
@@ -85,6 +88,8 @@ func (r *Run) resultOf(f *flight, answer *wire.Answer) *events.Result {
 	result := &events.Result{Error: answer.Error}
 	if answer.Error == nil {
 		result.Value, result.Images = answer.Value, answer.Images
+	} else {
+		result.Unstarted = answer.Unstarted && !f.recovering
 	}
 	size := resultBytes(result)
 	switch {

@@ -1,6 +1,7 @@
 package owner
 
 import (
+	"strconv"
 	"time"
 
 	"github.com/fabricfleet/fabric/events"
@@ -49,6 +50,7 @@ type calls struct {
 // flight is one unsettled call.
 type flight struct {
 	call     events.Call
+	key      string
 	attempt  int
 	approved *events.Decision
 	// recovering is set once an effect's host is gone. Its later attempts are
@@ -119,13 +121,34 @@ func (r *Run) attempt(f *flight, server *contact) {
 
 	intent := events.Event{Intent: &events.Intent{Call: f.call, Attempt: f.attempt, Host: server.instance, StartBy: startBy}}
 	r.writer.outboxBytes += len(f.call.Args)
-	if f.call.Effect || r.writer.holdsInput {
+	switch {
+	case r.readsAhead(f):
+		// After a takeover the program may take another path, on which this number
+		// is another call's.
+		f.key = r.callKey(f) + "." + strconv.Itoa(r.start.claim)
+		r.recordWithin(inputDelay, intent)
+		r.tell(server, hostlink.Send{Call: r.message(f, wire.ModeRun)})
+		return
+	case f.call.Effect || r.writer.holdsInput:
 		r.record(intent)
-	} else {
-		// All that led to this call is stored, so the next owner would make it too.
+	default: // All that led to this call is stored, so the next owner would make it too.
 		r.recordWithin(intentDelay, intent)
 	}
 	r.calls.unsent = append(r.calls.unsent, f)
+}
+
+// readsAhead reports whether a call is the one exception to "stored before it
+// leaves": its host has said that it changes nothing, and that its record may be lost.
+func (r *Run) readsAhead(f *flight) bool {
+	if f.call.Effect || f.attempt > 1 || r.writer.tail.Number == 0 || r.program.run == nil || !r.stepsEarly() {
+		return false
+	}
+	find := r.program.catalog.Tool
+	if f.call.Action {
+		find = r.program.catalog.Action
+	}
+	tool, _ := find(f.call.Name)
+	return tool.ReadAhead
 }
 
 func (r *Run) launch(f *flight, host *contact, startBy int64) {
@@ -168,7 +191,12 @@ func (r *Run) sendWaiting() {
 	c.unsent, c.dropped = nil, nil
 }
 
-func (r *Run) callKey(f *flight) string { return r.ledger.Header.CallKey(f.call.Number) }
+func (r *Run) callKey(f *flight) string {
+	if f.key == "" {
+		f.key = r.ledger.Header.CallKey(f.call.Number)
+	}
+	return f.key
+}
 
 func (r *Run) message(f *flight, mode wire.Mode) wire.Call {
 	header := r.ledger.Header

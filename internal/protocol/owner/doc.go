@@ -16,6 +16,9 @@
 // to it is stored. They wait in the Run, and release (writer.go) lets them go
 // once the commit is acknowledged. So whatever anyone outside has seen, the next
 // owner finds in the journal, and its replay of the program arrives at the same place.
+// The program itself may see a result first, since it can reach nothing: if the commit
+// fails, the guest is thrown away. The one exception is a tool that its host has marked
+// for reading ahead (readsAhead, in calls.go), which is never an effect.
 //
 // # Why an effect runs at most once
 //

@@ -57,6 +57,8 @@ type (
 		Catalog *section.Catalog
 		Err     error
 	}
+	// StillComputing interrupts a Compute. Its Work is done before the guest goes on.
+	StillComputing struct{}
 	// Computed is the result of Compute.
 	Computed struct{ Err error }
 	// Appended is the result of Append.
@@ -81,6 +83,7 @@ func (PoolAnswered) input()   {}
 func (MemoryReserved) input() {}
 func (JournalRead) input()    {}
 func (Loaded) input()         {}
+func (StillComputing) input() {}
 func (Computed) input()       {}
 func (Appended) input()       {}
 func (TailRead) input()       {}

@@ -26,7 +26,9 @@ type Time struct {
 type Config struct {
 	// Writer names the node's process in commits.
 	Writer string
-	Engine string
+	// A run of one of EarlierEngines goes on under Engine if its replay matches.
+	Engine         string
+	EarlierEngines []string
 
 	Lease, HostGrace                   time.Duration
 	HostWait, ApprovalWait, EngineWait time.Duration
@@ -78,7 +80,7 @@ const (
 func New(config *Config, key stored.Key) *Run { return &Run{config: config, key: key} }
 
 // Step takes one input. If the last Work had a Task, the input must be that
-// task's result.
+// task's result, or StillComputing where Compute asks for that.
 func (r *Run) Step(now Time, input Input) Work {
 	r.now, r.work = now, Work{TickAt: Never}
 	switch input := input.(type) {
@@ -109,6 +111,8 @@ func (r *Run) Step(now Time, input Input) Work {
 		r.takeJournal(input)
 	case Loaded:
 		r.takeProgram(input)
+	case StillComputing:
+		r.append()
 	case Computed:
 		r.computed(input.Err)
 	case Appended:

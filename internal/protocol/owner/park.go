@@ -53,13 +53,14 @@ func (r *Run) hostWaitEnd() int64 {
 func (r *Run) park(wait events.Wait, expires int64) {
 	park := &events.Park{For: wait, Expires: expires, Host: r.ledger.Host, Pool: r.ledger.Header.Pool, Pending: r.ledger.Pending()}
 	if wait == events.WaitEngine {
-		park.Engine = r.ledger.Header.Engine
+		park.Engine = r.ledger.Engine
 	}
 	r.record(events.Event{Park: park})
 	r.writer.announce = wait != events.WaitEngine
 }
 
 func (r *Run) parkForEngine() {
+	r.unload()
 	r.calls.unsent = nil
 	r.park(events.WaitEngine, r.now.WallMS+r.config.EngineWait.Milliseconds())
 	r.append()

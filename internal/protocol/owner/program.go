@@ -27,6 +27,11 @@ type program struct {
 	replay []events.Commit
 	// An evicted program is replayed once memory is reserved for it.
 	evicted, reserved bool
+	// computing is set during a step, which began then. storeErr is that of an append
+	// that failed meanwhile.
+	computing bool
+	began     time.Duration
+	storeErr  error
 }
 
 func (r *Run) timeout() time.Duration {
@@ -50,7 +55,7 @@ func (r *Run) takeProgram(loaded Loaded) {
 	case p.replay != nil:
 		p.run, p.catalog = loaded.Program, loaded.Catalog
 		// What was computed within the timeout once may be slower on a crowded node.
-		r.work.Task = Compute{CutAt: r.now.Steady + 10*r.timeout() + time.Minute, program: p.run, replay: p.replay}
+		r.work.Task = Compute{CutAt: r.now.Steady + 10*r.timeout() + time.Minute, StoreAt: Never, program: p.run, replay: p.replay}
 	default:
 		p.run, p.catalog = loaded.Program, loaded.Catalog
 		_ = p.run.Apply(events.Commit{Events: r.writer.outbox}) // It holds only the header, which no program can contradict.
@@ -64,18 +69,32 @@ func (r *Run) compute() bool {
 	if p.run == nil || !p.run.Ready() || r.ledger.Unknown || r.ending.cancel != nil {
 		return false
 	}
-	if r.writer.holdsInput {
+	w, storeAt := &r.writer, Never
+	if w.holdsInput && !r.stepsEarly() {
 		r.append()
 		return true
 	}
+	if len(w.outbox) > 0 {
+		storeAt = w.since + inputDelay
+	}
 	r.meter.start(r.now.Steady)
-	r.work.Task = Compute{CutAt: r.meter.reaches(r.timeout()), program: p.run}
+	p.computing, p.began = true, r.now.Steady
+	r.work.Task = Compute{CutAt: r.meter.reaches(r.timeout()), StoreAt: storeAt, program: p.run}
 	return true
 }
 
+// stepsEarly reports whether the program may see an input before that is stored. It
+// can reach nothing, so nobody can tell, and a result then shares its commit with the
+// intents that it leads to. A suspect does not: an input that kills its node must be
+// in the journal, for the replays that it kills to be counted.
+func (r *Run) stepsEarly() bool { return r.ledger.Header.Format > 1 && !r.start.suspect }
+
 func (r *Run) computed(err error) {
 	p, replayed := &r.program, r.program.replay != nil
-	p.replay = nil
+	if p.replay, p.computing = nil, false; p.storeErr != nil {
+		r.fail(p.storeErr)
+		return
+	}
 	noMemory, evicted := errors.AsType[NoMemoryError](err)
 	if !replayed && !evicted {
 		r.meter.start(r.now.Steady)
@@ -88,13 +107,19 @@ func (r *Run) computed(err error) {
 	cancel, cancelled := errors.AsType[CancelledError](err)
 	switch divergence, diverged := errors.AsType[*kernel.DivergenceError](err); {
 	case err == nil && replayed:
+		if r.ledger.Engine != r.config.Engine {
+			r.record(events.Event{Steady: &events.Steady{Engine: r.config.Engine}})
+		}
 		r.tickAt(r.now.Steady) // News of its hosts comes first.
 		return
 	case err == nil:
+	case diverged && r.ledger.Engine != r.config.Engine:
+		r.parkForEngine()
+		return
 	case diverged:
 		r.halt(kernel.Refused(r.settings(), divergence.Error()))
 	case evicted:
-		r.meter.stop(r.taskBegan) // The step is taken again, and charged then.
+		r.meter.stop(p.began) // The step is taken again, and charged then.
 		r.evict(noMemory.Bytes)
 	case cancelled:
 		if r.ending.cancel == nil {

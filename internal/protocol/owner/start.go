@@ -1,6 +1,7 @@
 package owner
 
 import (
+	"slices"
 	"time"
 
 	"github.com/fabricfleet/fabric/events"
@@ -8,7 +9,7 @@ import (
 	"github.com/fabricfleet/fabric/kernel"
 )
 
-// start is what a run needs until it has claimed its journal.
+// start is how this owner came by the run.
 type start struct {
 	TakeOver
 	// opening is set for a new run, until its header is stored.
@@ -20,6 +21,9 @@ type start struct {
 	goOnAt time.Duration
 	// early has the requests that came before the claim.
 	early []Request
+	// claim is the number of the commit that made this the owner, and 0 for the first.
+	claim   int
+	suspect bool
 }
 
 func (r *Run) open(open Open) {
@@ -108,7 +112,8 @@ func (r *Run) claim() {
 // claimed has the program replayed, or else settles how the run ends without it.
 func (r *Run) claimed(claim events.Commit) {
 	history, ledger := r.start.history, &r.ledger
-	r.phase, r.start.history = owning, nil
+	r.phase, r.start.history, r.start.claim = owning, nil, claim.Number
+	r.start.suspect = ledger.Takeovers >= suspectTakeovers
 	r.report()
 	switch bound := r.reachedBound(); {
 	case ledger.Stop != nil:
@@ -121,7 +126,7 @@ func (r *Run) claimed(claim events.Commit) {
 	case r.start.Faults >= faultsPerNode:
 		r.leave(Departure{Why: HandOver})
 		return
-	case ledger.Header.Engine != r.config.Engine:
+	case ledger.Engine != r.config.Engine && !slices.Contains(r.config.EarlierEngines, ledger.Engine):
 		r.parkForEngine()
 		return
 	case history.Commits == nil:

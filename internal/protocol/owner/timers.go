@@ -44,7 +44,8 @@ func (r *Run) fireTimers() {
 		if due != 0 && next.Due != due || !r.due(next.at) {
 			return
 		}
-		r.record(events.Event{At: next.Due, Timer: &events.Timer{ID: next.ID}})
+		r.tickAt(r.now.Steady)
+		r.recordWithin(inputDelay, events.Event{At: next.Due, Timer: &events.Timer{ID: next.ID}})
 		due, r.timers = next.Due, r.timers[1:]
 	}
 }

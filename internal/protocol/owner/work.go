@@ -21,6 +21,8 @@ type Work struct {
 	// AskPool has the named pool asked for an instance, without waiting for it.
 	AskPool string
 
+	// StopComputing is the error with which to stop a guest that StillComputing interrupted.
+	StopComputing error
 	// Unload has the program closed, and its memory counted as free.
 	Unload *kernel.Run
 	// ReserveBytes has the run wait in line for that much memory.
@@ -96,11 +98,12 @@ type (
 	}
 	// ReadTail reads the sequence of the journal's last commit.
 	ReadTail struct{}
-	// Compute has Do called. The caller stops the guest at CutAt.
+	// Compute has Do called. The caller stops the guest at CutAt, and gives the run
+	// StillComputing, once, if Do has not returned by StoreAt.
 	Compute struct {
-		CutAt   time.Duration
-		program *kernel.Run
-		replay  []events.Commit
+		CutAt, StoreAt time.Duration
+		program        *kernel.Run
+		replay         []events.Commit
 	}
 )
 

@@ -8,9 +8,13 @@ import (
 	"github.com/fabricfleet/fabric/internal/protocol/stored"
 )
 
-// intentDelay is how long a repeatable call's intent waits for another event to
-// share a commit with, before it gets its own so that an operator can see the call.
-const intentDelay = time.Second
+const (
+	// inputDelay is how long an input waits for the events that it leads to.
+	inputDelay = 100 * time.Millisecond
+	// intentDelay is how long a repeatable call's intent waits for another event to
+	// share a commit with, before it gets its own so that an operator can see the call.
+	intentDelay = time.Second
+)
 
 // writer is the end of a run's journal, and the events that come next.
 type writer struct {
@@ -20,9 +24,9 @@ type writer struct {
 	// steps is the Steps of the next commit.
 	steps int
 
-	// The outbox must be on its way to the store by storeBy.
-	outbox  []events.Event
-	storeBy time.Duration
+	// The outbox has waited since then, and must be on its way to the store by storeBy.
+	outbox         []events.Event
+	since, storeBy time.Duration
 	// holdsInput is set while the outbox has something for the program.
 	holdsInput bool
 	// appending is the commit whose acknowledgement is awaited.
@@ -39,9 +43,10 @@ func (r *Run) record(event events.Event) { r.recordWithin(0, event) }
 // recordWithin adds an event to the next commit, which may wait that long.
 func (r *Run) recordWithin(delay time.Duration, event events.Event) {
 	w := &r.writer
-	if by := r.now.Steady + delay; len(w.outbox) == 0 || by < w.storeBy {
-		w.storeBy = by
+	if len(w.outbox) == 0 {
+		w.since, w.storeBy = r.now.Steady, Never
 	}
+	w.storeBy = min(w.storeBy, r.now.Steady+delay)
 	event.At = max(event.At, r.ledger.At, r.now.WallMS)
 	w.outbox = append(w.outbox, event)
 	w.holdsInput = w.holdsInput || event.Header != nil || event.Result != nil || event.Timer != nil
@@ -89,6 +94,10 @@ func (r *Run) append() {
 
 func (r *Run) appended(result Appended) {
 	w, commit := &r.writer, r.writer.appending
+	if result.Err != nil && r.program.computing {
+		r.program.storeErr, r.work.StopComputing = result.Err, result.Err
+		return
+	}
 	if result.Err != nil {
 		r.fail(result.Err)
 		return

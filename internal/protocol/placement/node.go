@@ -98,7 +98,7 @@ func (n *Node[R]) Offer(request owner.Request) (slot *Slot[R], work Work[R], err
 	switch slot = n.slots.Get(key); {
 	case slot != nil:
 		slot.hold(lease)
-	case lease != nil && max(n.rested[0][key], n.rested[1][key]) > lease.Sequence:
+	case lease != nil && max(n.rested[0][key], n.rested[1][key]) >= lease.Sequence:
 		work.Leases = []LeaseAnswer{{Subject: lease.Subject, Verb: Ack}}
 	case n.capacity.fits(key.Tenant):
 		err = ErrNotHere
@@ -148,7 +148,7 @@ func (n *Node[R]) Depart(slot *Slot[R], departure owner.Departure) (work Work[R]
 	for _, lease := range slot.leases {
 		switch {
 		// A later message is a wake that somebody else stored, and must not be lost.
-		case departure.Why == owner.AtRest && lease.Sequence < departure.Sequence:
+		case departure.Why == owner.AtRest && lease.Sequence <= departure.Sequence:
 			work.Leases = append(work.Leases, LeaseAnswer{Subject: lease.Subject, Verb: Ack})
 		case departure.Why == owner.Outage:
 			work.Leases = append(work.Leases, LeaseAnswer{lease.Subject, Delay, backoff(lease, outageDelay)})

@@ -4,4 +4,4 @@
 package engine
 
 // Stock is the identity of the engine that a node of this release runs by default.
-const Stock = "quickjs-bbdeffcb378e01e2"
+const Stock = "quickjs-ef81ed34e30a085d"
