@@ -78,7 +78,7 @@ func TestPurgingAConversationAndAuditingWhatIsLeft(t *testing.T) {
 	must(err)
 	defer h.Close()
 	for _, id := range []string{"ann-1", "bob-1", "ann-2", "bob-2"} {
-		program := host.Program{ID: id, Conversation: id[:3], Code: `await new Promise((r) => setTimeout(r, 1))`}
+		program := host.Program{ID: id, Conversation: id[:3], Code: `await new Promise((r) => setTimeout(r, 1)); await new Promise((r) => setTimeout(r, 300))`}
 		if result := h.Run(t.Context(), program); result.Status != events.StatusOK {
 			t.Fatal(result.Text)
 		}

@@ -60,7 +60,7 @@ func (h *history) raise(number int, to mark) {
 
 // historyOf returns the history of a call's run, or nil if none is kept.
 func (m *Memory) historyOf(now int64, call *wire.Call) *history {
-	if call.Number < 1 || m.config.MemoryOff || m.config.StartByOff {
+	if call.Number < 1 || call.Ahead || m.config.MemoryOff || m.config.StartByOff {
 		return nil
 	}
 	h := m.histories[call.Run]

@@ -51,6 +51,7 @@ type calls struct {
 type flight struct {
 	call     events.Call
 	key      string
+	ahead    bool
 	attempt  int
 	approved *events.Decision
 	// recovering is set once an effect's host is gone. Its later attempts are
@@ -125,7 +126,7 @@ func (r *Run) attempt(f *flight, server *contact) {
 	case r.readsAhead(f):
 		// After a takeover the program may take another path, on which this number
 		// is another call's.
-		f.key = r.callKey(f) + "." + strconv.Itoa(r.start.claim)
+		f.ahead, f.key = true, r.callKey(f)+"."+strconv.Itoa(r.start.claim)
 		r.recordWithin(inputDelay, intent)
 		r.tell(server, hostlink.Send{Call: r.message(f, wire.ModeRun)})
 		return
@@ -202,7 +203,7 @@ func (r *Run) message(f *flight, mode wire.Mode) wire.Call {
 	header := r.ledger.Header
 	call := wire.Call{
 		Key: r.callKey(f), Run: header.Run, Call: f.call,
-		Attempt: f.attempt, StartBy: f.startBy, Mode: mode, Approved: f.approved,
+		Attempt: f.attempt, StartBy: f.startBy, Mode: mode, Ahead: f.ahead, Approved: f.approved,
 		Conversation: header.Conversation, Scope: header.Scope, Pool: header.Pool, Trace: header.Trace,
 	}
 	if mode == wire.ModeRevoke {

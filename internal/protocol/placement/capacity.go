@@ -91,8 +91,13 @@ func (c *capacity[R]) charge(slot *Slot[R], used, reserved int64) {
 // grant reports whether a run may have that much, and lets it overdraw if it must and can.
 func (c *capacity[R]) grant(slot *Slot[R], bytes int64) bool {
 	more := bytes - slot.charged()
-	if more <= 0 || bytes < smallRunBytes || c.overdrawn == slot ||
-		c.bytes+more <= c.config.MaxMemoryBytes && slot.tenant.bytes+more <= threeQuarters(c.config.MaxMemoryBytes) {
+	node, tenant := c.bytes+more, slot.tenant.bytes+more
+	if other := c.overdrawn; other != nil { // Its excess must not evict those that fit.
+		if node -= other.charged(); other.tenant == slot.tenant {
+			tenant -= other.charged()
+		}
+	}
+	if more <= 0 || bytes < smallRunBytes || node <= c.config.MaxMemoryBytes && tenant <= threeQuarters(c.config.MaxMemoryBytes) {
 		return true
 	}
 	if c.overdrawn == nil {

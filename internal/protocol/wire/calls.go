@@ -19,6 +19,9 @@ type Call struct {
 	// StartBy is set for effects: the instance's Clock after which it may not start.
 	StartBy int64 `json:"startBy,omitempty"`
 	Mode    Mode  `json:"mode,omitempty"`
+	// Ahead marks a read that may follow from results that are not stored. After a
+	// takeover, its number may be another call's.
+	Ahead bool `json:"ahead,omitempty"`
 	// Approved is the decision that allowed this call, if it needed one.
 	Approved     *events.Decision  `json:"approved,omitempty"`
 	Conversation string            `json:"conversation,omitempty"`

@@ -97,8 +97,9 @@ export class Histories {
     return history?.ended && history.expires <= this.#clock() ? undefined : history;
   }
 
-  /** The history of a call's run, unless the call has no number. */
-  of({ run, conversation, call }: CallMessage): History | undefined {
+  /** The history of a call's run, unless the call has no number, or was sent ahead and so has none for good. */
+  of({ run, conversation, call, ahead }: CallMessage): History | undefined {
+    if (ahead) return undefined;
     if (!Number.isSafeInteger(call) || call < 1) return undefined;
     const history = this.get(run) ?? new History((fault) => this.#onRewind(fault, run, conversation));
     this.#byRun.set(run, history);

@@ -74,6 +74,7 @@ export interface CallMessage {
   readonly attempt: number;
   readonly startBy?: number;
   readonly mode?: "revoke" | "recover";
+  readonly ahead?: boolean;
   readonly approved?: RecordedDecision;
   readonly conversation?: string;
   readonly scope?: Readonly<Record<string, string>>;
