@@ -64,8 +64,11 @@ type noEngine struct{ kernel.Runtime }
 
 func (noEngine) Engine() string { return "none" }
 
-func startNode(t *testing.T) *node {
-	n := &node{server: natstest.Server(t)}
+// inCluster makes a node take its server for a member, on which it uses other queues.
+func inCluster(options *server.Options) { options.Cluster.Name = "cluster" }
+
+func startNode(t *testing.T, changes ...func(*server.Options)) *node {
+	n := &node{server: natstest.Server(t, changes...)}
 	n.conn = natstest.Connect(t, n.server)
 	started, err := cluster.Start(t.Context(), cluster.Config{Conn: n.conn, Name: "NODE", Runtime: noEngine{}, Shards: 1, Metrics: n})
 	must(t, err)

@@ -19,7 +19,7 @@ func TestSurface(t *testing.T) {
 		"go.txt":        code.api(),
 		"flags.txt":     flags(),
 		"json.txt":      code.documents(t),
-		"subjects.txt":  slices.Concat(code.subjects(), node.subjects(t)),
+		"subjects.txt":  slices.Concat(code.subjects(), node.subjects(t), startNode(t, inCluster).subjects(t)),
 		"telemetry.txt": slices.Concat(node.metrics(), code.routes(), code.spans()),
 	} {
 		t.Run(file, func(t *testing.T) {

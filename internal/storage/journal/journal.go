@@ -45,7 +45,9 @@ type Store struct {
 	client   *client
 	shards   []*shard
 	catalogs *stream
-	account  bound
+	// singleServer is set if JetStream is no cluster.
+	singleServer bool
+	account      bound
 	// partBytes is the most that one message carries.
 	partBytes int
 	now       func() time.Time

@@ -147,6 +147,7 @@ func (s *Store) describe(ctx context.Context) (streamInfo, error) {
 		return info, err
 	}
 	s.catalogs.noteLeader(info)
+	s.singleServer = info.Cluster.Name == ""
 	if found := info.Config.Metadata[layoutKey]; found != layout {
 		return info, fmt.Errorf("the stream %s has layout %.20q, and this release reads layout %s", catalogStream, found, layout)
 	}

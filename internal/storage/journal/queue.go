@@ -43,14 +43,20 @@ type Lease string
 // delivery at a time, and may call the Queue's methods.
 type Queue struct {
 	store  *Store
-	name   string
+	lease  time.Duration
 	handle func(Delivery)
 	closed atomic.Bool
 	// handling keeps a paused subscription's last deliveries apart from the next one's.
 	handling sync.Mutex
 
-	mu           sync.Mutex
-	subscription *nats.Subscription
+	// recent is nil unless the deliveries come from consumers in memory.
+	recent *recent
+
+	mu     sync.Mutex
+	paused bool
+	// wanted names the consumers to subscribe to, unless the queue is paused.
+	wanted        map[string]bool
+	subscriptions map[string]*nats.Subscription
 }
 
 // Queue delivers each commit that holds a header or a wake to one of the nodes,
@@ -79,30 +85,43 @@ func (s *Store) join(ctx context.Context, name string, lease time.Duration, hand
 		case err == nil && info.Config.AckWait == lease:
 			return nil
 		}
-		config := jetstream.ConsumerConfig{
-			Name: name, Durable: name, DeliverSubject: name, DeliverGroup: name,
-			AckPolicy: jetstream.AckExplicitPolicy, AckWait: lease,
-			MaxDeliver: -1, MaxAckPending: -1, HeadersOnly: true,
-		}
-		for _, ending := range endings {
-			config.FilterSubjects = append(config.FilterSubjects, shard.prefix+anyRun+ending)
-		}
-		return shard.putConsumer(ctx, config)
+		return shard.putConsumer(ctx, shard.queueConfig(name, lease, endings...))
 	})
-	q := &Queue{store: s, name: name, handle: handle}
+	q := &Queue{store: s, lease: lease, handle: handle, wanted: map[string]bool{}, subscriptions: map[string]*nats.Subscription{}}
+	source := name
+	if err == nil && name == runQueue && s.singleServer {
+		source, err = recentQueue, q.startTending(ctx)
+	}
 	if err == nil {
-		err = q.subscribe()
+		err = q.want(source, true)
 	}
 	if err != nil {
+		q.Close()
 		return nil, fmt.Errorf("join %s: %w", name, err)
 	}
 	return q, nil
 }
 
+func (sh *shard) queueConfig(name string, lease time.Duration, endings ...string) jetstream.ConsumerConfig {
+	config := jetstream.ConsumerConfig{
+		Name: name, Durable: name, DeliverSubject: name, DeliverGroup: name,
+		AckPolicy: jetstream.AckExplicitPolicy, AckWait: lease,
+		MaxDeliver: -1, MaxAckPending: -1, HeadersOnly: true,
+	}
+	for _, ending := range endings {
+		config.FilterSubjects = append(config.FilterSubjects, sh.prefix+anyRun+ending)
+	}
+	return config
+}
+
 type consumerInfo struct {
 	response
-	Config   jetstream.ConsumerConfig `json:"config"`
-	AckFloor jetstream.SequenceInfo   `json:"ack_floor"`
+	Config        jetstream.ConsumerConfig `json:"config"`
+	AckFloor      jetstream.SequenceInfo   `json:"ack_floor"`
+	Delivered     jetstream.SequenceInfo   `json:"delivered"`
+	Created       time.Time                `json:"created"`
+	NumAckPending int                      `json:"num_ack_pending"`
+	NumPending    int                      `json:"num_pending"`
 }
 
 func (st *stream) consumerInfo(ctx context.Context, name string) (info consumerInfo, err error) {
@@ -110,15 +129,27 @@ func (st *stream) consumerInfo(ctx context.Context, name string) (info consumerI
 	return info, err
 }
 
-func (q *Queue) subscribe() error {
+func (q *Queue) want(name string, wanted bool) error {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.subscription != nil || q.closed.Load() {
-		return nil
+	q.wanted[name] = wanted
+	return q.resubscribe()
+}
+
+// resubscribe fails only on a connection that has closed.
+func (q *Queue) resubscribe() (err error) {
+	for name, wanted := range q.wanted {
+		switch held, wanted := q.subscriptions[name], wanted && !q.paused && !q.closed.Load(); {
+		case wanted && held == nil:
+			if q.subscriptions[name], err = q.store.client.conn.QueueSubscribe(name, name, q.receive); err != nil {
+				return err
+			}
+		case !wanted && held != nil:
+			_ = held.Drain()
+			delete(q.subscriptions, name)
+		}
 	}
-	subscription, err := q.store.client.conn.QueueSubscribe(q.name, q.name, q.receive)
-	q.subscription = subscription
-	return err
+	return nil
 }
 
 func (q *Queue) receive(msg *nats.Msg) {
@@ -138,30 +169,35 @@ func (q *Queue) receive(msg *nats.Msg) {
 		q.store.Release(lease)
 		return
 	}
-	q.handle(Delivery{label.key, meta.Sequence.Stream, int(meta.NumDelivered) - 1, lease})
+	repeats := int(meta.NumDelivered) - 1
+	if q.recent != nil && meta.Timestamp.UnixNano() < q.recent.created.Load() {
+		repeats++
+	}
+	q.handle(Delivery{label.key, meta.Sequence.Stream, repeats, lease})
 }
 
 // Pause sends further deliveries to other nodes. Those already on their way
 // still reach the handler.
-func (q *Queue) Pause() {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	if q.subscription != nil {
-		_ = q.subscription.Drain() // This fails only on a connection that has closed.
-		q.subscription = nil
-	}
-}
+func (q *Queue) Pause() { q.setPaused(true) }
 
 // Resume undoes Pause.
-func (q *Queue) Resume() {
-	_ = q.subscribe() // This fails only on a connection that has closed.
+func (q *Queue) Resume() { q.setPaused(false) }
+
+func (q *Queue) setPaused(paused bool) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.paused = paused
+	_ = q.resubscribe()
 }
 
 // Close leaves the queue for good, and releases the deliveries on their way. It
 // does not wait for a call of the handler that has begun.
 func (q *Queue) Close() {
-	q.closed.Store(true)
+	first := !q.closed.Swap(true)
 	q.Pause()
+	if first && q.recent != nil {
+		q.stopTending()
+	}
 }
 
 // Renew starts the lease's time afresh.

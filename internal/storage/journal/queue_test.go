@@ -36,7 +36,7 @@ func TestQueuesDeliverHeadersWakesAndParks(t *testing.T) {
 	_, err := f.Parks(f.ctx, func(d Delivery) { parks <- d })
 	check(t, err)
 
-	f.Release(w.wantDelivery(runs, false))
+	f.Release(w.wantDelivery(runs, true)) // An earlier queue may have delivered it.
 	f.Ack(w.wantDelivery(runs, true))
 	w.add(intent("pay")).add(park(events.WaitApproval))
 	f.Delay(w.wantDelivery(parks, false), 20*time.Millisecond)
@@ -46,7 +46,7 @@ func TestQueuesDeliverHeadersWakesAndParks(t *testing.T) {
 	f.Ack(w.wantDelivery(parks, false))
 	f.Ack(w.add(wake(), outcome(events.StatusCancelled)).wantDelivery(runs, false))
 	eventually(t, "the run has left the queue", func() bool {
-		info, err := w.place().consumerInfo(f.ctx, runQueue)
+		info, err := w.place().consumerInfo(f.ctx, recentQueue)
 		return err == nil && info.AckFloor.Stream == w.last.Sequence
 	})
 }

@@ -111,8 +111,9 @@ func (st *stream) lastBefore(ctx context.Context, state jetstream.StreamState, t
 
 type streamInfo struct {
 	response
-	Config jetstream.StreamConfig `json:"config"`
-	State  jetstream.StreamState  `json:"state"`
+	Config  jetstream.StreamConfig `json:"config"`
+	State   jetstream.StreamState  `json:"state"`
+	Cluster jetstream.ClusterInfo  `json:"cluster"`
 }
 
 func (st *stream) info(ctx context.Context) (info streamInfo, err error) {
