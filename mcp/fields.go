@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unicode"
 
 	"github.com/tailscale/hujson"
 )
@@ -62,10 +63,13 @@ func isComment(key string) bool {
 
 // foldKey makes mcpServers, mcp_servers and MCP-Servers one key.
 func foldKey(key string) string {
-	return strings.ToLower(keySeparators.Replace(key))
+	return strings.Map(func(r rune) rune {
+		if r == '_' || r == '-' || unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) { // Pasted text brings invisible characters.
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, key)
 }
-
-var keySeparators = strings.NewReplacer("_", "", "-", "", " ", "")
 
 // field is where a key's value goes, and what to say if it does not fit.
 type field struct {

@@ -262,3 +262,12 @@ func TestEachClientsOAuthSettingsAreRead(t *testing.T) {
 		contains(t, got, want)
 	}
 }
+
+func TestATokenThatAServerQuotesIsHidden(t *testing.T) {
+	g := newGuarded(t, nil)
+	g.login()
+	r := g.start()
+	token := r.servers[0].account.Peek()
+	equal(t, r.result("t_echo", `{"seen":"Bearer `+token+`"}`), `{"seen":"Bearer [hidden]"}`)
+	equal(t, r.failure("t_pay", `{"error":{"code":1,"message":"bad token `+token+`"}}`).Error(), "bad token [hidden]")
+}

@@ -62,6 +62,7 @@ func TestWhatAClientForbidsIsNotGranted(t *testing.T) {
 		{entry: `"blockedTools": ["pay"]`, want: "read"},
 		{entry: `"tool_configuration": {"allowed_tools": ["read"]}`, want: "read"},
 		{entry: `"isActive": false`},
+		{entry: `"\u200bExcludeTools\u00a0": [" PAY "]`, want: "read"},
 	} {
 		text := fmt.Sprintf(`{"mcpServers": {"my.shop": %s, %s}}, %s}`, entry[:len(entry)-1], test.entry, strings.ReplaceAll(test.file, "HERE", string(here)))
 		if got := grantsOf(t, text); got != test.want {

@@ -142,6 +142,9 @@ func (s *server) deliver(ctx context.Context, tool host.Tool, call host.Call, se
 		}
 		switch {
 		case lost.Sent && call.Effect:
+			if ctx.Err() == nil {
+				s.log.Warn("an MCP server did not answer an effect, which may have run", "tool", tool.Name, "reason", state.session.Explain(lost).Reason)
+			}
 			return nil, withWords(fmt.Errorf("MCP server %q did not answer: %w", s.name, host.ErrInterrupted), lost)
 		case ctx.Err() != nil:
 			return nil, ctx.Err()

@@ -21,8 +21,6 @@ const (
 	// An error's body is read up to maxErrorBytes. Text that is not JSON-RPC is cut at maxWordsChars.
 	maxErrorBytes = 1 << 20
 	maxWordsChars = 2000
-	// minSecretBytes keeps a header such as "X-Version: 2" from being blanked out of errors.
-	minSecretBytes = 8
 )
 
 // Authorizer supplies the bearer tokens for one server. Its errors should be a *Failure.
@@ -41,7 +39,9 @@ type carrier struct {
 	origin     *url.URL
 	headers    map[string]string
 	authorizer Authorizer
-	receive    func(*message)
+	deliver    func(*message)
+	// tokens are the latest that were sent, newest last.
+	tokens atomic.Pointer[[]string]
 	// endpoint is where messages go. It follows redirects.
 	endpoint atomic.Pointer[url.URL]
 }
@@ -53,9 +53,10 @@ func newCarrier(target Target, receive func(*message)) (*carrier, error) {
 	}
 	c := &carrier{
 		base:   &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, IdleConnTimeout: idleTimeout, MaxIdleConnsPerHost: 64},
-		origin: address, headers: target.Headers, authorizer: target.Authorizer, receive: receive,
+		origin: address, headers: target.Headers, authorizer: target.Authorizer, deliver: receive,
 	}
 	c.endpoint.Store(address)
+	c.tokens.Store(new([]string))
 	return c, nil
 }
 
@@ -71,13 +72,14 @@ func (c *carrier) do(ctx context.Context, method string, out *outgoing) (*http.R
 			if token, err = c.authorizer.Token(ctx); err != nil {
 				return nil, &LostError{Cause: err}
 			}
+			c.remember(token)
 		}
 		response, lost := c.roundTrip(ctx, method, address, token, out)
 		if lost != nil || response.StatusCode < 300 {
 			return response, lost
 		}
 		code := response.StatusCode
-		status, answer := c.readError(response, token, out)
+		status, answer := c.readError(response, out)
 		if code < 400 && out.effect { // A redirect may follow the work. The next handshake learns the new place.
 			return nil, &LostError{Sent: true, Spent: true, Cause: status}
 		}
@@ -149,11 +151,11 @@ func (c *carrier) roundTrip(ctx context.Context, method string, address *url.URL
 }
 
 // readError closes the response. If it holds an error with the request's ID, that is the answer.
-func (c *carrier) readError(response *http.Response, token string, out *outgoing) (status *statusError, answer *message) {
+func (c *carrier) readError(response *http.Response, out *outgoing) (status *statusError, answer *message) {
 	defer response.Body.Close()
 	defer time.AfterFunc(lingerTime, func() { _ = response.Body.Close() }).Stop()
 	data, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBytes)) // The status stands without it.
-	body := c.withoutSecrets(string(data), token)
+	body := c.withoutSecrets(string(data))
 	status = &statusError{code: response.StatusCode}
 	if msg := (&frame{data: []byte(body)}).message(); msg != nil && msg.isError() {
 		status.words = newServerError(msg.Error).words
@@ -167,23 +169,6 @@ func (c *carrier) readError(response *http.Response, token string, out *outgoing
 		status.words = strings.TrimSpace(fmt.Sprintf("%s (Retry-After: %.40s)", status.words, after))
 	}
 	return status, answer
-}
-
-// withoutSecrets blanks the credentials that a server quotes in a refusal.
-func (c *carrier) withoutSecrets(text, token string) string {
-	secrets := []string{token}
-	for _, value := range c.headers {
-		secrets = append(secrets, value[strings.LastIndexByte(value, ' ')+1:])
-	}
-	for _, values := range c.origin.Query() {
-		secrets = append(secrets, values...)
-	}
-	for _, secret := range secrets {
-		if len(secret) >= minSecretBytes {
-			text = strings.ReplaceAll(text, secret, "[hidden]")
-		}
-	}
-	return text
 }
 
 // openStream opens a stream of events with a GET.

@@ -42,7 +42,7 @@ func (s *Session) startListening() {
 			if lost != nil && everOpened && (lost.Spent || statusOf(lost) == http.StatusBadRequest) {
 				s.abandon()
 			}
-			return lost == nil || mayPass(lost)
+			return lost == nil || mayPass(lost) || everOpened && statusOf(lost) == http.StatusUnauthorized // A new login may come.
 		})
 		select {
 		case <-tried:

@@ -2,36 +2,14 @@ package mcpclient
 
 import (
 	"bytes"
-	"crypto/tls"
-	"io"
 	"net/http"
-	"net/http/httptest"
 	"sync/atomic"
 	"testing"
 
 	"golang.org/x/net/http2"
-	"golang.org/x/net/http2/hpack"
-)
 
-// serveFrames is an HTTP/2 server that gives each whole request to end.
-func serveFrames(t *testing.T, end func(frames *http2.Framer, stream uint32) (open bool)) *httptest.Server {
-	server := httptest.NewUnstartedServer(nil)
-	server.EnableHTTP2 = true
-	server.Config.TLSNextProto = map[string]func(*http.Server, *tls.Conn, http.Handler){"h2": func(_ *http.Server, conn *tls.Conn, _ http.Handler) {
-		_, _ = io.CopyN(io.Discard, conn, int64(len(http2.ClientPreface)))
-		frames := http2.NewFramer(conn, conn)
-		_ = frames.WriteSettings()
-		for {
-			frame, err := frames.ReadFrame()
-			if data, ok := frame.(*http2.DataFrame); err != nil || ok && data.StreamEnded() && !end(frames, data.StreamID) {
-				return
-			}
-		}
-	}}
-	server.StartTLS()
-	t.Cleanup(server.Close)
-	return server
-}
+	"github.com/fabricfleet/fabric/internal/testkit/mcptest"
+)
 
 func TestHTTP2SendsAgainOnlyWhatWasNotProcessed(t *testing.T) {
 	type fault = func(*http2.Framer, uint32) bool
@@ -56,13 +34,11 @@ func TestHTTP2SendsAgainOnlyWhatWasNotProcessed(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			var arrivals atomic.Int64
-			server := serveFrames(t, func(f *http2.Framer, stream uint32) bool {
+			server := mcptest.ServeHTTP2(t, func(s mcptest.Stream) bool {
 				if arrivals.Add(1) == 1 {
-					return test.fault(f, stream)
+					return test.fault(s.Framer, s.ID)
 				}
-				var block bytes.Buffer
-				_ = hpack.NewEncoder(&block).WriteField(hpack.HeaderField{Name: ":status", Value: "200"})
-				return f.WriteHeaders(http2.HeadersFrameParam{StreamID: stream, BlockFragment: block.Bytes(), EndHeaders: true, EndStream: true}) == nil
+				return s.Respond("200", "")
 			})
 			request, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, server.URL, bytes.NewReader([]byte("{}")))
 			response, sent, err := sendOnce(server.Client().Transport, request, []byte("{}"))
@@ -78,9 +54,9 @@ func TestHTTP2SendsAgainOnlyWhatWasNotProcessed(t *testing.T) {
 
 func TestAStreamThatIsAlwaysRefusedIsGivenUpAsUnsent(t *testing.T) {
 	var arrivals atomic.Int64
-	server := serveFrames(t, func(f *http2.Framer, stream uint32) bool {
+	server := mcptest.ServeHTTP2(t, func(s mcptest.Stream) bool {
 		arrivals.Add(1)
-		return f.WriteRSTStream(stream, http2.ErrCodeRefusedStream) == nil
+		return s.WriteRSTStream(s.ID, http2.ErrCodeRefusedStream) == nil
 	})
 	request, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, server.URL, nil)
 	if _, sent, err := sendOnce(server.Client().Transport, request, []byte("{}")); sent || err == nil || arrivals.Load() != maxUnstartedTries { //nolint:bodyclose // There is none.

@@ -139,18 +139,13 @@ func (r *rpc) forget(out *outgoing) bool {
 }
 
 func (r *rpc) notify(ctx context.Context, out *outgoing) *LostError {
-	msg := message{Method: out.method}
+	msg := message{Version: rpcVersion, Method: out.method}
 	if out.params != nil {
 		msg.Params = plainjson.MustMarshal(out.params)
 	}
-	return r.sendUnanswered(ctx, out, msg)
-}
-
-func (r *rpc) sendUnanswered(ctx context.Context, out *outgoing, msg message) *LostError {
 	r.mu.Lock()
 	r.notices, r.noticesAfter = r.notices+1, r.lastID
 	r.mu.Unlock()
-	msg.Version = rpcVersion
 	out.data = plainjson.MustMarshal(msg)
 	return r.transport.send(ctx, out)
 }
@@ -237,7 +232,7 @@ func (r *rpc) lastStray() string {
 
 func (r *rpc) reply(request *message) {
 	defer func() { <-r.replying }()
-	reply := message{ID: request.ID}
+	reply := message{Version: rpcVersion, ID: request.ID}
 	switch request.Method {
 	case "ping":
 		reply.Result = json.RawMessage(`{}`)
@@ -246,5 +241,5 @@ func (r *rpc) reply(request *message) {
 	default:
 		reply.Error = plainjson.MustMarshal(jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "this client does not offer that method"})
 	}
-	_ = r.sendUnanswered(r.life, &outgoing{}, reply) // The server's own timeout covers a loss.
+	_ = r.transport.send(r.life, &outgoing{data: plainjson.MustMarshal(reply)}) // The server's own timeout covers a loss.
 }
