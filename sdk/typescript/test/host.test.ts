@@ -41,17 +41,6 @@ describe("a host", { concurrency: 4 }, () => {
     await until(() => Object.values(host.stats()).every((count) => count === 0));
   });
 
-  test("arguments that are nested too deeply for JSON.stringify get an answer", async (t) => {
-    const tools = [counter("free"), counter("checked", { inputSchema: { properties: { a: { items: { $ref: "#/properties/a" } } } } }), counter("held", { needsApproval: true })];
-    const host = open(t, { tools });
-    const call = async (name: string): Promise<string> =>
-      (await host.run({ code: `return tools.${name}({ a: JSON.parse("[".repeat(9000) + "]".repeat(9000)) })` }, { returnWhenWaiting: true })).text;
-    const [free, checked, held] = await Promise.all([call("free"), call("checked"), call("held")]);
-    assert.equal(free, "1");
-    assert.match(checked, /nested too deeply/);
-    assert.match(held, /waiting for approval[^]*held\(…\)/);
-  });
-
   test("large values, key order and every character survive", async (t) => {
     const echo: Tool = { name: "echo", outputSchema: { type: "object" }, run: (args) => args };
     const host = open(t, { tools: [echo], limits: { maxArgumentBytes: 4 << 20 } });

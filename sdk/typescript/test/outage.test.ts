@@ -32,8 +32,8 @@ async function stage(t: TestContext, config: Config = {}) {
     if (reply) request.respond(JSON.stringify(reply));
     return request.json();
   };
-  const send = async (kind: string, message: object): Promise<any> =>
-    (await node.request(`fabric.${tenant}.host.${host.instance}.${kind}`, JSON.stringify(message), { timeout: 60_000 })).json();
+  const send = async (kind: string, message: object | string): Promise<any> =>
+    (await node.request(`fabric.${tenant}.host.${host.instance}.${kind}`, typeof message === "string" ? message : JSON.stringify(message), { timeout: 60_000 })).json();
   return { host, nats, errors, take, send };
 }
 
@@ -145,6 +145,19 @@ for (const [what, first, status, text] of [
     assert.equal(await result, text);
   });
 }
+
+test("arguments that are nested too deeply for JSON.stringify, which an earlier node may send, get an answer", async (t) => {
+  const inputSchema = { properties: { a: { items: { $ref: "#/properties/a" } } } };
+  const { host, take, send } = await stage(t, { tools: [{ name: "free", run: () => 1 }, { name: "checked", inputSchema, run: () => 1 }] });
+  const submitted = host.submit({ id: "r", code: "1" });
+  await take("submit", RUNNING);
+  await submitted;
+  const args = `{"a":${"[".repeat(9000)}${"]".repeat(9000)}}`;
+  const call = (number: number, name: string) =>
+    send("call", `{"key":"k${number}","run":"r","call":${number},"name":"${name}","args":${args},"effect":true,"attempt":1,"startBy":600000}`);
+  assert.equal((await call(1, "free")).value, "1");
+  assert.match((await call(2, "checked")).error, /nested too deeply/);
+});
 
 test("when the connection closes for good, the model reads which effects have run", async (t) => {
   const { host, nats, take, send } = await stage(t, { tools: [{ name: "pay", run: () => "paid" }] });
