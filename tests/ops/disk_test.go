@@ -51,15 +51,20 @@ func TestDiskFilledByAnotherProgram(t *testing.T) {
 	n, disk := nodeOnSmallDisk(t, 24<<20)
 	p := anonymousPayer(t, n.is("ready").URL)
 	finish := p.startPayment("pay")
+	p.requestRefund()
 
 	must(t, disk.Fill())
 	awaitStatus(t, n.HTTP+"/readyz", http.StatusServiceUnavailable)
 	wantResult(t, p.run(bulky("late")), events.StatusRefused, "full")
 	p.release() // Its result cannot be stored yet.
 	wantResult(t, p.run(bulky("later")), events.StatusRefused, "full")
+	if output, code := fabric(t, "", "cancel", refundProgram.ID, "--server", n.URL); code == 0 || !strings.Contains(output, "full") {
+		t.Errorf("with no room even for an ending, a cancel gave the exit code %d and %q", code, output)
+	}
 
 	must(t, disk.Free())
 	finish()
+	expect(t, 0, "cancelled", "cancel", refundProgram.ID, "--server", n.URL)
 	p.wantEffects(1)
 	expect(t, 0, "", "replay", "pay", "--server", n.URL)
 	awaitStatus(t, n.HTTP+"/readyz", http.StatusOK)

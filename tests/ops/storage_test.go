@@ -105,14 +105,7 @@ func TestAFullShardLeavesTheOthersGoingAndItsRunCanBeCancelled(t *testing.T) {
 		}
 	}
 
-	// A result that is still waiting to be stored may not fit beside the ending.
-	output, code := fabric(t, "", "cancel", hoard.ID, "--server", n.URL)
-	status, err := p.Status(t.Context(), hoard.ID)
-	must(t, err)
-	t.Logf("exit code %d: %.200s", code, output)
-	if ended := status.Status == events.StatusCancelled; ended != (code == 0) || !ended && !strings.Contains(output, "full") {
-		t.Errorf("the run is %s", status.Status)
-	}
+	expect(t, 0, "was cancelled", "cancel", hoard.ID, "--server", n.URL)
 }
 
 // leaveRuns stores a finished run and one that waits for approval.
