@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"reflect"
 	"strings"
 	"unicode/utf8"
 
@@ -56,7 +55,7 @@ func convertResult(raw json.RawMessage, structured bool, call host.Call) (host.O
 	text := strings.Join(texts, "\n")
 	switch {
 	case result.IsError:
-		return host.Output{}, failureOf(text, c.value)
+		return host.Output{}, errors.New(cmp.Or(text, string(value), "the tool failed without saying why"))
 	case !structured:
 		return host.Output{Text: cmp.Or(text, string(c.value)), Images: c.images}, nil
 	case value != nil:
@@ -65,15 +64,6 @@ func convertResult(raw json.RawMessage, structured bool, call host.Call) (host.O
 		return host.Output{JSON: json.RawMessage(text)}, nil
 	}
 	return host.Output{Text: text, Images: c.images}, nil
-}
-
-// failureOf adds a failed tool's structured content to its text, unless the text is that JSON.
-func failureOf(text string, details json.RawMessage) error {
-	var said, structure any
-	if text == "" || details == nil || json.Unmarshal([]byte(text), &said) == nil && json.Unmarshal(details, &structure) == nil && reflect.DeepEqual(said, structure) {
-		return errors.New(cmp.Or(text, string(details), "the tool failed without saying why"))
-	}
-	return fmt.Errorf("%s: %s", text, details)
 }
 
 // converter gathers a result's images while its blocks become text.
