@@ -110,14 +110,6 @@ func (s *Servers) Wait(ctx context.Context, code string) error {
 	return nil
 }
 
-func freshen(ctx context.Context, servers []*server) {
-	var renewing sync.WaitGroup
-	for _, server := range servers {
-		renewing.Go(func() { server.freshen(ctx) })
-	}
-	renewing.Wait()
-}
-
 var notIdentifier = regexp.MustCompile(`[^A-Za-z0-9_$]`)
 
 func (s *Servers) neededBy(code string) map[*server]bool {
@@ -163,7 +155,8 @@ func (s *Servers) Problems() []error {
 	return problems
 }
 
-// annotate puts the servers that have no tools yet before a prompt section, which knows only of tools.
+// annotate adds the servers that have no tools yet to a prompt section, which knows
+// only of tools. They go last, since some clients keep only a description's start.
 func (s *Servers) annotate(section string) string {
 	const maxNamed = 4
 	problems := s.Problems()
@@ -180,7 +173,7 @@ func (s *Servers) annotate(section string) string {
 	if errors.Is(errors.Join(problems...), errStarting) {
 		note.WriteString("A program waits for servers that are starting, and `searchTools()` then finds their tools.\n")
 	}
-	return note.String() + "\n" + strings.Replace(section, "`tools` is empty in this conversation.", "No tools are declared yet.", 1)
+	return strings.Replace(section, "`tools` is empty in this conversation.", "No tools are declared yet.", 1) + "\n\n" + strings.TrimSpace(note.String())
 }
 
 // Unlisted names the servers that have listed no tools yet.
