@@ -110,6 +110,7 @@ linters:
           allow:
             - github.com/fabricfleet/fabric/events$
             - github.com/fabricfleet/fabric/internal/support/plainjson$
+            - github.com/fabricfleet/fabric/internal/protocol/stored$
             - github.com/fabricfleet/fabric/internal/protocol/wire$
         light-host:
           list-mode: lax

@@ -33,11 +33,13 @@ var (
 	ErrNotClustered = errors.New("JetStream is on a single server")
 )
 
-// These are declared in package stored, which does no I/O.
 type (
-	Key      = stored.Key
+	// Key names a run. Like the next two, it is declared where there is no I/O.
+	Key = stored.Key
+	// Position describes a commit that has been stored.
 	Position = stored.Position
-	Record   = stored.Record
+	// Record is a stored commit.
+	Record = stored.Record
 )
 
 // Store holds the journals and catalogs of every tenant.
