@@ -39,6 +39,8 @@ func TestBadConfigFailsAtSetUp(t *testing.T) {
 		`"class"`:            provider("class", "add"),
 		`"add-one"`:          provider("notes", "add-one"),
 		`"twin"`:             {Tools: []Tool{says("twin", ""), says("twin", "")}},
+		"be read ahead":      {Tools: []Tool{Func("a", "", echoOrder, ReadAhead(), NeedsApproval())}},
+		`"notes.a" needs`:    {Providers: []Provider{{Name: "notes", Actions: []Tool{Func("a", "", echoOrder, ReadAhead(), NeedsApproval())}}}},
 		"no function":        {Tools: []Tool{{Name: "a"}}},
 		"a struct or a map":  {Tools: []Tool{Func("a", "", func(context.Context, int) (string, error) { return "", nil })}},
 		"set the schema":     {Tools: []Tool{Func("a", "", func(context.Context, struct{}) (tree, error) { return tree{}, nil })}},

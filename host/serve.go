@@ -131,8 +131,11 @@ func (s *service) check(tools *Toolset) (err error) {
 	if s.grant == nil {
 		return Refuse("%s is not granted", s.call.Name)
 	}
-	if !s.call.Effect && !s.grant.Repeatable {
+	if !s.call.Effect && !s.grant.repeatable() {
 		return Refuse("%s was repeatable when this run started and no longer is, so it was not called", s.call.Name)
+	}
+	if s.request.Ahead && !s.grant.ReadAhead {
+		return Refuse("%s could be read ahead when this run started and no longer can, so it was not called", s.call.Name)
 	}
 	if problem := s.grant.validator().problem(s.call.Args); problem != "" {
 		return invalidArguments(s.call.Name, problem)

@@ -23,6 +23,9 @@ type Tool struct {
 	// Repeatable marks a tool that does no harm if it runs twice. Any other is an
 	// effect, and starts at most once.
 	Repeatable bool
+	// ReadAhead marks a tool that changes nothing, and implies Repeatable. Its calls
+	// do not wait for the journal, so a node's death can lose the record of some.
+	ReadAhead bool
 	// Deferred marks a tool that can be called but is not declared in the section.
 	Deferred bool
 	// Pinned marks a tool that the section declares whatever its budget, even if it is deferred.
@@ -76,6 +79,7 @@ type Call struct {
 	// Effect is set unless the call may be sent again.
 	Effect bool
 	// Key is the idempotency key: the same in every attempt and on every host.
+	// Only a call of a ReadAhead tool may get another, if its run changes nodes.
 	Key string
 
 	// Run is the run's ID, and Number counts its calls from 1.

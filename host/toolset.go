@@ -116,6 +116,9 @@ func (t *Toolset) add(name grantName, tool Tool) error {
 	if tool.Run == nil {
 		return fmt.Errorf("%.80q has no function to run", name.name)
 	}
+	if tool.ReadAhead && tool.NeedsApproval {
+		return fmt.Errorf("%.80q needs approval, so it cannot be read ahead", name.name)
+	}
 	if tool.InputSchema != nil {
 		tool.inputErr = nil
 	}
@@ -129,10 +132,12 @@ func (t *Toolset) add(name grantName, tool Tool) error {
 	return nil
 }
 
+func (t Tool) repeatable() bool { return t.Repeatable || t.ReadAhead }
+
 func (t Tool) declaration() section.Tool {
 	return section.Tool{
 		Name: t.Name, Description: t.Description,
 		InputSchema: t.InputSchema, OutputSchema: t.OutputSchema,
-		Repeatable: t.Repeatable, Deferred: t.Deferred, Pinned: t.Pinned,
+		Repeatable: t.repeatable(), ReadAhead: t.ReadAhead, Deferred: t.Deferred, Pinned: t.Pinned,
 	}
 }

@@ -37,6 +37,9 @@ type ToolOption func(*Tool)
 // Repeatable sets Tool.Repeatable.
 func Repeatable() ToolOption { return func(t *Tool) { t.Repeatable = true } }
 
+// ReadAhead sets Tool.ReadAhead.
+func ReadAhead() ToolOption { return func(t *Tool) { t.ReadAhead = true } }
+
 // Deferred sets Tool.Deferred.
 func Deferred() ToolOption { return func(t *Tool) { t.Deferred = true } }
 

@@ -15,9 +15,9 @@ const defaultStartTimeout = 2 * time.Minute
 
 // policy is what a config says about a server's tools.
 type policy struct {
-	repeatable, effect, deferred, pinned, hidden, approval selection
-	rules                                                  []toolRule
-	startTimeout                                           time.Duration
+	repeatable, readAhead, effect, deferred, pinned, hidden, approval selection
+	rules                                                             []toolRule
+	startTimeout                                                      time.Duration
 }
 
 // parse reads an entry's "fabric" object. A slip here could let a call run
@@ -27,6 +27,7 @@ func (p *policy) parse(object []member, keysBeside []string) error {
 	timeout := defaultStartTimeout.String()
 	fields := map[string]field{
 		"repeatable":      {&p.repeatable, want},
+		"readahead":       {&p.readAhead, want},
 		"effect":          {&p.effect, want},
 		"deferred":        {&p.deferred, want},
 		"pinned":          {&p.pinned, want},
@@ -44,7 +45,7 @@ func (p *policy) parse(object []member, keysBeside []string) error {
 		return err
 	}
 	if unknown = slices.DeleteFunc(unknown, isComment); len(unknown) > 0 {
-		return fmt.Errorf(`"fabric" has the unknown key %q; its keys are repeatable, effect, deferred, pinned, hidden, requireApproval and startTimeout`, unknown[0])
+		return fmt.Errorf(`"fabric" has the unknown key %q; its keys are repeatable, readAhead, effect, deferred, pinned, hidden, requireApproval and startTimeout`, unknown[0])
 	}
 	if p.startTimeout, err = time.ParseDuration(timeout); err != nil || p.startTimeout <= 0 {
 		return errors.New(`"startTimeout" must be a positive duration, as in "30s"`)

@@ -172,6 +172,15 @@ func TestTheConfigMarksTools(t *testing.T) {
 	contains(t, r.log(), "does not have", "refnud")
 }
 
+func TestReadingAheadYieldsToEffectsAndApprovals(t *testing.T) {
+	r := readyRig(t, newFake(t).Entry(mcptest.Plain, object{"fabric": object{
+		"readAhead": []string{"grow", "pay", "read"}, "effect": "pay", "requireApproval": "read",
+	}}))
+	equal(t, r.names(func(tool host.Tool) bool { return tool.ReadAhead }), "t_grow")
+	equal(t, r.names(func(tool host.Tool) bool { return !tool.Repeatable }), "t_pay")
+	equal(t, r.names(func(tool host.Tool) bool { return tool.NeedsApproval }), "t_read")
+}
+
 func TestAMisspeltApprovalHoldsEveryEffect_A1(t *testing.T) {
 	r := readyRig(t, newFake(t).Entry(mcptest.Plain, object{"fabric": object{"requireApproval": []string{"pya"}}}))
 	equal(t, r.names(func(tool host.Tool) bool { return tool.NeedsApproval }), "t_pay t_grow")

@@ -63,16 +63,18 @@ func (s *server) adopt(state *serverState, listing []json.RawMessage) {
 		if builtIn {
 			send = resourceRequests[listed.Name]
 		}
+		effect, readAhead := s.policy.effect.has(spellings...), s.policy.readAhead.has(spellings...)
 		tool := host.Tool{
 			Name:          name,
 			Description:   cmp.Or(listed.Description, listed.Title),
 			InputSchema:   optionalDefaults(objectOrNil(listed.InputSchema)),
 			OutputSchema:  objectOrNil(listed.OutputSchema),
-			Repeatable:    (listed.Annotations.ReadOnlyHint || s.policy.repeatable.has(spellings...)) && !s.policy.effect.has(spellings...),
+			Repeatable:    (listed.Annotations.ReadOnlyHint || readAhead || s.policy.repeatable.has(spellings...)) && !effect,
 			Deferred:      builtIn || s.policy.deferred.has(spellings...),
 			Pinned:        s.policy.pinned.has(spellings...),
 			NeedsApproval: verdict == ask || s.policy.approval.has(spellings...),
 		}
+		tool.ReadAhead = readAhead && !effect && !tool.NeedsApproval
 		tool.Run = s.handler(tool, send)
 		state.tools, state.byName[name] = append(state.tools, tool), tool
 	}
@@ -83,7 +85,7 @@ func (s *server) adopt(state *serverState, listing []json.RawMessage) {
 // must not let its tool run unapproved, so it holds every effect of the server.
 func (s *server) checkNames(state *serverState, names []string) {
 	p := &s.policy
-	for _, name := range slices.Concat(p.repeatable, p.effect, p.deferred, p.pinned, p.hidden).unmatched(names) {
+	for _, name := range slices.Concat(p.repeatable, p.readAhead, p.effect, p.deferred, p.pinned, p.hidden).unmatched(names) {
 		s.log.Warn("the MCP config names a tool that the server does not have", "tool", name)
 	}
 	if missing := p.approval.unmatched(names); missing != nil {

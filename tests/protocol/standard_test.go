@@ -65,6 +65,7 @@ func (s *standard) config() host.Config {
 		},
 		{Name: "hold", Run: s.hold},
 		{Name: "peek", Repeatable: true, Run: s.hold},
+		{Name: "look", ReadAhead: true, Run: gives("seen", nil)},
 		{Name: "echo", Repeatable: true, OutputSchema: object, Run: structured(func(call host.Call) any { return call.Args })},
 		{Name: "whoami", Repeatable: true, OutputSchema: object, Run: structured(func(call host.Call) any {
 			return map[string]any{"key": call.Key, "conversation": call.Conversation, "scope": call.Scope}

@@ -25,8 +25,8 @@ type Options struct {
 	Concurrency int
 	// Duration is measured after a warm-up of two fifths of it.
 	Duration time.Duration
-	// Effects makes the tools effects, which cost a second commit each.
-	Effects bool
+	// The tools are repeatable, unless they are made effects or marked for reading ahead.
+	Effects, ReadAhead bool
 	// MetricsURL is a node's /metrics, where "parked" reads its memory.
 	MetricsURL string
 }
@@ -36,6 +36,7 @@ type Report struct {
 	Workload    string  `json:"workload"`
 	Concurrency int     `json:"concurrency"`
 	Effects     bool    `json:"effects"`
+	ReadAhead   bool    `json:"read_ahead,omitempty"`
 	Runs        int     `json:"runs"`
 	P50MS       float64 `json:"p50_ms"`
 	P99MS       float64 `json:"p99_ms"`
@@ -70,7 +71,7 @@ func Measure(ctx context.Context, conn *nats.Conn, workload Workload, options Op
 		host.Func("hold", "", b.hold),
 	}
 	for i := range tools {
-		tools[i].Repeatable = !options.Effects
+		tools[i].Repeatable, tools[i].ReadAhead = !options.Effects, options.ReadAhead
 	}
 	limits := host.DefaultLimits()
 	limits.Timeout = 10 * time.Minute
@@ -128,7 +129,7 @@ func (b *bench) run(ctx context.Context, workload Workload) error {
 
 func (b *bench) report(elapsed time.Duration) Report {
 	return Report{
-		Workload: b.workload.Name, Concurrency: b.Concurrency, Effects: b.Effects, Runs: len(b.latencies),
+		Workload: b.workload.Name, Concurrency: b.Concurrency, Effects: b.Effects, ReadAhead: b.ReadAhead, Runs: len(b.latencies),
 		P50MS: milliseconds(quantile(b.latencies, 0.5)), P99MS: milliseconds(quantile(b.latencies, 0.99)),
 		RunsPerS: math.Round(float64(len(b.latencies))/elapsed.Seconds()*10) / 10,
 	}

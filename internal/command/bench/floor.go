@@ -75,12 +75,13 @@ func MeasureFloor(ctx context.Context, conn *nats.Conn) (floor Floor, err error)
 	return floor, nil
 }
 
-// MS returns the floor of one run: its header and outcome, the trip that brings
-// them, and for each round a trip and a commit, or two commits for effects.
-func (f Floor) MS(workload Workload, effects bool) float64 {
-	commits := 2 + workload.rounds
-	if effects {
-		commits += workload.rounds
+// MS returns the floor of one run: a trip and a commit for the submission, and the
+// same for each round. Reading ahead needs only the first commit and the last.
+func (f Floor) MS(workload Workload, readAhead bool) float64 {
+	trips := 1 + workload.rounds
+	commits := trips
+	if readAhead {
+		commits = min(commits, 2)
 	}
-	return milliseconds(time.Duration(commits)*f.Append + time.Duration(1+workload.rounds)*f.RoundTrip)
+	return milliseconds(time.Duration(commits)*f.Append + time.Duration(trips)*f.RoundTrip)
 }

@@ -41,6 +41,7 @@ The runs stay in the journal under the conversation "` + bench.Conversation + `"
 	flags.IntVar(&options.Concurrency, "concurrency", 1, "how many runs are under way at once")
 	flags.DurationVar(&options.Duration, "duration", 5*time.Second, "how long to measure each workload, after a warm-up")
 	flags.BoolVar(&options.Effects, "effects", false, "make the tools effects instead of repeatable")
+	flags.BoolVar(&options.ReadAhead, "read-ahead", false, "mark the tools for reading ahead, so that their calls do not wait for the journal")
 	flags.StringVar(&options.MetricsURL, "metrics", "", "`URL` of the node's /metrics, from which \"parked\" reads its memory")
 	return cmd
 }
@@ -48,6 +49,9 @@ The runs stay in the journal under the conversation "` + bench.Conversation + `"
 func runBench(cmd *cobra.Command, t *target, names []string, options bench.Options) error {
 	if options.Concurrency < 1 || options.Duration <= 0 {
 		return errors.New("--concurrency and --duration must be above zero")
+	}
+	if options.Effects && options.ReadAhead {
+		return errors.New("an effect cannot be read ahead; give --effects or --read-ahead")
 	}
 	if address, err := url.Parse(options.MetricsURL); options.MetricsURL != "" && (err != nil || address.Host == "") {
 		return fmt.Errorf("--metrics must be a URL such as http://127.0.0.1:8222/metrics, not %q", options.MetricsURL)
@@ -75,7 +79,7 @@ func runBench(cmd *cobra.Command, t *target, names []string, options bench.Optio
 			return failure(err)
 		}
 		if floor, err := bench.MeasureFloor(cmd.Context(), l.conn); err == nil {
-			report.FloorMS = floor.MS(workload, options.Effects)
+			report.FloorMS = floor.MS(workload, options.ReadAhead)
 		} else {
 			notef(cmd, "No floor: it needs JetStream in this account (%v).", err)
 		}

@@ -29,6 +29,7 @@ type toolReport struct {
 	Name          string `json:"name"`
 	Hidden        bool   `json:"hidden,omitempty"`
 	Effect        bool   `json:"effect,omitempty"`
+	ReadAhead     bool   `json:"readAhead,omitempty"`
 	NeedsApproval bool   `json:"needsApproval,omitempty"`
 	Deferred      bool   `json:"deferred,omitempty"`
 }
@@ -105,7 +106,10 @@ func (g *grants) report() []serverReport {
 				server.Hidden = append(slices.Clip(server.Hidden), tool.Name)
 				continue
 			}
-			report.Tools = append(report.Tools, toolReport{Name: tool.Name, Effect: !tool.Repeatable, NeedsApproval: tool.NeedsApproval || held(tool.Name), Deferred: tool.Deferred})
+			report.Tools = append(report.Tools, toolReport{
+				Name: tool.Name, Effect: !tool.Repeatable, ReadAhead: tool.ReadAhead,
+				NeedsApproval: tool.NeedsApproval || held(tool.Name), Deferred: tool.Deferred,
+			})
 		}
 		for _, name := range server.Hidden {
 			report.Tools = append(report.Tools, toolReport{Name: name, Hidden: true})
@@ -141,6 +145,8 @@ func (t toolReport) marks() string {
 		return "hidden"
 	case t.Effect:
 		marks = "effect"
+	case t.ReadAhead:
+		marks = "read ahead"
 	}
 	if t.NeedsApproval {
 		marks += ", needs approval"

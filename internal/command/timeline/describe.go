@@ -77,6 +77,8 @@ func (b *builder) describe(e Event, call *Call) string {
 		return fmt.Sprintf("node %s restarted the run after a crash", e.Node)
 	case event.Resume != nil:
 		return fmt.Sprintf("node %s was handed the run by %s", e.Node, b.writer)
+	case event.Steady != nil && event.Steady.Engine != "":
+		return fmt.Sprintf("node %s replayed every recorded call, so the run goes on under engine %s", e.Node, event.Steady.Engine)
 	case event.Steady != nil:
 		return fmt.Sprintf("node %s replayed the run unharmed, so the takeovers before do not count against it", e.Node)
 	case event.Attach != nil:

@@ -41,6 +41,8 @@ test("a bad option of the extension is an error that names it", () => {
     [provider("class"), /"class"/],
     [provider("notes", { "a-b": run }), /a-b/],
     [provider("notes", { add: {} }), /the action "notes.add" must be a function/],
+    [provider("notes", { add: { run, readAhead: "yes" } }), /readAhead of .* must be true or false/],
+    [provider("notes", { add: { run, readAhead: true, needsApproval: true } }), /needs approval, so it cannot be read ahead/],
     [provider("notes", { add: { run, repeatable: "no" } }), /repeatable of .* must be true or false/],
   ];
   for (const limit of Object.keys(FABRIC_DURABLE_DEFAULTS).slice(2)) {

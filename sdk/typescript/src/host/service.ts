@@ -93,6 +93,9 @@ export class Service {
       if (!call.effect && !grant.repeatable) {
         return new Refusal(`${call.name} was repeatable when this run started and no longer is, so it was not called`);
       }
+      if (this.#message.ahead && !grant.readAhead) {
+        return new Refusal(`${call.name} could be read ahead when this run started and no longer can, so it was not called`);
+      }
       this.#args = await grant.parse(call.name, call.args);
       if (this.#attempt.skipHooks) return grant;
 

@@ -21,6 +21,7 @@ export interface ToolsetSetup {
 export class Grant {
   readonly tool: Tool;
   readonly repeatable: boolean;
+  readonly readAhead: boolean;
   readonly structured: boolean;
   readonly #schema: Schema | null | undefined;
   readonly #parser: StandardSchema | undefined;
@@ -30,11 +31,13 @@ export class Grant {
   constructor(tool: Tool, declared: ToolSpec) {
     if (typeof tool.run !== "function") throw new Error(`${quote(tool.name)} has no function to run`);
     if (tool.recover !== undefined && typeof tool.recover !== "function") throw new Error(`the recover of ${quote(tool.name)} must be a function`);
-    for (const flag of ["repeatable", "deferred", "pinned", "needsApproval", "checksArguments"] as const) {
+    for (const flag of ["repeatable", "readAhead", "deferred", "pinned", "needsApproval", "checksArguments"] as const) {
       if (typeof (tool[flag] ?? false) !== "boolean") throw new Error(`the ${flag} of ${quote(tool.name)} must be true or false`);
     }
+    if (tool.readAhead && tool.needsApproval) throw new Error(`${quote(tool.name)} needs approval, so it cannot be read ahead`);
     this.tool = tool;
     this.repeatable = declared.repeatable === true;
+    this.readAhead = declared.readAhead === true;
     this.structured = declared.outputSchema !== undefined && declared.outputSchema !== null;
     this.#schema = tool.checksArguments ? undefined : declared.inputSchema;
     this.#parser = !tool.checksArguments && isStandardSchema(tool.inputSchema) ? tool.inputSchema : undefined;
@@ -55,9 +58,10 @@ function invalidArguments(name: string, problem: string): Refusal {
 }
 
 /** Fields are read one by one, since a tool may be an instance of a class. */
-function declarationOf({ name, description, repeatable, deferred, pinned, inputSchema, outputSchema }: Tool, what: string): ToolSpec {
+function declarationOf({ name, description, repeatable, readAhead, deferred, pinned, inputSchema, outputSchema }: Tool, what: string): ToolSpec {
   return {
-    name, description, repeatable, deferred, pinned,
+    name, description, readAhead, deferred, pinned,
+    repeatable: repeatable || readAhead,
     inputSchema: jsonSchemaOf(inputSchema, "input", `the input schema of ${what}`),
     outputSchema: jsonSchemaOf(outputSchema, "output", `the output schema of ${what}`),
   };

@@ -103,8 +103,8 @@ class Fabric {
       description,
       actions: Object.entries(actions).map(([action, given]): Tool => {
         const entry = typeof given === "function" ? { run: given.bind(actions) } : given;
-        const { repeatable, needsApproval } = typeof given === "function" ? {} : given;
-        return { name: action, repeatable, needsApproval, run: (_, call) => this.#executionOf(call).action(call, (args, env) => entry.run(args, env)) };
+        const { repeatable, readAhead, needsApproval } = typeof given === "function" ? {} : given;
+        return { name: action, repeatable, readAhead, needsApproval, run: (_, call) => this.#executionOf(call).action(call, (args, env) => entry.run(args, env)) };
       }),
     }));
   }

@@ -22,7 +22,12 @@ export type FabricDurableAction = (args: any, call: { readonly api: ToolExecutio
 /** A bare function is an effect: it starts at most once. */
 export type FabricDurableActionEntry =
   | FabricDurableAction
-  | { readonly run: FabricDurableAction; readonly repeatable?: boolean | undefined; readonly needsApproval?: boolean | undefined };
+  | {
+      readonly run: FabricDurableAction;
+      readonly repeatable?: boolean | undefined;
+      readonly readAhead?: boolean | undefined;
+      readonly needsApproval?: boolean | undefined;
+    };
 
 export interface FabricDurableProvider {
   readonly description?: string | undefined;

@@ -76,6 +76,7 @@ function copyTool(tool: ToolSpec, what: string): ToolSpec {
     inputSchema: copySchema(tool.inputSchema, `the input schema of ${what}`),
     outputSchema: copySchema(tool.outputSchema, `the output schema of ${what}`),
     repeatable: tool.repeatable === true,
+    readAhead: tool.readAhead === true,
     deferred: tool.deferred === true,
     pinned: tool.pinned === true,
   };
@@ -98,6 +99,7 @@ function encodeTools(tools: readonly ToolSpec[]): string {
       if (tool[key] !== undefined) fields.push(`"${key}":${JSON.stringify(tool[key])}`);
     }
     if (tool.repeatable) fields.push(`"repeatable":true`);
+    if (tool.readAhead) fields.push(`"readAhead":true`);
     if (tool.deferred) fields.push(`"deferred":true`);
     if (tool.pinned) fields.push(`"pinned":true`);
     return `{${fields.join(",")}}`;

@@ -9,6 +9,8 @@ export interface ToolSpec {
   readonly outputSchema?: Schema | null | undefined;
   /** Marks a call that does no harm if it runs twice. */
   readonly repeatable?: boolean | undefined;
+  /** Marks a repeatable tool that changes nothing, so that its calls may leave before the results that led to them are stored. */
+  readonly readAhead?: boolean | undefined;
   /** Marks a tool that can be called but is not declared in the section. */
   readonly deferred?: boolean | undefined;
   /** Marks a tool that the section declares whatever its budget, even if it is deferred. */

@@ -25,6 +25,7 @@ export class Standard {
       },
       { name: "hold", run: hold },
       { name: "peek", repeatable: true, run: hold },
+      { name: "look", readAhead: true, run: () => "seen" },
       { name: "echo", repeatable: true, outputSchema, run: (args) => args },
       { name: "whoami", repeatable: true, outputSchema, run: (_, { key, conversation, scope }) => ({ key, conversation, scope }) },
       { name: "big", run: ({ bytes }) => "x".repeat(bytes) },
