@@ -151,6 +151,7 @@ func (f *fleet) host(changes ...func(*host.Config)) *instance {
 	}
 	config := host.Config{Tools: []host.Tool{
 		host.Func("echo", "", func(_ context.Context, in input) (string, error) { return in.ID, nil }, host.Repeatable()),
+		host.Func("look", "", func(_ context.Context, in input) (string, error) { return in.ID, nil }, host.ReadAhead()),
 		host.Func("wait", "", block, host.Repeatable()),
 		host.Func("pay", "", pay),
 		host.Func("slowPay", "", payAndBlock),

@@ -5,10 +5,12 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/host"
@@ -24,6 +26,8 @@ type sweptProgram struct {
 	status     events.Status
 	text       []string
 	effects    []string
+	// slow makes each step outlast the time that its input waits for a commit.
+	slow bool
 	// onWaiting decides on the program's calls.
 	onWaiting func(context.Context, *instance, host.Result) error
 }
@@ -60,6 +64,14 @@ var sweptPrograms = []sweptProgram{
 	{name: "unawaited", status: events.StatusOK, text: []string{"sent"}, effects: []string{"a", "b"}, code: `
 		tools.pay({id: "a"}).then(() => tools.pay({id: "b"}));
 		return "sent"`},
+	{name: "ahead", status: events.StatusOK, text: []string{"paid b"}, effects: []string{"a", "b"}, code: `
+		await tools.pay({id: await tools.look({id: await tools.look({id: "a"})})});
+		const [first] = await Promise.all([tools.look({id: "b"}), tools.look({id: "" + Date.now()})]);
+		return tools.pay({id: first})`},
+	{name: "slow", status: events.StatusOK, text: []string{"paid b"}, effects: []string{"a", "b"}, slow: true, code: `
+		await tools.pay({id: "a"});
+		for (let i = 0; i < 1e5; i++); // The node hears from a guest only while it computes.
+		return tools.pay({id: "b"})`},
 	{name: "approved", status: events.StatusOK, text: []string{"paid a"}, effects: []string{"a"}, onWaiting: approve, code: `
 		return tools.refund({id: "a"})`},
 	{name: "denied", status: events.StatusOK, text: []string{"refund was denied: too much"}, onWaiting: deny, code: `
@@ -133,7 +145,11 @@ func cutOnce(f *fleet, program sweptProgram, place int, how verdict) (reached bo
 	if place == 1 && how >= freezeBefore {
 		how = dieAfter // Until the header is acknowledged, only a death makes the host try another node.
 	}
-	first, h := f.node(), f.host()
+	first, h := f.node(engine(watching(func(what string) {
+		if program.slow && (what == "start" || what == "result") {
+			time.Sleep(110 * time.Millisecond)
+		}
+	}))), f.host()
 	seen := 0
 	first.on(func(m message) bool {
 		if m.isCommit() || m.isCall() || m.isAnnouncement() || m.isAck() {
@@ -165,8 +181,15 @@ func cutOnce(f *fleet, program sweptProgram, place int, how verdict) (reached bo
 	if strings.Contains(result.Text, "may have run") {
 		f.t.Errorf("the loss of a node left an effect in doubt:\n%s", result.Text)
 	}
+	if commits := f.history("run").Commits; program.slow && !reached && !slices.ContainsFunc(commits, endsInResult) {
+		f.t.Errorf("no result was stored during its step: %s", f.story("run"))
+	}
 	if place < 4 && !reached {
 		f.t.Errorf("the tap saw only %d messages, so the sweep cuts nothing", place-1)
 	}
 	return reached
+}
+
+func endsInResult(commit events.Commit) bool {
+	return commit.Events[len(commit.Events)-1].Result != nil
 }
