@@ -117,3 +117,48 @@ func TestTryEndsAProgramAsANodeWould(t *testing.T) {
 		}
 	}
 }
+
+// failedRun is the sample "other-engine" cut down to a run that logs, calls and throws.
+func failedRun(t *testing.T, engine, args, text string) *forensics.Journal {
+	t.Helper()
+	j := sample(t, "other-engine")
+	header, at := *j.Header, j.Commits[0].Events[0].At
+	header.Engine, header.Code = engine, `print("asking"); await tools.chart({of: "sales"}); throw new Error("no data")`
+	header.Digest = header.Content.Digest()
+	record := j.Record
+	record.Commits = nil
+	for i, step := range []struct {
+		steps int
+		event events.Event
+	}{
+		{0, events.Event{Header: &header}},
+		{1, events.Event{Intent: &events.Intent{Call: events.Call{Number: 1, Name: "chart", Args: []byte(args)}, Attempt: 1, Host: header.Host}}},
+		{1, events.Event{Result: &events.Result{Call: 1, Value: []byte(`"none"`)}}},
+		{2, events.Event{Outcome: &events.Outcome{Status: events.StatusError, Text: text, Called: []string{"chart"}}}},
+	} {
+		step.event.At = at
+		data, err := events.Commit{Number: i + 1, Writer: "node", Steps: step.steps, Events: []events.Event{step.event}}.Encode()
+		must(t, err)
+		record.Commits = append(record.Commits, data)
+	}
+	return check(t, rechain(record))
+}
+
+func TestOnlyAnotherEnginesWordingOfAFailureIsIgnored(t *testing.T) {
+	const sales, reworded = `{"of":"sales"}`, "asking\nError (runtime): it threw \"no data\""
+	for name, c := range map[string]struct {
+		engine, args, text string
+		verified           bool
+	}{
+		"other words":             {"earlier", sales, reworded, true},
+		"the same engine":         {stock().Engine(), sales, reworded, false},
+		"another call":            {"earlier", `{"of":"costs"}`, reworded, false},
+		"another line in the log": {"earlier", sales, strings.Replace(reworded, "asking", "paying", 1), false},
+		"another reason":          {"earlier", sales, strings.Replace(reworded, "runtime", "memory", 1), false},
+	} {
+		report := replay(t, failedRun(t, c.engine, c.args, c.text))
+		if report.Verified != c.verified || !c.verified && report.Problems[0].Kind != forensics.ProblemDivergence {
+			t.Errorf("with %s: %+v", name, report.Problems)
+		}
+	}
+}
