@@ -120,6 +120,8 @@ type Result struct {
 	// Value is JSON. A tool's text is a JSON string.
 	Value  json.RawMessage `json:"value,omitempty"`
 	Images []Image         `json:"images,omitempty"`
+	// Rest is JSON that the tool gave beside Value. A program gets it only by asking.
+	Rest json.RawMessage `json:"rest,omitempty"`
 	// Error is the message that the program's promise rejects with.
 	Error *string `json:"error,omitempty"`
 	// Unstarted marks an Error that refused the call before its tool was reached.

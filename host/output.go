@@ -14,12 +14,15 @@ import (
 	"github.com/fabricfleet/fabric/internal/support/plainjson"
 )
 
-var errNotJSON = errors.New("its Output.JSON is not valid JSON, or is nested too deeply")
+var errNotJSON = errors.New("its Output.JSON or Output.Rest is not valid JSON, or is nested too deeply")
+
+// restTooLarge stands for a rest that does not fit beside its value.
+const restTooLarge = `{"omitted":"The rest of the result did not fit in 16 MiB."}`
 
 // answer turns a tool's output into what the program is given. It copies the
 // output, which the tool may reuse while the answer is still remembered.
 func (s *service) answer(output Output) wire.Answer {
-	if len(output.JSON) > 0 && !carriable(output.JSON) {
+	if len(output.JSON) > 0 && !carriable(output.JSON) || len(output.Rest) > 0 && !carriable(output.Rest) {
 		return s.hidden(errNotJSON, hostcalls.HostCallFailed)
 	}
 	structured := len(output.JSON) > 0 && (s.call.Action || s.grant.OutputSchema != nil)
@@ -41,6 +44,11 @@ func (s *service) answer(output Output) wire.Answer {
 	}
 
 	answer := wire.Answer{Fate: wire.FateDone}
+	if len(output.Rest) > events.MaxResultBytes-size {
+		answer.Rest = json.RawMessage(restTooLarge)
+	} else if len(output.Rest) > 0 {
+		answer.Rest = bytes.ToValidUTF8(output.Rest, []byte("\uFFFD"))
+	}
 	for i, image := range output.Images {
 		if image.Placeholder == "" {
 			image.Placeholder = s.call.Placeholder(i)

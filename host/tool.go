@@ -57,6 +57,9 @@ type Output struct {
 	// host makes one and adds it to the text. To place it elsewhere, set it to
 	// Call.Placeholder and put that in Text or JSON.
 	Images []Image
+	// Rest is JSON for whatever else the tool has to say, best an object. A program
+	// gets it by calling with { whole: true }, and is otherwise told that it is there.
+	Rest json.RawMessage
 }
 
 // Image is a picture in a call's output or a run's result.

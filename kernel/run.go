@@ -118,7 +118,7 @@ func (r *Run) record(event events.Event) error {
 		if _, open := r.world.calls[result.Call]; !open {
 			return &DivergenceError{r.seen, fmt.Sprintf("a result of call %d", result.Call), "waits for no such call"}
 		}
-		r.inputs = append(r.inputs, Input{Now: event.At, Call: result.Call, Value: valueOrNull(result), Error: result.Error})
+		r.inputs = append(r.inputs, Input{Now: event.At, Call: result.Call, Value: valueOrNull(result), Error: result.Error, Rest: result.Rest})
 	case event.Timer != nil:
 		if event.Timer.ID < 1 || event.Timer.ID > r.world.lastTimer {
 			return &DivergenceError{r.seen, fmt.Sprintf("timer %d", event.Timer.ID), "has set no such timer"}

@@ -53,6 +53,8 @@ type Input struct {
 	// Value is the JSON that the call resolves to, unless Error is set.
 	Value json.RawMessage
 	Error *string
+	// Rest is JSON that the tool gave beside Value, if any.
+	Rest json.RawMessage
 
 	Timer int
 }

@@ -53,17 +53,30 @@ func convertResult(raw json.RawMessage, structured bool, call host.Call) (host.O
 		texts[i] = c.text(block)
 	}
 	text := strings.Join(texts, "\n")
-	switch {
-	case result.IsError:
+	if result.IsError {
 		return host.Output{}, errors.New(cmp.Or(text, string(value), "the tool failed without saying why"))
-	case !structured:
-		return host.Output{Text: cmp.Or(text, string(c.value)), Images: c.images}, nil
-	case value != nil:
-		return host.Output{JSON: c.value, Images: c.images}, nil
-	case json.Valid([]byte(text)): // Older servers send their structure only as text.
-		return host.Output{JSON: json.RawMessage(text)}, nil
 	}
-	return host.Output{Text: text, Images: c.images}, nil
+	output, rest := host.Output{Images: c.images}, unknownMembers(raw)
+	switch {
+	case !structured:
+		output.Text = cmp.Or(text, string(c.value))
+		if text != "" && value != nil && !sameJSON([]byte(text), c.value) {
+			rest["structuredContent"] = c.value
+		}
+	case value != nil:
+		output.JSON = c.value
+		if !onlyRepeats(texts, c.value) {
+			rest["text"] = plainjson.MustMarshal(text)
+		}
+	case json.Valid([]byte(text)): // Older servers send their structure only as text.
+		output.JSON = json.RawMessage(text)
+	default:
+		output.Text = text
+	}
+	if len(rest) > 0 {
+		output.Rest = plainjson.MustMarshal(rest)
+	}
+	return output, nil
 }
 
 // converter gathers a result's images while its blocks become text.

@@ -51,6 +51,28 @@ func TestResultsReachTheProgram(t *testing.T) {
 	}
 }
 
+func TestWhatTheValueLeavesOutIsTheRest(t *testing.T) {
+	for _, test := range []struct {
+		structured   bool
+		result, rest string
+	}{
+		{false, `{"content":[{"type":"text","text":"Found 2 rows"}],"structuredContent":{"rows":2}}`, `{"structuredContent":{"rows":2}}`},
+		{false, `{"success":true,"configs":[1],"_meta":{"a":1}}`, `{"configs":[1],"success":true}`},
+		{false, `{"toolResult":725653563933458433}`, `{"toolResult":725653563933458433}`},
+		{true, `{"content":[{"type":"text","text":"Partial"},{"type":"image","data":"aGk="}],"structuredContent":{"a":1}}`, `{"text":"Partial\n[image 4.1]"}`},
+		{false, `{"content":[{"type":"text","text":"{ \"b\": 2, \"a\": 1 }"}],"structuredContent":{"a":1,"b":2}}`, ""},
+		{true, `{"content":[{"type":"text","text":"{ \"a\": 1 }"}],"structuredContent":{"a":1}}`, ""},
+		{true, `{"content":[{"type":"text","text":"hi"}],"structuredContent":{"result":"hi"}}`, ""},
+		{true, `{"content":[{"type":"text","text":"1"},{"type":"text","text":"b"}],"structuredContent":{"result":[1,"b"]}}`, ""},
+		{false, `null`, ""},
+	} {
+		output, err := convertResult(json.RawMessage(test.result), test.structured, host.Call{Number: 4})
+		if err != nil || string(output.Rest) != test.rest {
+			t.Errorf("%s has the rest %s, %v; want %s", test.result, output.Rest, err, test.rest)
+		}
+	}
+}
+
 func FuzzConvertResult(f *testing.F) {
 	for _, test := range resultCases {
 		f.Add([]byte(test.result), test.structured)

@@ -177,6 +177,9 @@ func (s *sheet) call(call *timeline.Call) {
 	} else if len(call.Value) > 0 {
 		s.value("Result", call.Value)
 	}
+	if len(call.Rest) > 0 {
+		s.value("Rest of the result", call.Rest)
+	}
 }
 
 // value indents only small JSON, since deep nesting makes that quadratic.

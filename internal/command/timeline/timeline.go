@@ -99,6 +99,7 @@ type Call struct {
 	Host     string          `json:"host"`
 	Attempts []Attempt       `json:"attempts"`
 	Value    json.RawMessage `json:"value,omitempty"`
+	Rest     json.RawMessage `json:"rest,omitempty"`
 	Error    *string         `json:"error,omitempty"`
 	Images   []events.Image  `json:"images,omitempty"`
 	Approval *Approval       `json:"approval,omitempty"`
@@ -234,7 +235,7 @@ func (c *Call) lastAttempt() *Attempt { return &c.Attempts[len(c.Attempts)-1] }
 
 func (c *Call) settle(e Event, result *events.Result) {
 	c.ResultEvent, c.Ended, c.Node, c.Host = e.Number, e.At, e.Node, cmp.Or(result.Host, c.Host)
-	c.Value, c.Error, c.Images = result.Value, result.Error, result.Images
+	c.Value, c.Rest, c.Error, c.Images = result.Value, result.Rest, result.Error, result.Images
 	if last := c.lastAttempt(); !last.Void {
 		c.DurationMS = e.At - last.At
 	}

@@ -79,7 +79,7 @@ func Failure(message string) wire.Answer {
 
 // Size returns the bytes that an answer holds.
 func Size(answer *wire.Answer) int {
-	size := len(answer.Value)
+	size := len(answer.Value) + len(answer.Rest)
 	if answer.Error != nil {
 		size += len(*answer.Error)
 	}

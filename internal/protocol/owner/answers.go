@@ -100,7 +100,11 @@ func (r *Run) resultOf(f *flight, answer *wire.Answer) *events.Result {
 	case result.Error == nil && (r.overLimit() || r.ledger.Crashes >= r.config.MaxFaults):
 		return &events.Result{} // The run ends anyway. What it needs is that the call succeeded.
 	}
-	r.writer.outboxBytes += size
+	// The value never fails for the sake of its rest.
+	if rest := answer.Rest; result.Error == nil && len(rest) > 0 && size+len(rest) <= events.MaxResultBytes && !plainjson.TooDeep(rest) {
+		result.Rest = bytes.ToValidUTF8(rest, []byte("\uFFFD"))
+	}
+	r.writer.outboxBytes += size + len(result.Rest)
 	if !utf8.Valid(result.Value) {
 		result.Value = bytes.ToValidUTF8(result.Value, []byte("\uFFFD"))
 	}

@@ -55,6 +55,8 @@ type Answer struct {
 	Value  json.RawMessage `json:"value,omitempty"`
 	Images []events.Image  `json:"images,omitempty"`
 	Error  *string         `json:"error,omitempty"`
+	// Rest is JSON that the tool gave beside Value.
+	Rest json.RawMessage `json:"rest,omitempty"`
 	// Unstarted means that Error is a refusal by the grants, the schema or a hook:
 	// the tool was never called.
 	Unstarted bool `json:"unstarted,omitempty"`

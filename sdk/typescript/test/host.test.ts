@@ -41,6 +41,19 @@ describe("a host", { concurrency: 4 }, () => {
     await until(() => Object.values(host.stats()).every((count) => count === 0));
   });
 
+  test("a program can ask for the rest of a result", async (t) => {
+    const host = open(t, { tools: [{ name: "find", run: () => new Output("Found 2 rows", [], { rows: 2 }) }] });
+    const { text } = await host.run({ code: "return JSON.stringify([await tools.find({}, { whole: true }), await tools.find()])" });
+    assert.match(text, /^Note: find also gave rest.rows\..*\n\[{"value":"Found 2 rows","rest":{"rows":2}},"Found 2 rows"]$/);
+  });
+
+  test("a 64-bit integer reaches a tool and returns with its digits", async (t) => {
+    const inputSchema = { type: "object", properties: { id: { type: "integer" } } };
+    const echo: Tool = { name: "echo", inputSchema, outputSchema: { type: "object" }, run: (args) => ({ ...args, types: Object.values(args).map((value) => typeof value) }) };
+    const code = "const { id, types } = await tools.echo({ id: 725653563933458433n, nanos: 1.7e18 }, { exact: true }); return `${id} ${types}`";
+    assert.equal((await open(t, { tools: [echo] }).run({ code })).text, "725653563933458433 bigint,number");
+  });
+
   test("large values, key order and every character survive", async (t) => {
     const echo: Tool = { name: "echo", outputSchema: { type: "object" }, run: (args) => args };
     const host = open(t, { tools: [echo], limits: { maxArgumentBytes: 4 << 20 } });

@@ -1,8 +1,11 @@
 import { byteLength } from "../wire/bytes.js";
+import { stringifyExactly } from "../wire/integers.js";
 import { MAX_RESULT_BYTES, type Answer, type Image } from "../wire/messages.js";
 import { Output, type Call, type OutputImage } from "./tool.js";
 
 export const HOST_CALL_FAILED = "Fabric host call failed";
+
+const REST_TOO_LARGE = '{"omitted":"The rest of the result did not fit in 16 MiB."}';
 
 export function failure(error: string): Answer {
   return { fate: "done", error };
@@ -17,7 +20,7 @@ export function boundedFailure(call: Call, message: string): Answer {
 /** Turns what a tool returned into what the program is given. It throws if that is no JSON. */
 export function answerOf(call: Call, structured: boolean, returned: unknown): Answer {
   const output = returned instanceof Output ? returned : new Output(returned, []);
-  const json = typeof output.value === "string" ? undefined : (JSON.stringify(output.value) as string | undefined);
+  const json = typeof output.value === "string" ? undefined : stringifyExactly(output.value);
   let text = typeof output.value === "string" ? output.value : (json ?? "");
 
   const size = output.images.reduce((sum, image) => sum + imageBytes(image), byteLength(text));
@@ -28,7 +31,9 @@ export function answerOf(call: Call, structured: boolean, returned: unknown): An
     return { placeholder: placeholder || call.placeholder(index), mimeType, data };
   });
   const asValue = (structured || call.action) && typeof output.value !== "string" && (json !== undefined || text === "");
-  return { fate: "done", value: asValue ? json : JSON.stringify(text), images: images.length > 0 ? images : undefined };
+  let rest = stringifyExactly(output.rest);
+  if (rest !== undefined && size + byteLength(rest) > MAX_RESULT_BYTES) rest = REST_TOO_LARGE;
+  return { fate: "done", value: asValue ? json : JSON.stringify(text), rest, images: images.length > 0 ? images : undefined };
 }
 
 /** A node could not read an answer that held a malformed image, and the call would never end. */

@@ -68,8 +68,8 @@ export class CallRecord {
   }
 
   get bytes(): number {
-    const { value = "", error = "", images = [] } = this.result ?? {};
-    return images.reduce((sum, image) => sum + image.data.length, value.length + error.length);
+    const { value = "", rest = "", error = "", images = [] } = this.result ?? {};
+    return images.reduce((sum, image) => sum + image.data.length, value.length + rest.length + error.length);
   }
 
   /** Notes who is to get the next answer. The newest asker may be a node that has lost the run, so earlier ones are kept. */

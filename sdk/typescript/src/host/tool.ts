@@ -84,13 +84,16 @@ export interface OutputImage {
   readonly placeholder?: string | undefined;
 }
 
-/** A tool's value together with images. */
+/** A tool's value together with images, and whatever else it has to say. */
 export class Output {
   readonly value: unknown;
   readonly images: readonly OutputImage[];
+  /** JSON, best an object. A program gets it by calling with `{ whole: true }`, and is otherwise told that it is there. */
+  readonly rest?: unknown;
 
-  constructor(value: unknown, images: readonly OutputImage[]) {
+  constructor(value: unknown, images: readonly OutputImage[], rest?: unknown) {
     this.value = value;
     this.images = images;
+    this.rest = rest;
   }
 }

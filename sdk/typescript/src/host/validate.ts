@@ -2,6 +2,7 @@ import { Validator as SchemaValidator, type OutputUnit } from "@cfworker/json-sc
 import type { Schema } from "../section/index.js";
 import { isObject } from "../section/value.js";
 import { clippedJson } from "../wire/bytes.js";
+import { withNumbers } from "../wire/integers.js";
 import { checkablePart, lookUp, stepInto, stepsOf, type SchemaObject } from "./schema.js";
 
 const MAX_LISTED_PROBLEMS = 3;
@@ -31,8 +32,9 @@ export function compile(schema: Schema | null | undefined): Validator {
   } catch {
     return anyObject;
   }
-  return (args) => {
+  return (exact) => {
     try {
+      const args = withNumbers(exact);
       return quick.validate(args).valid ? undefined : describe(thorough.validate(args).errors.flatMap((error) => faultsOf(error, document, args)));
     } catch (error) {
       // A stack that overflowed and a name that is no URI come from the arguments, and must not switch the check off.

@@ -1,3 +1,4 @@
+import { stringifyExactly } from "./integers.js";
 import { bytesToHex } from "@noble/hashes/utils.js";
 
 const encoder = new TextEncoder();
@@ -33,7 +34,7 @@ export function quote(value: unknown): string {
 /** Gives nothing for a value that is nested too deeply. `JSON.parse` takes more levels than `JSON.stringify` does. */
 export function jsonOf(parsed: unknown): string | undefined {
   try {
-    return JSON.stringify(parsed);
+    return stringifyExactly(parsed);
   } catch {
     return undefined;
   }

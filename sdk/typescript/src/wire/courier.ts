@@ -3,6 +3,7 @@ import { isObject } from "../section/value.js";
 import { Stop } from "../stop.js";
 import { decode, digest, encode } from "./bytes.js";
 import { ConnectionWatch, Forbidden } from "./connection.js";
+import { hasLongInteger, parseExactly } from "./integers.js";
 import { Malformed, MAX_RESULT_BYTES } from "./messages.js";
 import { Parcels } from "./parcels.js";
 import { mayReplyTo } from "./subjects.js";
@@ -27,7 +28,9 @@ export function isParcel(msg: Msg): boolean {
 export function parse<T>(bytes: Uint8Array): T {
   let value: unknown;
   try {
-    value = JSON.parse(decode(bytes));
+    const json = decode(bytes);
+    value = JSON.parse(json);
+    if (isObject(value) && "args" in value && hasLongInteger(json)) value = { ...value, args: (parseExactly(json) as { args: unknown }).args };
   } catch {
     // The parser's own error would quote the message, which may hold arguments.
     throw new Malformed("a message is not JSON");

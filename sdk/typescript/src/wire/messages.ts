@@ -86,6 +86,7 @@ export interface Answer {
   readonly fate: "done" | "running" | "not-started" | "needs-approval" | "unserved" | "unknown";
   /** JSON, so that the tool cannot change it while it is remembered. */
   readonly value?: string | undefined;
+  readonly rest?: string | undefined;
   readonly images?: readonly Image[] | undefined;
   readonly error?: string;
   /** The error is a refusal by the grants, the schema or a hook: the tool was never called. */
@@ -93,8 +94,8 @@ export interface Answer {
   readonly reason?: string | undefined;
 }
 
-export function encodeAnswer(key: string, attempt: number, { value, ...rest }: Answer): string {
-  return withField(JSON.stringify({ key, attempt, ...rest }), "value", value);
+export function encodeAnswer(key: string, attempt: number, { value, rest, ...others }: Answer): string {
+  return withField(withField(JSON.stringify({ key, attempt, ...others }), "value", value), "rest", rest);
 }
 
 /** Adds a field that is JSON already to the JSON of an object that has others. */
