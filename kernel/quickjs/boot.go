@@ -38,7 +38,7 @@ type image struct {
 	Allocated uint64
 
 	// The prelude's exports.
-	Start, GrantProvider, ResolveCall, RejectCall, FireTimer, Report, Here value
+	Start, GrantProvider, ResolveCall, RejectCall, FireTimer, Report, Here, ParseExactly, SourceOf value
 }
 
 // bootScript evaluates to a function from the host's functions to the prelude's
@@ -118,6 +118,8 @@ func (m *machine) runPrelude(bytecode []byte) {
 	img.FireTimer = m.property(entries, "fireTimer")
 	img.Report = m.property(entries, "report")
 	img.Here = m.property(entries, "here")
+	img.ParseExactly = m.property(entries, "parseExactly")
+	img.SourceOf = m.property(entries, "sourceOf")
 }
 
 func (m *machine) prepareForGuests() {

@@ -2,9 +2,9 @@ package quickjs
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 
 	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/internal/support/plainjson"
@@ -13,7 +13,7 @@ import (
 	"github.com/fabricfleet/fabric/section"
 )
 
-type hostArgs [3]value
+type hostArgs [4]value
 
 // hostFunctions is the Host of prelude/host.ts.
 var hostFunctions = map[string]func(*guest, hostArgs) value{
@@ -35,20 +35,18 @@ var hostFunctions = map[string]func(*guest, hostArgs) value{
 	"describe":    (*guest).describe,
 	"random":      (*guest).randomBytes,
 	"mapStack":    (*guest).mapStack,
+	"noteParsed":  (*guest).noteParsed,
+	"checkNumber": (*guest).checkNumber,
 	"callGlobals": (*guest).callGlobals,
 }
 
 // maxQueryBytes bounds a search, during which the guest cannot be stopped.
 const maxQueryBytes = 4096
 
-// maxArgumentDepth is far below the 10,000 levels at which encoding/json could not read a commit.
-const maxArgumentDepth = 1000
-
 func (g *guest) call(args hostArgs, action bool) value {
 	call := events.Call{Name: g.m.text(args[0]), Action: action, Args: []byte(g.m.text(args[1]))}
-	if nestsDeeperThan(call.Args, maxArgumentDepth) {
-		return g.refuse(&kernel.Refusal{Reason: kernel.ReasonLimit, Message: fmt.Sprintf(
-			"The arguments of %.128s are nested more than %d levels deep. Send a flatter value.", call.Name, maxArgumentDepth)})
+	if digits, found := g.roundings.spelledIn(call.Args); found {
+		return g.refuse(&kernel.Refusal{Reason: kernel.ReasonRuntime, Message: roundedRefusal(call.Name, digits)})
 	}
 	for _, place := range g.frames(g.m.text(args[2])) {
 		call.Line, call.Column = place.Line, place.Column
@@ -58,25 +56,9 @@ func (g *guest) call(args hostArgs, action bool) value {
 	if err != nil {
 		return g.refuse(err)
 	}
-	g.calls[number] = true
+	options := g.m.int(args[3])
+	g.calls[number] = openCall{name: call.Name, exact: options&optionExact != 0, whole: options&optionWhole != 0}
 	return integer(number)
-}
-
-func nestsDeeperThan(json []byte, limit int) bool {
-	depth, quoted := 0, false
-	for at := 0; at < len(json) && depth <= limit; at++ {
-		switch c := json[at]; {
-		case c == '\\':
-			at++
-		case c == '"':
-			quoted = !quoted
-		case !quoted && (c == '[' || c == '{'):
-			depth++
-		case !quoted && (c == ']' || c == '}'):
-			depth--
-		}
-	}
-	return depth > limit
 }
 
 // refuse passes a refusal on to the prelude, and stops the guest for any other error.
@@ -176,6 +158,7 @@ func (g *guest) payload(args hostArgs) value {
 		return undefined
 	}
 	g.allowInput(len(text))
+	noteIntegers(g, text, false)
 	return newString(g.m, text)
 }
 
@@ -201,6 +184,21 @@ func (g *guest) randomBytes(args hostArgs) value {
 }
 
 func (g *guest) mapStack(args hostArgs) value { return newString(g.m, g.trace(g.m.text(args[0]))) }
+
+func (g *guest) noteParsed(args hostArgs) value {
+	if warning := noteIntegers(g, g.m.text(args[0]), true); warning != "" {
+		return newString(g.m, warning)
+	}
+	return undefined
+}
+
+func (g *guest) checkNumber(args hostArgs) value {
+	text := g.m.text(args[1])
+	if number, _ := strconv.ParseFloat(text, 64); g.roundings.suspects(number) {
+		return newString(g.m, roundedRefusal(g.m.text(args[0]), text))
+	}
+	return undefined
+}
 
 func (g *guest) callGlobals(args hostArgs) value {
 	result, err := globals.Call(g.m.text(args[0]), g.m.text(args[1]))

@@ -25,7 +25,7 @@ func (g *guest) compile() value {
 	defer g.endCompiling()
 	if g.script = source.Plain(g.code); g.script != nil {
 		if program := g.evaluate(g.script.Text); !isException(program) {
-			return program
+			return g.checkWhole(program)
 		}
 		g.m.release(g.m.takeException())
 	}
@@ -44,7 +44,19 @@ func (g *guest) compile() value {
 	program := g.evaluate(g.script.Text)
 	if isException(program) {
 		g.reportSyntaxError()
+		return undefined
 	}
+	return g.checkWhole(program)
+}
+
+// checkWhole refuses a program that closed the function around it, in a way that
+// the scanner did not see. The step then fails, so none of its calls starts.
+func (g *guest) checkWhole(program value) value {
+	text := g.m.invoke(jsCall, g.m.image.SourceOf, program)
+	if isException(text) || g.m.text(text) != g.script.Function() {
+		g.reported = &kernel.Failure{Reason: kernel.ReasonSyntax, Message: `The program has a "}" that closes nothing.`}
+	}
+	g.m.release(text)
 	return program
 }
 

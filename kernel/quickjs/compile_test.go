@@ -90,9 +90,38 @@ func TestClosingAGuestEndsItsCompilation(t *testing.T) {
 func TestArgumentsNestedTooDeeplyAreRefused(t *testing.T) {
 	const code = `let a = ["]]\\\"[["]; for (let i = 2; i < %d; i++) a = [a]; return tools.pay({ a }).then(() => "sent", (error) => error.message)`
 	const refusal = "The arguments of pay are nested more than 1000 levels deep. Send a flatter value."
-	for depth, want := range map[int]string{maxArgumentDepth: "sent", maxArgumentDepth + 1: refusal, 10_003: refusal} {
+	for depth, want := range map[int]string{1000: "sent", 1001: refusal, 10_003: refusal, 100_000: refusal} {
 		if got := run(t, program(fmt.Sprintf(code, depth))); got != want {
 			t.Errorf("%d levels: got %.200q", depth, got)
+		}
+	}
+}
+
+func TestALongModuleRuns(t *testing.T) {
+	for _, lines := range []int{500, 20_000} {
+		var code strings.Builder
+		for i := range lines {
+			fmt.Fprintf(&code, "export const n%d: number = %d;\n", i, i)
+		}
+		code.WriteString("const text = `\nexport const kept`;\nexport { n1 };\nexport default () => n499 + text")
+		if got := run(t, program(code.String())); got != "499\nexport const kept" {
+			t.Errorf("%d lines: got %.200q", lines, got)
+		}
+	}
+}
+
+func TestAProgramCannotCloseTheFunctionAroundIt(t *testing.T) {
+	for _, code := range []string{
+		`return 1 }); (async () => { await tools.pay({})`,
+		`return 1 }, async function () { await tools.pay({})`,
+		`return 1 })(); (async function () { await tools.pay({})`,
+		// The scanner takes the text between the slashes for a regular expression.
+		`let of = 1; return of / 1 }); (async function() { await tools.pay({}); 1 / 1`,
+		`let of: number = 1; of / 1 }); (async function() { await tools.pay({}); 1 / 1`,
+	} {
+		w := new(world)
+		if got, err := w.run(stock(t), program(code)); err != nil || !strings.HasPrefix(got, "Error (syntax): ") || len(w.calls) > 0 {
+			t.Errorf("%s\ngot %q, %v, and %d calls", code, got, err, len(w.calls))
 		}
 	}
 }

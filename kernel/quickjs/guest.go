@@ -1,7 +1,6 @@
 package quickjs
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -10,7 +9,6 @@ import (
 	"slices"
 	"sync"
 	"time"
-	"unicode/utf8"
 
 	"github.com/fabricfleet/fabric/kernel"
 	"github.com/fabricfleet/fabric/kernel/quickjs/internal/compiler"
@@ -54,7 +52,11 @@ type guest struct {
 	// largestInput is the size of the largest text that was copied in.
 	largestInput   int
 	startedAt, now int64
-	calls, timers  map[int]bool
+	calls          map[int]openCall
+	timers         map[int]bool
+	roundings      roundings
+	// mentioned names the tools of whose results' rest the model has been told.
+	mentioned []string
 	// firstLateTimer is the first that was set after the program returned.
 	firstLateTimer int
 	rejections     rejections
@@ -79,7 +81,7 @@ func newGuest(r *Runtime, program kernel.Program) *guest {
 		runtime: r,
 		code:    program.Code, seed: program.Seed, payloads: program.Payloads, catalog: program.Catalog,
 		heapLimit: program.Settings.MemoryLimitBytes,
-		calls:     map[int]bool{}, timers: map[int]bool{},
+		calls:     map[int]openCall{}, timers: map[int]bool{},
 	}
 	if g.catalog == nil {
 		g.catalog = emptyCatalog()
@@ -92,6 +94,7 @@ func (g *guest) Step(input kernel.Input, world kernel.World) (kernel.State, erro
 	defer g.runtime.shelveOne(time.Time{})
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	call := g.calls[input.Call]
 	if err := g.accept(input); err != nil {
 		return kernel.State{}, err
 	}
@@ -112,7 +115,7 @@ func (g *guest) Step(input kernel.Input, world kernel.World) (kernel.State, erro
 	g.allowInput(0)
 
 	g.ended = true // Unless the step says otherwise, even by a panic.
-	if trap := m.run(func() { g.step(input) }); trap != nil {
+	if trap := m.run(func() { g.step(input, call) }); trap != nil {
 		if g.state.Failure, err = g.explainTrap(trap); err != nil {
 			return kernel.State{}, err
 		}
@@ -125,10 +128,11 @@ func (g *guest) Step(input kernel.Input, world kernel.World) (kernel.State, erro
 
 // accept checks that the program waits for the input.
 func (g *guest) accept(input kernel.Input) error {
+	_, open := g.calls[input.Call]
 	switch {
 	case g.ended:
 		return errors.New("quickjs: the guest has ended")
-	case input.Call != 0 && g.calls[input.Call]:
+	case open:
 		delete(g.calls, input.Call)
 	case input.Call == 0 && g.timers[input.Timer]:
 		delete(g.timers, input.Timer)
@@ -140,10 +144,10 @@ func (g *guest) accept(input kernel.Input) error {
 	return nil
 }
 
-func (g *guest) step(input kernel.Input) {
+func (g *guest) step(input kernel.Input, call openCall) {
 	switch {
 	case input.Call != 0:
-		g.answer(input)
+		g.answer(input, call)
 	case input.Timer != 0:
 		g.enter(g.m.image.FireTimer, integer(input.Timer))
 	default:
@@ -174,6 +178,7 @@ func (g *guest) hasLateTimer() bool {
 
 func (g *guest) start() {
 	g.m.call(qjsSetGCThreshold, g.m.image.Allocated+uint64(min(collectAfterBytes, max(g.heapLimit/4, 0))))
+	noteIntegers(g, g.code, false)
 	program := g.compile()
 	if g.reported != nil {
 		return
@@ -182,34 +187,6 @@ func (g *guest) start() {
 		g.enter(g.m.image.GrantProvider, newString(g.m, provider.Name))
 	}
 	g.enter(g.m.image.Start, program)
-}
-
-func (g *guest) answer(input kernel.Input) {
-	number := integer(input.Call)
-	if input.Error != nil {
-		g.allowInput(len(*input.Error))
-		g.enter(g.m.image.RejectCall, number, newString(g.m, *input.Error))
-	} else if result := g.parse(input.Value); !isException(result) {
-		g.enter(g.m.image.ResolveCall, number, result)
-	} else {
-		thrown := g.m.takeException()
-		problem := g.m.text(thrown)
-		g.m.release(thrown)
-		g.enter(g.m.image.RejectCall, number, newString(g.m, "The call succeeded, but its result cannot be read: "+problem))
-	}
-}
-
-func (g *guest) parse(json []byte) value {
-	if len(json) == 0 {
-		json = []byte("null")
-	} else if !utf8.Valid(json) {
-		json = bytes.ToValidUTF8(json, []byte("\uFFFD"))
-	}
-	g.allowInput(len(json))
-	at := put(g.m, json)
-	result := g.m.call(jsParseJSON, g.m.image.Context, at, uint64(len(json)), g.m.image.ProgramName)
-	g.m.call(free, at)
-	return result
 }
 
 // enter calls an export of the prelude, and releases the arguments.
@@ -239,7 +216,7 @@ func (g *guest) pollIfDue() {
 }
 
 func (g *guest) poll() {
-	occupied := int64(len(g.memory.bytes) - len(g.runtime.template.contents) + typicalWritesBytes)
+	occupied := int64(len(g.memory.bytes) - len(g.runtime.template.contents) + typicalWritesBytes + roundingBytes*len(g.roundings.byNumber))
 	if g.compiling != nil {
 		occupied += g.compiling.Bytes()
 	}

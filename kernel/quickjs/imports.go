@@ -76,7 +76,7 @@ func (m *machine) hostCall(args []uint64) uint64 {
 	if m.guest == nil {
 		m.stop(errors.New("the prelude called the host while it booted"))
 	}
-	values := hostArgs{undefined, undefined, undefined}
+	values := hostArgs{undefined, undefined, undefined, undefined}
 	for i := range min(args[3], uint64(len(values))) {
 		values[i] = m.read64(m.read32(args[4] + 4*i))
 	}

@@ -39,6 +39,9 @@ var runaways = map[string]string{
 	"parsing":               `const s = "[" + "1,".repeat(1e6) + "1]"; for (;;) JSON.parse(s)`,
 	"collating":             `const s = "é".repeat(8e4); for (;;) s.localeCompare(s + "a")`,
 	"URLs":                  `const s = "https://a.example/?" + "é".repeat(3e5); for (;;) new URL(s)`,
+	"digests":               `const a = new Uint8Array(2e7); for (;;) await crypto.subtle.digest("SHA-512", a)`,
+	"dates":                 `const s = "a ".repeat(1e5); for (;;) Date.parse(s)`,
+	"long integers":         `const s = "[" + "725653563933458433,".repeat(1e5) + "1]"; for (;;) JSON.parse(s)`,
 	"large arguments":       `const s = "é".repeat(5e6); for (;;) await tools.echo({ s }).catch(() => {})`,
 	"a wide tree as JSON":   `let a = []; for (let i = 0; i < 60; i++) a = [a, a]; return a.flat(Infinity)`,
 }

@@ -1,6 +1,7 @@
 package quickjs
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -45,7 +46,8 @@ func program(code string) kernel.Program {
 
 var errStopped = errors.New("stopped by the test")
 
-// world is a small kernel. Every call echoes its arguments, except that fail fails.
+// world is a small kernel. Every call echoes its arguments, except that fail fails,
+// and that the arguments reply and rest give the JSON of another answer.
 type world struct {
 	now      int64
 	calls    []events.Call
@@ -116,6 +118,10 @@ func (w *world) next(returned bool) (kernel.Input, bool) {
 	if w.answered < len(w.calls) {
 		w.answered++
 		input := kernel.Input{Now: w.now, Call: w.answered, Value: w.calls[w.answered-1].Args}
+		var asked struct{ Reply, Rest string }
+		if json.Unmarshal(input.Value, &asked) == nil && asked.Reply != "" {
+			input.Value, input.Rest = []byte(asked.Reply), []byte(asked.Rest)
+		}
 		if w.calls[w.answered-1].Name == "fail" {
 			input.Error = new("quota exceeded")
 		}

@@ -4,4 +4,4 @@
 package engine
 
 // Stock is the identity of the engine that a node of this release runs by default.
-const Stock = "quickjs-ef81ed34e30a085d"
+const Stock = "quickjs-3e95aff07844beef"

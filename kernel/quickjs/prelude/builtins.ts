@@ -1,14 +1,14 @@
 // A program may replace any built-in, so the prelude keeps the originals. For
 // the same reason it neither spreads nor iterates arrays once a program runs.
 
-export const { apply, get, ownKeys } = Reflect;
+export const { apply, construct, get, ownKeys } = Reflect;
 export const { create, defineProperty, getOwnPropertyDescriptor, getPrototypeOf, hasOwn, keys } = Object;
 export const { isArray, from: arrayFrom } = Array;
-export const { parse, stringify } = JSON;
+export const { parse, rawJSON, stringify } = JSON as JSON & { rawJSON(text: string): object };
 export const { isFinite, isSafeInteger } = Number;
 export const { ceil, min } = Math;
 export const { asyncIterator, iterator, toPrimitive, toStringTag } = Symbol;
-export const { ArrayBuffer, DataView, Date, Error, Map, Promise, Proxy, RangeError, RegExp, String, TypeError, Uint8Array, Uint32Array } =
+export const { ArrayBuffer, BigInt, DataView, Date, Error, Map, Promise, Proxy, RangeError, RegExp, String, TypeError, Uint8Array, Uint32Array } =
   globalThis;
 export const global: Record<string, any> = globalThis;
 export const objectPrototype = Object.prototype;

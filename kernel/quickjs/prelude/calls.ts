@@ -2,9 +2,10 @@
 import { define, Error, global, min, objectPrototype, ownKeys, parse, Promise, Proxy, table, toPrimitive, TypeError } from "./builtins";
 import { blame, here, refusal } from "./errors";
 import { host } from "./host";
+import { parseExactly } from "./integers";
 import { argumentsJSON } from "./json";
 
-type Callable = (args?: unknown) => Promise<unknown>;
+type Callable = (args?: unknown, options?: unknown) => Promise<unknown>;
 type Send = typeof host.callTool;
 
 interface Pending {
@@ -17,11 +18,18 @@ const pending = table<Pending>();
 
 const isGranted = (send: Send, name: string): boolean => (send === host.callTool ? host.hasTool : host.hasAction)(name);
 
-function call(send: Send, name: string, args: unknown, stack: string): Promise<unknown> {
+/** Packs a call's options as answers.go reads them. Anything else is ignored, such as the index that map passes. */
+function optionBits(options: any): number {
+  if (typeof options !== "object" || options === null) return 0;
+  return (options.exact === true ? 1 : 0) | (options.whole === true ? 2 : 0);
+}
+
+function call(send: Send, name: string, args: unknown, options: unknown, stack: string): Promise<unknown> {
   return new Promise((resolve, reject) => {
     const waiting: Pending = { resolve, reject, stack };
     // A wrong name is the first thing to mend, so the host is left to refuse it.
-    const number = send(name, typeof args === "object" || isGranted(send, name) ? argumentsJSON(name, args, stack) : "{}", stack);
+    const json = typeof args === "object" || isGranted(send, name) ? argumentsJSON(name, args, stack) : "{}";
+    const number = send(name, json, stack, optionBits(options));
     if (typeof number === "string") throw refusal(number, stack);
     pending[number] = waiting;
   });
@@ -53,7 +61,7 @@ for (const name of [...ownKeys(objectPrototype), "then", "toJSON"]) probed[name 
  */
 function namespace(label: string, prefix: string, send: Send, has: (name: string) => boolean, names: () => string): object {
   const made = table<Callable>();
-  const member = (name: string): Callable => (made[name] ??= (args) => call(send, prefix + name, args, name + "\0" + here()));
+  const member = (name: string): Callable => (made[name] ??= (args, options = undefined) => call(send, prefix + name, args, options, name + "\0" + here()));
   const granted = (name: string | symbol): name is string => typeof name === "string" && has(prefix + name);
   const readOnly = (): never => {
     throw new TypeError(`${label} cannot be changed.`);
@@ -81,10 +89,11 @@ export function grantProvider(name: string): void {
 define(global, "tools", namespace("tools", "", host.callTool, host.hasTool, host.toolNames));
 
 define(global, "fabric", {
+  parseJSON: parseExactly,
   tools: {
-    call(request?: { ref?: unknown; args?: unknown }): Promise<unknown> {
+    call(request?: { ref?: unknown; args?: unknown }, options?: unknown): Promise<unknown> {
       const ref = request?.ref;
-      if (typeof ref === "string") return call(host.callAction, ref, request!.args, "call\0" + here());
+      if (typeof ref === "string") return call(host.callAction, ref, request!.args, options, "call\0" + here());
       return new Promise((_, reject) => reject(new TypeError('fabric.tools.call takes { ref: "<provider>.<action>", args }.')));
     },
   },

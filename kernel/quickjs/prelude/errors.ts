@@ -2,6 +2,8 @@ import { define, defineProperty, Error, getOwnPropertyDescriptor, includes, keys
 import { host } from "./host";
 import { load } from "./modules";
 
+const { isError } = Error as unknown as { isError(value: unknown): boolean };
+const { is } = Object;
 const nativeStack = getOwnPropertyDescriptor(Error.prototype, "stack")!;
 const getStack = unbind(nativeStack.get!);
 const errorToString = unbind(Error.prototype.toString);
@@ -17,7 +19,15 @@ export function here(): string {
   return getStack(new Error()) ?? "";
 }
 
+/** The last value that a throw statement threw, of those that keep no trace. */
+let lastThrow: { value: unknown; stack: string } | undefined;
+
+export function noteThrow(value: unknown): void {
+  if (!isError(value)) lastThrow = { value, stack: here() };
+}
+
 function stackOf(error: unknown): string {
+  if (lastThrow && is(lastThrow.value, error)) return lastThrow.stack;
   if (typeof error !== "object" || error === null) return "";
   const stack: unknown = weakGet(origins, error)?.stack ?? getStack(error);
   return typeof stack === "string" ? stack : "";

@@ -1,8 +1,8 @@
 /** The node's side of the bridge (bridge.go). No program can reach this object. */
 export interface Host {
   /** Gives the call's number, or a refusal. */
-  callTool(name: string, args: string, stack: string): number | string;
-  callAction(ref: string, args: string, stack: string): number | string;
+  callTool(name: string, args: string, stack: string, options: number): number | string;
+  callAction(ref: string, args: string, stack: string, options: number): number | string;
   /** Gives the timer's ID, or a refusal. */
   setTimer(delayMS: number): number | string;
   clearTimer(id: number): void;
@@ -24,6 +24,10 @@ export interface Host {
   random(bytes: number): ArrayBuffer;
   /** Keeps the program's own frames, at their places in its source. */
   mapStack(stack: string): string;
+  /** Notes the integers that parsing some JSON has rounded, and gives a warning the first time. */
+  noteParsed(json: string): string | undefined;
+  /** Gives the reason to refuse a call, if the number may be an integer that was rounded. */
+  checkNumber(name: string, number: string): string | undefined;
   /** Throws a TypeError if the function fails. */
   callGlobals(fn: string, arg: string): string;
 }

@@ -1,9 +1,10 @@
 // Turns a program's values into JSON, converting what JSON.stringify would empty.
 import {
   ArrayBuffer, arrayFrom, asyncIterator, DataView, Date, define, Error, getPrototypeOf, isArray, isFinite, isSafeInteger, iterator, keys,
-  Map, mapGet, mapHas, mapSet, objectPrototype, Promise, RegExp, String, stringify, table, toStringTag, TypeError, Uint8Array,
+  Map, mapGet, mapHas, mapSet, objectPrototype, Promise, rawJSON, RegExp, String, stringify, table, toStringTag, TypeError, Uint8Array,
 } from "./builtins";
-import { blame } from "./errors";
+import { blame, refusal } from "./errors";
+import { host } from "./host";
 import { expectingPromises } from "./promises";
 
 const toNumber = Number;
@@ -69,27 +70,42 @@ function explain(what: string, error: unknown): unknown {
 
 const subject = (key: string): string => (key ? `"${key}"` : "it");
 
+/** Far below what a journal can hold, and what the engine's stack can. */
+const maxDepth = 1000;
+const maxSafe = Number.MAX_SAFE_INTEGER;
+
 /** Returns the JSON of a call's arguments, or throws. */
 export function argumentsJSON(name: string, args: unknown, stack: string): string {
   if (args === undefined) return "{}";
   const converter = new Converter();
+  // The objects around the value that is being written, outermost first.
+  const path = table<unknown>();
+  let depth = 0;
+  let refused: Error | undefined;
+  const refuse = (text: string): never => {
+    throw (refused = refusal(text, stack));
+  };
+  const replace = function (this: Record<string, unknown>, key: string, value: unknown): unknown {
+    // JSON has null for these, which a tool may take for "all" or "no limit".
+    if (typeof value === "number" && !isFinite(value)) throw new TypeError(`${subject(key)} is ${value}`);
+    if (value === null && this[key] instanceof Date) throw new TypeError(`${subject(key)} is an invalid Date`);
+    if (typeof value === "object" && value !== null) {
+      if (value instanceof Promise) throw new TypeError(`${subject(key)} is a promise; await it first`);
+      while (depth > 0 && path[depth - 1] !== this) depth--;
+      if (depth === maxDepth) refuse(`limit:The arguments of ${name} are nested more than ${maxDepth} levels deep. Send a flatter value.`);
+      return (path[depth++] = converter.replace(value));
+    }
+    if (typeof value === "number" && (value > maxSafe || value < -maxSafe)) {
+      const reason = host.checkNumber(name, `${value}`);
+      if (reason !== undefined) refuse("runtime:" + reason);
+    }
+    return typeof value === "bigint" ? rawJSON(`${value}`) : value;
+  };
   let json: string | undefined;
   try {
-    const replace = function (this: Record<string, unknown>, key: string, value: unknown): unknown {
-      // JSON has null for these, which a tool may take for "all" or "no limit".
-      if (typeof value === "number" && !isFinite(value)) throw new TypeError(`${subject(key)} is ${value}`);
-      if (value === null && this[key] instanceof Date) throw new TypeError(`${subject(key)} is an invalid Date`);
-      if (typeof value === "object") {
-        if (value instanceof Promise) throw new TypeError(`${subject(key)} is a promise; await it first`);
-        return converter.replace(value);
-      }
-      if (typeof value !== "bigint") return value;
-      if (isSafeInteger(toNumber(value))) return toNumber(value);
-      throw new TypeError(`the BigInt in "${key}" is too large for a JSON number; pass it as a string`);
-    };
     json = expectingPromises(() => stringify(args, replace));
   } catch (error) {
-    throw blame(explain(`The argument of ${name}`, error), stack);
+    throw refused && error === refused ? error : blame(explain(`The argument of ${name}`, error), stack);
   }
   if (json?.[0] === "{") return json;
   const kind = args === null ? "null" : json?.[0] === "[" ? "an array" : json?.[0] === '"' ? "a string" : `a ${typeof args}`;

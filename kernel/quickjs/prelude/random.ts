@@ -1,6 +1,7 @@
 // Every random value comes from one stream that the host draws from the run's seed.
 import { ArrayBuffer, DataView, define, global, RangeError, TypeError, Uint32Array, Uint8Array, unbind } from "./builtins";
 import { host } from "./host";
+import { load } from "./modules";
 
 const { isView } = ArrayBuffer;
 const { Float16Array, Float32Array, Float64Array } = globalThis;
@@ -45,7 +46,7 @@ define(global, "crypto", {
     return uuid;
   },
 
-  get subtle(): never {
-    throw new TypeError("crypto.subtle is not available. Use a tool to hash or to encrypt.");
+  get subtle(): object {
+    return load("subtle").subtle;
   },
 });

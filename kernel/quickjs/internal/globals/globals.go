@@ -1,6 +1,6 @@
 // Package globals holds the parts of a program's environment that QuickJS
 // lacks, such as URL, Buffer and Intl, as modules that a guest loads on first
-// use. The locale is en-US and the time zone UTC. Nothing here reads the
+// use. The locale is en-US and the default time zone UTC. Nothing here reads the
 // machine, so every node computes the same results.
 //
 // The modules are written in src and compiled into dist by go generate.
@@ -52,17 +52,20 @@ var (
 	intlSource string
 	//go:embed dist/number.js
 	numberSource string
+	//go:embed dist/subtle.js
+	subtleSource string
 	//go:embed dist/url.js
 	urlSource string
 	//go:embed dist/digest
 	digest string
 )
 
-// Modules lists every module. "format" provides no name: it exports
-// formatLog(args) and formatTable(data, columns) for the console.
+// Modules lists every module. The first two provide no name: the prelude uses
+// them for the console and for crypto.subtle.
 func Modules() []Module {
 	return []Module{
 		{Name: "format", Source: formatSource},
+		{Name: "subtle", Source: subtleSource},
 		{Name: "url", Source: urlSource, Globals: []string{"URL", "URLSearchParams"}},
 		{Name: "encoding", Source: encodingSource, Globals: []string{"TextEncoder", "TextDecoder"}},
 		{Name: "buffer", Source: bufferSource, Globals: []string{"Buffer"}},

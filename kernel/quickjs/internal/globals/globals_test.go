@@ -1,7 +1,11 @@
 package globals_test
 
 import (
+	"crypto/sha1"
+	"crypto/sha256"
+	"crypto/sha512"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -95,7 +99,7 @@ func TestRefusalsGiveAdvice(t *testing.T) {
 		`(1).toLocaleString("en", { style: "unit", unit: "acre-per-day" })`: "append the unit",
 		`new Intl.NumberFormat().formatRange(1, 2)`:                         "format each end",
 		`new Date(0).toLocaleDateString("en-CA")`:                           "toISOString",
-		`new Date(0).toLocaleString("en-US", { timeZone: "Asia/Tokyo" })`:   "toISOString",
+		`new Date(0).toLocaleString("en-US", { timeZone: "Mars/Tharsis" })`: "IANA name",
 		`new Date(0).toLocaleString("en-US", { calendar: "buddhist" })`:     `use "gregory"`,
 		`new Date(0).toLocaleString("en-US", { era: "short" })`:             "getUTCFullYear",
 		`Intl.DateTimeFormat("en", { hour: "numeric", second: "numeric" })`: "none left out",
@@ -107,6 +111,11 @@ func TestRefusalsGiveAdvice(t *testing.T) {
 		`new Intl.RelativeTimeFormat("es")`:                                 `use "en-US"`,
 		`new Intl.ListFormat("en-GB")`:                                      "join",
 		`new Intl.Segmenter()`:                                              "[...text]",
+		`crypto.subtle.sign()`:                                              "use a tool",
+		`crypto.subtle.digest("MD5", new Uint8Array())`:                     "SHA-256",
+		`crypto.subtle.digest("SHA-1", "text")`:                             "TextEncoder",
+		`/(a)/.test("a") && RegExp.$1`:                                      "text.match",
+		`RegExp.lastMatch`:                                                  "text.match",
 		`new TextDecoder("shift_jis")`:                                      `use "utf-8"`,
 		`new URL("https://example.com" + "/".repeat(9000))`:                 "as a string",
 		`new URL("data:/" + "/".repeat(9000))`:                              "as a string",
@@ -116,6 +125,19 @@ func TestRefusalsGiveAdvice(t *testing.T) {
 	} {
 		if got := run(t, "return "+code); !strings.HasPrefix(got, "Error (runtime): ") || !strings.Contains(strings.SplitN(got, "\n", 2)[0], advice) {
 			t.Errorf("%s\n got: %s\nwant an error with: %s", code, got, advice)
+		}
+	}
+}
+
+func TestDigestsAgreeWithGo(t *testing.T) {
+	for _, size := range []int{0, 3, 500_000} {
+		data := []byte(strings.Repeat("a", size))
+		want := fmt.Sprintf("%x %x %x %x", sha1.Sum(data), sha256.Sum256(data), sha512.Sum384(data), sha512.Sum512(data))
+		got := run(t, fmt.Sprintf(`const data = new TextEncoder().encode("b" + "a".repeat(%d)).subarray(1);
+			const sums = await Promise.all(["SHA-1", "sha-256", { name: "SHA-384" }, "SHA-512"].map((name) => crypto.subtle.digest(name, data)));
+			return sums.map((sum) => Buffer.from(sum).toString("hex")).join(" ")`, size))
+		if got != want {
+			t.Errorf("%d bytes: got %s, want %s", size, got, want)
 		}
 	}
 }

@@ -14,8 +14,10 @@ const ImportAdvice = "A program cannot import or require modules. Use the global
 const (
 	// defaultName stands for an anonymous default export.
 	defaultName = "$default"
+	// maxSingleMends is how often a short program is parsed again before the scanner takes over.
+	maxSingleMends = 16
 	// maxMendedBytes bounds the text that is parsed again for the sake of mends.
-	maxMendedBytes = 2 << 20
+	maxMendedBytes = 8 << 20
 )
 
 // draft is a program on its way to being a function's body. Models write
@@ -24,15 +26,15 @@ const (
 type draft struct {
 	text string
 	// entry names the default export.
-	entry  string
-	mended int
+	entry         string
+	mends, mended int
 }
 
 var (
 	namedDefault = regexp.MustCompile(`^(export\s+default\s+)(?:async\s+)?function\s+([\pL_$][\pL\d_$]*)`)
 	otherDefault = regexp.MustCompile(`^export[ \t]+default\b`)
 	exportList   = regexp.MustCompile(`^export\s*(?:type\s*)?\{[^}]*\}(\s*from\b)?`)
-	exportWord   = regexp.MustCompile(`^(export\s+)(?:async|function|const|let|var|class|abstract|enum|type|interface)\b`)
+	exportWord   = regexp.MustCompile(`^(export\s+)(?:async|function|const|let|var|class|abstract|declare|enum|type|interface)\b`)
 	typeImport   = regexp.MustCompile(`^import\s+type\s[^;'"]*['"][^'"\n]*['"]`)
 	anyImport    = regexp.MustCompile(`^(?:import\s*(?:$|['"{*]|\s[\pL_$])|export\s*[*{])`)
 	lastImport   = regexp.MustCompile(`\bimport\s*$`)
@@ -47,24 +49,59 @@ func (d *draft) mend(at int) bool {
 		return false
 	}
 	at = d.statementAt(at)
-	rest := d.text[at:]
-	if found := namedDefault.FindStringSubmatch(rest); found != nil {
-		d.text, d.entry = blank(d.text, at, at+len(found[1])), found[2]
-	} else if found := otherDefault.FindString(rest); found != "" {
-		declaration := "var " + defaultName + " ="
-		d.text, d.entry = d.text[:at]+declaration+blank(rest, 0, len(found))[len(declaration):], defaultName
-	} else if found := exportWord.FindStringSubmatch(rest); found != nil {
-		d.text = blank(d.text, at, at+len(found[1]))
-	} else if found := exportList.FindStringSubmatch(rest); found != nil && found[1] == "" {
-		d.text = blank(d.text, at, at+len(found[0]))
-	} else if found := typeImport.FindString(rest); found != "" {
-		d.text = blank(d.text, at, at+len(found))
-	} else if strings.HasPrefix(rest, "(") && loneFunction.MatchString(d.text[:at]) {
-		d.text, d.entry = strings.TrimSuffix(d.text[:at], " ")+" $"+rest, "$"
-	} else {
-		return false
+	if words := d.withoutModuleWords(d.text[at:]); words != "" {
+		d.text = d.text[:at] + words + d.text[at+len(words):]
+		if d.mends++; d.mends%maxSingleMends == 0 || d.mended > maxMendedBytes/16 {
+			d.mendAllAfter(at)
+		}
+		return true
 	}
-	return true
+	if strings.HasPrefix(d.text[at:], "(") && loneFunction.MatchString(d.text[:at]) {
+		d.text, d.entry = strings.TrimSuffix(d.text[:at], " ")+" $"+d.text[at:], "$"
+		return true
+	}
+	return false
+}
+
+// withoutModuleWords returns what should replace as many bytes at the start of a
+// statement, or nothing if that is no export or import that can be mended.
+func (d *draft) withoutModuleWords(statement string) string {
+	spaces := func(text string) string { return blank(text, 0, len(text)) }
+	if found := namedDefault.FindStringSubmatch(statement); found != nil {
+		d.entry = found[2]
+		return spaces(found[1])
+	} else if found := otherDefault.FindString(statement); found != "" {
+		d.entry = defaultName
+		declaration := "var " + defaultName + " ="
+		return declaration + spaces(found[len(declaration):])
+	} else if found := exportWord.FindStringSubmatch(statement); found != nil {
+		return spaces(found[1])
+	} else if found := exportList.FindStringSubmatch(statement); found != nil && found[1] == "" {
+		return spaces(found[0])
+	}
+	return spaces(typeImport.FindString(statement))
+}
+
+// mendAllAfter mends a long module at once, by the scanner's guess of where its statements are.
+func (d *draft) mendAllAfter(start int) {
+	text, rest, previous := []byte(d.text), d.text[start:], ""
+	tokenize(rest, func(t token) {
+		if t.depth == 0 && previous != "." && (t.text == "export" || t.text == "import") {
+			copy(text[start+t.at:], d.withoutModuleWords(rest[t.at:]))
+		}
+		previous = t.text
+	})
+	d.text = string(text)
+}
+
+// escapeAt finds the brace with which a program closes the function around it, or
+// gives -1. The scanner may be wrong, so the parser has the last word.
+func (d *draft) escapeAt() int {
+	at := scan(d.text).unopenedAt
+	if at < 0 || len(api.Transform(opening+d.text[:at]+closing, options).Errors) > 0 {
+		return -1
+	}
+	return at
 }
 
 // statementAt steps back over the word import, which the parser takes for the start of import().

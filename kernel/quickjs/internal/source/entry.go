@@ -59,7 +59,9 @@ func addReturn(script, entry string) string {
 			script = script[:last.end-1] + ")" + script[last.end-1:]
 			last.end++
 		}
-		return script[:last.start-1] + before + script[last.start-1:last.end-1] + ")" + script[last.end-1:]
+		// As an operand, the expression has lost the place that a statement has.
+		marked := script[last.start-1:last.start+2] + valueMark + script[last.start+2:last.end-1]
+		return script[:last.start-1] + before + marked + ")" + script[last.end-1:]
 	}
 	return script
 }

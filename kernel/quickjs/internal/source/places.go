@@ -28,7 +28,7 @@ func (s *Script) Locate(line, column int) Place {
 		return Place{}
 	}
 	text := s.textLines[line-1]
-	before := unmarked(text[:min(max(column-1, 0), len(text))])
+	before := unmarkedStart(text, min(max(column-1, 0), len(text)))
 	if s.sourceMap == "" {
 		if line == len(s.textLines) {
 			return Place{}

@@ -11,7 +11,7 @@ import (
 
 // Version names the behaviour of this package, as part of the engine's identity.
 // Raise it whenever some program would get another script or another message.
-const Version = "2"
+const Version = "3"
 
 // ESBuildVersion is the release of esbuild in go.mod.
 const ESBuildVersion = "0.28.2"
@@ -39,13 +39,22 @@ type Script struct {
 	lineStarts []int
 }
 
+// Function returns the source of the function that Text must evaluate to.
+func (s *Script) Function() string {
+	start := 0
+	if !strings.HasPrefix(s.Text, opening) { // esbuild has put helpers first.
+		start = strings.Index(s.Text, "\n"+opening) + 1
+	}
+	return s.Text[start+1 : max(strings.LastIndex(s.Text, "})"), start)+1]
+}
+
 // SyntaxError is a program's mistake. It says where, with the source line.
 type SyntaxError struct{ Message string }
 
 func (e *SyntaxError) Error() string { return e.Message }
 
 // Compile strips a program's types and makes it return what its author meant.
-// It calls betweenPasses whenever esbuild must read the program again.
+// It calls betweenPasses whenever esbuild may have to read the program again.
 //
 // Nothing bounds its time or its memory, so only package compiler may call it.
 // All else here takes time in proportion to the text.
@@ -61,8 +70,12 @@ func Compile(code string, betweenPasses func()) (*Script, *SyntaxError) {
 	for {
 		result := api.Transform(opening+program.text+closing, options)
 		if len(result.Errors) == 0 {
+			betweenPasses()
+			if at := program.escapeAt(); at >= 0 {
+				return nil, script.errorAt(`Unexpected "}"`, at)
+			}
 			script.sourceMap = string(result.Map)
-			script.Text = markPatterns(addReturn(string(result.Code), program.entry))
+			script.Text = addMarks(addReturn(string(result.Code), program.entry))
 			return script, nil
 		}
 		problem := result.Errors[0]
@@ -92,7 +105,7 @@ func Plain(code string) *Script {
 		return nil
 	}
 	code = strings.ToValidUTF8(code, "\uFFFD")
-	return &Script{Text: markPatterns(opening + code + closing), original: code}
+	return &Script{Text: addMarks(opening + code + closing), original: code}
 }
 
 // NeedsCompile guesses whether Plain will not do for a program.

@@ -55,13 +55,19 @@ S",hmsSz:"hh:mm:ss.S z",hmss:"hh:mm:ss",hmssz:"hh:mm:ss z",hmssS:"hh:mm:ss.S",hm
 hmmsS:"hh:mm:ss.S",hmmsSz:"hh:mm:ss.S z",hmmss:"hh:mm:ss",hmmssz:"hh:mm:ss z",hmmssS:"hh:mm:ss.S",hmmssSz:"hh:mm:ss.S z",hh:"hh",hhz:"hh'h' z",hhm:"hh:mm",hhmz:"\
 hh:mm z",hhms:"hh:mm:ss",hhmsz:"hh:mm:ss z",hhmsS:"hh:mm:ss.S",hhmsSz:"hh:mm:ss.S z",hhmss:"hh:mm:ss",hhmssz:"hh:mm:ss z",hhmssS:"hh:mm:ss.S",hhmssSz:"hh:mm:ss.\
 S z",hhmm:"hh:mm",hhmmz:"hh:mm z",hhmms:"hh:mm:ss",hhmmsz:"hh:mm:ss z",hhmmsS:"hh:mm:ss.S",hhmmsSz:"hh:mm:ss.S z",hhmmss:"hh:mm:ss",hhmmssz:"hh:mm:ss z",hhmmssS:"\
-hh:mm:ss.S",hhmmssSz:"hh:mm:ss.S z"}};var{dates,h12,h23}=cldr_default;var styles=["full","long","medium","short"];var dateStyles={full:"EEEEyMMMMd",long:"yMMMMd",medium:"yMMMd",short:"yyMd"};var timeStyles={
-full:"hmmssz",long:"hmmssz",medium:"hmmss",short:"hmm"};var repeats={numeric:1,"2-digit":2,short:3,long:4,narrow:5};var digits=["numeric","2-digit"];var zoneNames={
-short:"UTC",long:"Coordinated Universal Time",shortOffset:"GMT+0",longOffset:"GMT+00:00"};function readLayout(options,defaults){for(const name of["era","dayPeri\
-od"]){if(options[name]!==void 0)throw new RangeError(`The option ${name} is not available: derive it from getUTCFullYear or getUTCHours`)}const cycle=choice(options,
-"hourCycle",["h11","h12","h23","h24"])??"h12";const hourCycle=options.hour12===void 0?cycle:options.hour12?"h12":"h23";const dateStyle=choice(options,"dateStyle",
-styles);const timeStyle=choice(options,"timeStyle",styles);const fractionalSecondDigits=integer(options,"fractionalSecondDigits",1,3);let timeZoneName=choice(options,
-"timeZoneName",Object.keys(zoneNames));const field=(name,letter,allowed=digits)=>{const width=choice(options,name,allowed);return width?letter.repeat(repeats[width]):
+hh:mm:ss.S",hhmmssSz:"hh:mm:ss.S z"}};var zoneStyles=["short","long","shortOffset","longOffset"];function resolveZone(timeZone="UTC"){const id=`${timeZone}`;const canonical=/^(etc\/)?(utc|gmt)$/i.test(
+id)?"UTC":host("zone",id.slice(0,64));if(!canonical)throw new RangeError(`The timeZone "${id}" is not available: use an IANA name such as "America/New_York", or\
+ "UTC"`);return canonical}function zoneAt(zone,time){if(zone==="UTC")return{offsetSeconds:0,short:"UTC",long:"Coordinated Universal Time"};const[offset,short,long]=host(
+"zoneAt",`${zone}|${Math.floor(time/1e3)}`).split("|");return{offsetSeconds:Number(offset),short,long}}function zoneName(state,style){if(style==="short"||style===
+"long"){if(!state[style])throw new RangeError('The name of this zone at this time is not available: use timeZoneName: "longOffset"');return state[style]}const size=Math.
+abs(state.offsetSeconds);const[hours,minutes,seconds]=[Math.floor(size/3600),Math.floor(size/60)%60,size%60];const padded=n=>`${n}`.padStart(2,"0");const long=style===
+"longOffset";const rest=(long||minutes||seconds?`:${padded(minutes)}`:"")+(seconds?`:${padded(seconds)}`:"");return`GMT${state.offsetSeconds<0?"-":"+"}${long?padded(
+hours):hours}${rest}`}var{dates,h12,h23}=cldr_default;var styles=["full","long","medium","short"];var dateStyles={full:"EEEEyMMMMd",long:"yMMMMd",medium:"yMMMd",short:"yyMd"};var timeStyles={
+full:"hmmssz",long:"hmmssz",medium:"hmmss",short:"hmm"};var repeats={numeric:1,"2-digit":2,short:3,long:4,narrow:5};var digits=["numeric","2-digit"];function readLayout(options,defaults){
+for(const name of["era","dayPeriod"]){if(options[name]!==void 0)throw new RangeError(`The option ${name} is not available: derive it from getUTCFullYear or getU\
+TCHours`)}const cycle=choice(options,"hourCycle",["h11","h12","h23","h24"])??"h12";const hourCycle=options.hour12===void 0?cycle:options.hour12?"h12":"h23";const dateStyle=choice(
+options,"dateStyle",styles);const timeStyle=choice(options,"timeStyle",styles);const fractionalSecondDigits=integer(options,"fractionalSecondDigits",1,3);let timeZoneName=choice(
+options,"timeZoneName",zoneStyles);const field=(name,letter,allowed=digits)=>{const width=choice(options,name,allowed);return width?letter.repeat(repeats[width]):
 ""};let date=field("weekday","E",widths).replace(/^EEE$/,"E")+field("year","y")+field("month","M",[...digits,...widths])+field("day","d");let time=field("hour",
 "h")+field("minute","m")+field("second","s")+(fractionalSecondDigits?"S":"");if(dateStyle||timeStyle){if(date||time||timeZoneName)throw new TypeError("dateStyle\
  and timeStyle cannot be combined with single fields such as year or hour");if(defaults==="date"&&timeStyle)throw new TypeError("toLocaleDateString takes no tim\
@@ -73,25 +79,25 @@ ut between them");const pattern=date&&time?dates[date]+joint(date,time,twelve)+c
 timeZoneName})}function joint(date,time,twelve){if(/^E+$/.test(date)&&/^h+(m+s*)?$/.test(time)&&(twelve||time.includes("m")))return" ";return/(^|[^M])MMMM($|[^M])/.
 test(date)?" 'at' ":", "}var months="January February March April May June July August September October November December".split(" ");var weekdays="Sunday Monday Tuesday Wednesday Thur\
 sday Friday Saturday".split(" ");var fieldTypes={E:"weekday",y:"year",M:"month",d:"day",h:"hour",m:"minute",s:"second",S:"fractionalSecond",a:"dayPeriod",z:"tim\
-eZoneName"};var token=/([a-zA-Z])\1*|(?:'[^']*'|[^a-zA-Z'])+/g;var Formatter=class extends Service{#locale;#layout;#tokens;constructor(locales,options={},defaults){
+eZoneName"};var token=/([a-zA-Z])\1*|(?:'[^']*'|[^a-zA-Z'])+/g;var Formatter=class extends Service{#locale;#zone;#layout;#tokens;constructor(locales,options={},defaults){
 super();this.#locale=resolveLocale(locales,"toISOString().slice(0, 10) for YYYY-MM-DD");choice(options,"calendar",["gregory"]);choice(options,"numberingSystem",
-["latn"]);if(options.timeZone!==void 0&&!/^(etc\/)?(utc|gmt)$/i.test(`${options.timeZone}`)){throw new RangeError(`The timeZone "${options.timeZone}" is not ava\
-ilable: use "UTC" or toISOString(), adding the zone's offset to the time first if you need local time`)}this.#layout=readLayout(options,defaults);this.#tokens=this.#layout.
-pattern.match(token)??[]}get format(){return date=>joinParts(this.formatToParts(date)).replace("\u202F"," ")}formatToParts(input=Date.now()){const date=new Date(
-Number(input));if(Number.isNaN(date.getTime()))throw new RangeError("Invalid time value: pass a valid Date or a number of milliseconds");return this.#tokens.map(
-text=>{const type=fieldTypes[text[0]];return type?{type,value:fieldText(text,date,this.#layout)}:{type:"literal",value:text.replaceAll("'","")}})}formatRange(){
-throw new RangeError("formatRange is not available: format each end and join them")}resolvedOptions(){const{hourCycle,dateStyle,timeStyle,fractionalSecondDigits,
-timeZoneName}=this.#layout;const resolved={locale:this.#locale,calendar:"gregory",numberingSystem:"latn",timeZone:"UTC"};if(this.#tokens.some(text=>text[0]==="h"))
-Object.assign(resolved,{hourCycle,hour12:hourCycle==="h11"||hourCycle==="h12"});if(dateStyle||timeStyle)return defined({...resolved,dateStyle,timeStyle});for(const letter of"\
-EyMdhms"){const text=this.#tokens.find(candidate=>candidate[0]===letter);if(text)resolved[fieldTypes[letter]]=text==="E"?"short":["numeric","2-digit","short","l\
-ong","narrow"][text.length-1]}return defined({...resolved,fractionalSecondDigits,timeZoneName})}};var DateTimeFormat=class extends Formatter{constructor(locales,options){
-super(locales,options,"any")}};function fieldText(letters,date,layout){const width=letters.length;const number=n=>`${n}`.padStart(width,"0");const name=full=>width===
-4?full:full.slice(0,width===5?1:3);switch(letters[0]){case"E":return name(weekdays[date.getUTCDay()]);case"y":{const year=date.getUTCFullYear();const yearOfEra=year>
-0?year:1-year;return number(width===2?yearOfEra%100:yearOfEra)}case"M":return width>2?name(months[date.getUTCMonth()]):number(date.getUTCMonth()+1);case"d":return number(
-date.getUTCDate());case"h":{const hour=date.getUTCHours();return number({h11:hour%12,h12:hour%12||12,h23:hour,h24:hour||24}[layout.hourCycle])}case"m":return number(
-date.getUTCMinutes());case"s":return number(date.getUTCSeconds());case"S":return`${date.getUTCMilliseconds()}`.padStart(3,"0").slice(0,layout.fractionalSecondDigits);case"\
-a":return date.getUTCHours()<12?"AM":"PM";default:return zoneNames[layout.timeZoneName??"short"]}}function method(defaults){const formatFor=reusing((locales,options)=>new Formatter(
-locales,options,defaults).format);return function(locales,options){const time=this.getTime();return Number.isNaN(time)?"Invalid Date":formatFor(locales,options)(
-time)}}var toLocaleString=method("both");var toLocaleDateString=method("date");var toLocaleTimeString=method("time");
+["latn"]);this.#zone=resolveZone(options.timeZone);this.#layout=readLayout(options,defaults);this.#tokens=this.#layout.pattern.match(token)??[]}get format(){return date=>joinParts(
+this.formatToParts(date)).replace("\u202F"," ")}formatToParts(input=Date.now()){const time=new Date(Number(input)).getTime();if(Number.isNaN(time))throw new RangeError(
+"Invalid time value: pass a valid Date or a number of milliseconds");const zone=zoneAt(this.#zone,time);const date=new Date(time+zone.offsetSeconds*1e3);if(Number.
+isNaN(date.getTime()))throw new RangeError('A local time past the last Date is not available: use timeZone: "UTC"');return this.#tokens.map(text=>{const type=fieldTypes[text[0]];
+return type?{type,value:fieldText(text,date,zone,this.#layout)}:{type:"literal",value:text.replaceAll("'","")}})}formatRange(){throw new RangeError("formatRange\
+ is not available: format each end and join them")}resolvedOptions(){const{hourCycle,dateStyle,timeStyle,fractionalSecondDigits,timeZoneName}=this.#layout;const resolved={
+locale:this.#locale,calendar:"gregory",numberingSystem:"latn",timeZone:this.#zone};if(this.#tokens.some(text=>text[0]==="h"))Object.assign(resolved,{hourCycle,hour12:hourCycle===
+"h11"||hourCycle==="h12"});if(dateStyle||timeStyle)return defined({...resolved,dateStyle,timeStyle});for(const letter of"EyMdhms"){const text=this.#tokens.find(
+candidate=>candidate[0]===letter);if(text)resolved[fieldTypes[letter]]=text==="E"?"short":["numeric","2-digit","short","long","narrow"][text.length-1]}return defined(
+{...resolved,fractionalSecondDigits,timeZoneName})}};var DateTimeFormat=class extends Formatter{constructor(locales,options){super(locales,options,"any")}};function fieldText(letters,date,zone,layout){
+const width=letters.length;const number=n=>`${n}`.padStart(width,"0");const name=full=>width===4?full:full.slice(0,width===5?1:3);switch(letters[0]){case"E":return name(
+weekdays[date.getUTCDay()]);case"y":{const year=date.getUTCFullYear();const yearOfEra=year>0?year:1-year;return number(width===2?yearOfEra%100:yearOfEra)}case"M":
+return width>2?name(months[date.getUTCMonth()]):number(date.getUTCMonth()+1);case"d":return number(date.getUTCDate());case"h":{const hour=date.getUTCHours();return number(
+{h11:hour%12,h12:hour%12||12,h23:hour,h24:hour||24}[layout.hourCycle])}case"m":return number(date.getUTCMinutes());case"s":return number(date.getUTCSeconds());case"\
+S":return`${date.getUTCMilliseconds()}`.padStart(3,"0").slice(0,layout.fractionalSecondDigits);case"a":return date.getUTCHours()<12?"AM":"PM";default:return zoneName(
+zone,layout.timeZoneName??"short")}}function method(defaults){const formatFor=reusing((locales,options)=>new Formatter(locales,options,defaults).format);return function(locales,options){
+const time=this.getTime();return Number.isNaN(time)?"Invalid Date":formatFor(locales,options)(time)}}var toLocaleString=method("both");var toLocaleDateString=method(
+"date");var toLocaleTimeString=method("time");
 return { ...module.exports };
 })

@@ -1,4 +1,5 @@
-import { type Defaults, type Layout, readLayout, zoneNames } from "./date/pattern";
+import { type Defaults, type Layout, readLayout } from "./date/pattern";
+import { resolveZone, zoneAt, zoneName, type ZoneState } from "./date/zone";
 import { choice, defined, joinParts, type Options, type Part, resolveLocale, reusing, Service } from "./intl/options";
 
 const months = "January February March April May June July August September October November December".split(" ");
@@ -21,6 +22,7 @@ const token = /([a-zA-Z])\1*|(?:'[^']*'|[^a-zA-Z'])+/g;
 
 class Formatter extends Service {
   #locale: string;
+  #zone: string;
   #layout: Layout;
   #tokens: string[];
 
@@ -29,9 +31,7 @@ class Formatter extends Service {
     this.#locale = resolveLocale(locales, "toISOString().slice(0, 10) for YYYY-MM-DD");
     choice(options, "calendar", ["gregory"]);
     choice(options, "numberingSystem", ["latn"]);
-    if (options.timeZone !== undefined && !/^(etc\/)?(utc|gmt)$/i.test(`${options.timeZone}`)) {
-      throw new RangeError(`The timeZone "${options.timeZone}" is not available: use "UTC" or toISOString(), adding the zone's offset to the time first if you need local time`);
-    }
+    this.#zone = resolveZone(options.timeZone);
     this.#layout = readLayout(options, defaults);
     this.#tokens = this.#layout.pattern.match(token) ?? [];
   }
@@ -42,11 +42,14 @@ class Formatter extends Service {
   }
 
   formatToParts(input: Date | number = Date.now()): Part[] {
-    const date = new Date(Number(input));
-    if (Number.isNaN(date.getTime())) throw new RangeError("Invalid time value: pass a valid Date or a number of milliseconds");
+    const time = new Date(Number(input)).getTime();
+    if (Number.isNaN(time)) throw new RangeError("Invalid time value: pass a valid Date or a number of milliseconds");
+    const zone = zoneAt(this.#zone, time);
+    const date = new Date(time + zone.offsetSeconds * 1000);
+    if (Number.isNaN(date.getTime())) throw new RangeError('A local time past the last Date is not available: use timeZone: "UTC"');
     return this.#tokens.map((text) => {
       const type = fieldTypes[text[0]];
-      return type ? { type, value: fieldText(text, date, this.#layout) } : { type: "literal", value: text.replaceAll("'", "") };
+      return type ? { type, value: fieldText(text, date, zone, this.#layout) } : { type: "literal", value: text.replaceAll("'", "") };
     });
   }
 
@@ -56,7 +59,7 @@ class Formatter extends Service {
 
   resolvedOptions(): Options {
     const { hourCycle, dateStyle, timeStyle, fractionalSecondDigits, timeZoneName } = this.#layout;
-    const resolved: Options = { locale: this.#locale, calendar: "gregory", numberingSystem: "latn", timeZone: "UTC" };
+    const resolved: Options = { locale: this.#locale, calendar: "gregory", numberingSystem: "latn", timeZone: this.#zone };
     if (this.#tokens.some((text) => text[0] === "h")) Object.assign(resolved, { hourCycle, hour12: hourCycle === "h11" || hourCycle === "h12" });
     if (dateStyle || timeStyle) return defined({ ...resolved, dateStyle, timeStyle });
     for (const letter of "EyMdhms") {
@@ -73,7 +76,8 @@ export class DateTimeFormat extends Formatter {
   }
 }
 
-function fieldText(letters: string, date: Date, layout: Layout): string {
+/** The date's UTC fields are those of the zone's clock. */
+function fieldText(letters: string, date: Date, zone: ZoneState, layout: Layout): string {
   const width = letters.length;
   const number = (n: number): string => `${n}`.padStart(width, "0");
   const name = (full: string): string => (width === 4 ? full : full.slice(0, width === 5 ? 1 : 3));
@@ -102,7 +106,7 @@ function fieldText(letters: string, date: Date, layout: Layout): string {
     case "a":
       return date.getUTCHours() < 12 ? "AM" : "PM";
     default:
-      return zoneNames[layout.timeZoneName ?? "short"];
+      return zoneName(zone, layout.timeZoneName ?? "short");
   }
 }
 

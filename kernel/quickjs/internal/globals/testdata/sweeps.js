@@ -29,6 +29,11 @@ const sweeps = (() => {
   };
   const style = () => pick([{}, { style: "percent" }, { style: "currency", currency: pick(["USD", "JPY", "CHF", "BHD", "XOF", "SEK", "BRL", "XCG", "QQQ"]) }, { style: "unit", unit: pick(["byte", "percent", "celsius", "foot", "day", "mile-per-hour"]) }]);
   const dateOptions = { weekday: widths, year: digits, month: [...digits, ...widths], day: digits, hour: digits, minute: digits, second: digits, fractionalSecondDigits: [1, 2, 3], timeZoneName: ["short", "long", "shortOffset", "longOffset"], hourCycle: ["h11", "h12", "h23", "h24"] };
+  const calendars = ["2024-03-05", "2024-3-5", "2024/03/05", "03/05/2024", "3/5/24", "13/5/2024", "5.3.2024", "20240305", "2024-02-30", "2024-03", "2024", "0001-01-01", "+012024-03-05", "-000001-03-05", "Mar 5 2024", "March 5, 2024", "5 March 99", "Tue, 05 Mar 2024", "Tuesday Sept 5", "05-Mar-2024", "March 5th, 2024"];
+  const clocks = ["", "T14:30", "T14:30:00", "t14:30:00.5", "T24:00:00", "T14:30:00,5", "T143000", " 14:30", " 14:30:00", " 14:30:00.123456", " 14:30:00.0012345678901", " 23:59:60", ", 2:30 PM", " 12:05:01 am", " 2:30\u202fPM", " 2pm", " at 2:30", ":14:30:00"];
+  const offsets = ["", "", "Z", " z", " UTC", " GMT", "-08:00", "-0800", "-08", "-8", "+05:30", "+530", " -08:00", " +0000 UTC", " GMT+0100 (Central (European) Time)", " UTC-3", " PST", " edt", " CET", "+24:00", "-08:00:30", "[America/New_York]"];
+  const datePieces = [..."  --//::..,+()TZ\t\n\u00a0é_", "0", "1", "5", "00", "03", "12", "24", "31", "32", "59", "60", "99", "100", "0800", "2024", "275760", "12345678901", "Jan", "december", "am", "PM", "GMT", "UT", "EST", "Mon", "x", "2024-03-05", "14:30"];
+  const zones = "America/New_York america/los_angeles America/Sao_Paulo America/St_Johns America/Mexico_City America/Nuuk America/Indiana/Knox US/Pacific EST CET Europe/London Europe/Dublin Europe/Amsterdam Europe/Kyiv Europe/Moscow Europe/Istanbul Africa/Casablanca Africa/Cairo Africa/Monrovia Africa/Windhoek Asia/Kolkata Asia/Kathmandu Asia/Tehran Asia/Tokyo Asia/Gaza Asia/Almaty Australia/Sydney Australia/Lord_Howe Pacific/Apia Pacific/Chatham Pacific/Honolulu Antarctica/Troll Atlantic/Reykjavik Etc/GMT+5 Zulu GMT0".split(" ");
   const styles = ["full", "long", "medium", "short"];
   const collatorOptions = { sensitivity: ["base", "accent", "case"], numeric: [true], caseFirst: ["upper", "lower"], ignorePunctuation: [true] };
   const collation = (alphabet) => () => {
@@ -54,6 +59,21 @@ const sweeps = (() => {
       const o = below(8) ? options(dateOptions, 2 + below(3)) : options({ dateStyle: styles, timeStyle: styles, hourCycle: dateOptions.hourCycle }, 1 + below(2));
       const method = pick(["toLocaleString", "toLocaleDateString", "toLocaleTimeString", undefined]);
       return [[date, method, o], () => (method ? date[method]("en-US", o) : new Intl.DateTimeFormat("en-US", o).formatToParts(date))];
+    }),
+    spellings: repeat(8000, () => {
+      const text = pick(calendars) + pick(clocks) + pick(offsets);
+      const at = below(text.length);
+      const spelling = below(3) ? text : text.slice(0, at) + some(datePieces, 2).join("") + text.slice(at + below(3));
+      return [spelling, () => new Date(spelling).getTime()];
+    }),
+    scraps: repeat(12000, () => {
+      const text = some(datePieces, 9).join("");
+      return [text, () => Date.parse(text)];
+    }),
+    zones: repeat(6000, () => {
+      const date = new Date(1000 * pick([below(2e9), below(2e9), 17e8 + below(1e8), below(2e9) * 9, -below(2e9) * 2]));
+      const o = { timeZone: pick(zones), ...pick([{ dateStyle: "full", timeStyle: pick(styles) }, { timeZoneName: pick(dateOptions.timeZoneName) }, options(dateOptions, 3)]) };
+      return [[date, o], () => [date.toLocaleString("en-US", o), new Intl.DateTimeFormat("en-US", o).resolvedOptions().timeZone]];
     }),
     phrases: repeat(1500, () => {
       const [n, unit, o] = [pick([number(), 1.001, -0.004, 0.999, -1, 0]), pick(["year", "quarters", "month", "week", "day", "hour", "minute", "second"]), options({ style: widths, numeric: ["auto"], type: ["disjunction", "unit"] }, 2)];

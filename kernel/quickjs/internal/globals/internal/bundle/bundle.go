@@ -82,11 +82,13 @@ func digest(scripts map[string]string) (string, error) {
 	if err := writeHostCode(sum); err != nil {
 		return "", err
 	}
-	table, err := os.ReadFile("collation.json.gz")
-	if err != nil {
-		return "", err
+	for _, path := range []string{"collation.json.gz", "zones.json.gz"} {
+		table, err := os.ReadFile(path)
+		if err != nil {
+			return "", err
+		}
+		sum.Write(table)
 	}
-	sum.Write(table)
 	goMod, err := os.ReadFile("../../../../go.mod")
 	if err != nil {
 		return "", err

@@ -2,6 +2,7 @@
 // LDML, such as "MMM d, y", except that h is the hour of any cycle.
 import { choice, defined, integer, type Options, widths } from "../intl/options";
 import cldr from "./cldr.json";
+import { zoneStyles } from "./zone";
 
 /** Each table maps the letters that were asked for to the pattern that shows them. */
 const { dates, h12, h23 }: Record<string, Record<string, string>> = cldr;
@@ -15,15 +16,13 @@ const timeStyles = { full: "hmmssz", long: "hmmssz", medium: "hmmss", short: "hm
 const repeats = { numeric: 1, "2-digit": 2, short: 3, long: 4, narrow: 5 };
 const digits = ["numeric", "2-digit"] as const;
 
-export const zoneNames = { short: "UTC", long: "Coordinated Universal Time", shortOffset: "GMT+0", longOffset: "GMT+00:00" };
-
 export interface Layout {
   pattern: string;
   hourCycle: "h11" | "h12" | "h23" | "h24";
   dateStyle?: (typeof styles)[number];
   timeStyle?: (typeof styles)[number];
   fractionalSecondDigits?: number;
-  timeZoneName?: keyof typeof zoneNames;
+  timeZoneName?: (typeof zoneStyles)[number];
 }
 
 export function readLayout(options: Options, defaults: Defaults): Layout {
@@ -35,7 +34,7 @@ export function readLayout(options: Options, defaults: Defaults): Layout {
   const dateStyle = choice(options, "dateStyle", styles);
   const timeStyle = choice(options, "timeStyle", styles);
   const fractionalSecondDigits = integer(options, "fractionalSecondDigits", 1, 3);
-  let timeZoneName = choice(options, "timeZoneName", Object.keys(zoneNames) as (keyof typeof zoneNames)[]);
+  let timeZoneName = choice(options, "timeZoneName", zoneStyles);
 
   const field = (name: string, letter: string, allowed: readonly (keyof typeof repeats)[] = digits): string => {
     const width = choice(options, name, allowed);
