@@ -78,6 +78,7 @@ func TestAReleasedRunWhoseReplayDiffersIsRefusedWithNoCallMade(t *testing.T) {
 	url := startNATS(t)
 	old, s := startNode(t, released, "--server", url, "--shards", "1"), openShop(t, url)
 	waiting := s.startWaiting("run", differsUnderThisEngine("run"))
+	run(current, "replay", "--all", "--server", url).want(t, 1, "diverges")
 	old.drain()
 
 	startNode(t, current, "--server", url, "--engine-wait", "1s")
