@@ -5,6 +5,7 @@ linters:
     - copyloopvar
     - depguard
     - errorlint
+    - forbidigo
     - gocritic
     - misspell
     - modernize
@@ -34,6 +35,7 @@ linters:
           deny: *ours
           allow:
             - github.com/fabricfleet/fabric/events$
+            - github.com/fabricfleet/fabric/internal/support/plainjson$
             - github.com/fabricfleet/fabric/section$
         quickjs:
           list-mode: lax
@@ -128,14 +130,37 @@ linters:
         # Nothing listed here opens a file or a connection, or reads a clock.
         no-io:
           list-mode: strict
-          files: ["${base-path}/{events,section,kernel,internal/support/plainjson}/*.go", "!$test"]
-          allow: [bytes, cmp, crypto/sha256, encoding, errors, fmt, github.com/fabricfleet/fabric, iter, maps, math$, math/bits,
-            net/url, regexp, slices, strconv, strings, sync, unicode]
+          files: ["${base-path}/section/*.go", "!$test"]
+          allow: [bytes, cmp, crypto/sha256, encoding, errors, fmt, iter, maps, math$, math/bits, net/url, regexp, slices, strconv,
+            strings, sync, unicode]
+        # Nor does it take a lock or draw a random number. Package time is here for its Duration.
+        state-machines:
+          list-mode: strict
+          files: ["${base-path}/{events,kernel,internal/support/ordered,internal/support/plainjson}/*.go", "${base-path}/internal/protocol/**", "!$test"]
+          allow: [bytes, cmp, crypto/sha256, encoding, errors, fmt, iter, maps, math$, math/bits, regexp, slices, strconv, strings, time$, unicode,
+            github.com/fabricfleet/fabric/events$, github.com/fabricfleet/fabric/internal/protocol/,
+            github.com/fabricfleet/fabric/internal/support/ordered$, github.com/fabricfleet/fabric/internal/support/plainjson$,
+            github.com/fabricfleet/fabric/kernel$, github.com/fabricfleet/fabric/section$]
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - {pattern: '^time\.(Now|Since|Until|Sleep|After|AfterFunc|Tick|NewTimer|NewTicker|LoadLocation|Local)$', msg: a state machine is told the time}
+        - {pattern: '^(fmt\.(Print|Scan).*|print|println)$', msg: a state machine does no I/O}
+    gocritic:
+      enabled-checks: [ruleguard]
+      settings:
+        ruleguard: {rules: "${base-path}/internal/testkit/lint/rules.go", failOn: all}
   exclusions:
     presets:
       - std-error-handling
     paths:
       - node_modules
+    # The rules of forbidigo and ruleguard are for the state machines alone.
+    rules:
+      - {linters: [forbidigo], path-except: &machines '^(events|kernel|internal/protocol/[^/]+|internal/support/(ordered|plainjson))/[^/]+$'}
+      - {linters: [gocritic], text: ^ruleguard, path-except: *machines}
+      - {linters: [forbidigo], path: _test\.go$}
+      - {linters: [gocritic], text: ^ruleguard, path: _test\.go$}
 formatters:
   enable:
     - gofmt

@@ -87,7 +87,7 @@ func (l *Ledger) record(event events.Event) (problem string) {
 	case event.Header != nil:
 		l.Header, l.Host, l.Engine = event.Header, event.Header.Host, event.Header.Engine
 		l.bytes += len(l.Header.Code)
-		for _, payload := range l.Header.Payloads {
+		for _, payload := range l.Header.Payloads { //nolint:gocritic // A sum has no order.
 			l.bytes += len(payload)
 		}
 	case event.Intent != nil:

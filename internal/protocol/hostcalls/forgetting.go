@@ -91,7 +91,7 @@ func (m *Memory) confirm(r *record) {
 func (m *Memory) Tick(now int64) {
 	m.now = now
 	m.forgetHistories(now)
-	for _, r := range m.calls { // The order does not matter.
+	for _, r := range m.calls { //nolint:gocritic // The order does not matter.
 		if r.startBy <= now && !r.active() && (r.result == nil || r.confirmed) {
 			m.forget(r)
 		}

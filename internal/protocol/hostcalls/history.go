@@ -141,7 +141,7 @@ func (m *Memory) forgetHistories(now int64) {
 	}
 	m.historiesTickedAt = now
 	var kept []string
-	for id, h := range m.histories {
+	for id, h := range m.histories { //nolint:gocritic // Both lists are sorted below.
 		switch {
 		case h.expires > now:
 		case h.ended || h.effects == 0:

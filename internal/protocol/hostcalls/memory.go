@@ -277,7 +277,7 @@ func (m *Memory) SignalAll(effectsToo bool) (work Work) {
 
 // inOrder returns the records that pass a test, oldest first.
 func inOrder(records map[string]*record, wanted func(*record) bool) (list []*record) {
-	for _, r := range records {
+	for _, r := range records { //nolint:gocritic // The list is sorted below.
 		if wanted(r) {
 			list = append(list, r)
 		}

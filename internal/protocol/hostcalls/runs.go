@@ -34,7 +34,7 @@ type Query struct {
 // Call it about once a second, unless earlier queries are still being made.
 func (m *Memory) QuietRuns(now int64) Work {
 	var due []Query
-	for id, run := range m.runs {
+	for id, run := range m.runs { //nolint:gocritic // The list is sorted below.
 		if run.askAt <= now {
 			due = append(due, Query{id, m.serial})
 		}
