@@ -42,7 +42,7 @@ func newMetrics(registerer prometheus.Registerer, load func() (runs int, bytes i
 		started:        counter("fabric_runs_started_total", "Runs that this node accepted and started."),
 		ended:          counters("fabric_runs_ended_total", "Outcomes that this node stored.", "status", "ok", "error", "interrupted", "refused", "cancelled", "internal"),
 		resumed:        counters("fabric_runs_resumed_total", "Runs that this node took over or woke.", "cause", "takeover", "handover", "crash", "wake"),
-		parked:         counters("fabric_runs_parked_total", "Runs that this node parked.", "for", "host", "approval", "engine"),
+		parked:         counters("fabric_runs_parked_total", "Runs that this node parked.", "for", "host", "approval", "engine", "sleep"),
 		fenced:         counter("fabric_runs_fenced_total", "Runs that this node lost to another."),
 		crashes:        counter("fabric_runs_crashed_total", "Panics of run actors."),
 		evicted:        counter("fabric_runs_shed_total", "Times that a run dropped its guest to wait for memory."),

@@ -25,6 +25,9 @@ func (r *run) do(task owner.Task) owner.Input {
 		return owner.Computed{Err: r.compute(task)}
 	case owner.Append:
 		return r.append(task)
+	case owner.Succeed:
+		rival, err := r.system.config.Store.Succeed(r.system.ctx, task.Header)
+		return owner.Succeeded{Rival: rival, Err: r.readError(err)}
 	case owner.ReadTail:
 		sequence, err := r.system.config.Store.TailSequence(r.system.ctx, r.key)
 		if faults.Off(faults.Fencing) {

@@ -45,6 +45,7 @@ var operations = map[string]operation{
 	wire.OpStatus: (*Node).status,
 	wire.OpCancel: (*Node).cancelRun,
 	wire.OpDecide: (*Node).decide,
+	wire.OpSend:   (*Node).sendMessage,
 
 	wire.OpRuns:    (*Node).listRuns,
 	wire.OpJournal: costly((*Node).readJournal),
@@ -198,7 +199,7 @@ func (n *Node) decide(ctx context.Context, c call) error {
 		return err
 	}
 	err := errors.Join(wire.CheckID("run ID", decide.ID), checkLength("reason", decide.Reason, maxReasonBytes), checkLength("name in \"by\"", decide.By, maxByBytes))
-	if decide.By == "" || len(decide.Calls) == 0 {
+	if decide.By == "" || (len(decide.Calls) == 0) == (decide.Settle == nil) {
 		err = errors.New("a decision must name its calls, and who made it")
 	}
 	if len(decide.Calls) > maxDecidedCalls {
@@ -206,6 +207,9 @@ func (n *Node) decide(ctx context.Context, c call) error {
 	}
 	if err != nil {
 		return invalid(err)
+	}
+	if decide.Settle != nil {
+		return n.settle(ctx, c, decide)
 	}
 	slices.Sort(decide.Calls)
 	decide.Calls = slices.Compact(decide.Calls)

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
+	"slices"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -45,6 +47,12 @@ func (n *Node) submit(ctx context.Context, c call) error {
 	} else if err != nil { // Nothing was stored, which "unavailable" would leave in doubt.
 		return &wire.Error{Code: wire.CodeBusy, Message: "the node could not fetch the submission's parts in time"}
 	}
+	for _, need := range submit.Needs {
+		if need != wire.NeedsRepair && need != wire.NeedsWaits {
+			return &wire.Error{Code: wire.CodeUnsupported, Message: fmt.Sprintf("this node does not have the feature %.40q", need)}
+		}
+	}
+	submit.ID = cmp.Or(submit.ID, submit.Run)
 	defaults := events.DefaultSettings()
 	submit.Settings.ToolName = cmp.Or(submit.Settings.ToolName, defaults.ToolName)
 	submit.Settings.Limits = fillLimits(submit.Settings.Limits, defaults.Limits)
@@ -104,7 +112,21 @@ func (n *Node) checkSubmission(submit *wire.Submit) error {
 			return fmt.Errorf("%s %d bytes, and the limit is %d", size.what, size.bytes, size.limit)
 		}
 	}
-	return errors.Join(wire.CheckID("run ID", submit.ID), checkHost(submit.Host))
+	return errors.Join(wire.CheckID("run ID", submit.ID), checkHost(submit.Host), n.checkPolicy(submit))
+}
+
+func (n *Node) checkPolicy(submit *wire.Submit) error {
+	switch policy, ceiling := submit.Policy, n.config.MaxWait.Milliseconds(); {
+	case policy.MaxWaitMS < 0:
+		return fmt.Errorf("maxWaitMs must not be negative, and is %d", policy.MaxWaitMS)
+	case policy.MaxWaitMS > ceiling:
+		return fmt.Errorf("maxWaitMs is %d, and this fleet's ceiling is %d", policy.MaxWaitMS, ceiling)
+	case policy.Guard && submit.Conversation == "":
+		return errors.New("the guard needs a conversation to watch")
+	case submit.Continues != "" && submit.Continues == submit.ID:
+		return errors.New("a run cannot continue itself; give the continuation a new ID")
+	}
+	return checkLength("list in \"again\"", strings.Join(submit.Again, " "), maxLabelBytes)
 }
 
 func sizes(texts map[string]string) (keys, values int) {
@@ -129,7 +151,14 @@ func (n *Node) start(ctx context.Context, c call, submit *wire.Submit) error {
 	header := &events.Header{
 		Format: events.Format, Engine: n.config.Runtime.Engine(), Tenant: c.tenant, Run: submit.ID,
 		Seed: rand.Text(), KeyPrefix: rand.Text(), Digest: submit.Digest(), Content: submit.Content, Catalog: catalog.Digest(),
-		Host: submit.Host.Instance, Pool: submit.Host.Pool, Trace: submit.Trace,
+		Host: submit.Host.Instance, Pool: submit.Host.Pool, Policy: submit.Policy, Trace: submit.Trace,
+	}
+	refusal, err := n.joinChain(ctx, header)
+	if refusal != nil {
+		n.reply(c, wire.State{ID: submit.ID, Status: refusal.Status, Text: refusal.Text})
+	}
+	if refusal != nil || err != nil {
+		return err
 	}
 	deadline, _ := ctx.Deadline()
 	state, err := n.actors.Submit(actors.Submission{Open: owner.Open{Header: header, Host: submit.Host}, Catalog: catalog, Deadline: deadline})
@@ -141,7 +170,7 @@ func (n *Node) start(ctx context.Context, c call, submit *wire.Submit) error {
 	}
 	// Nobody would hear "busy", so the run waits in the queue instead.
 	_, err = n.store.Append(ctx, journal.Key{Tenant: c.tenant, Run: submit.ID}, 0, events.Commit{
-		Number: 1, Writer: n.writer, Events: []events.Event{{At: time.Now().UnixMilli(), Header: header}},
+		Number: 1, Writer: n.writer, Events: []events.Event{owner.HeaderEvent(header, time.Now().UnixMilli())},
 	})
 	if errors.Is(err, journal.ErrFenced) {
 		return placement.ErrExists
@@ -183,7 +212,7 @@ func (n *Node) repeat(ctx context.Context, c call, submit *wire.Submit) error {
 		return err
 	}
 	// Without a header there is nothing to compare, and the run's owner refuses it.
-	if header := first.Header(); header == nil || header.Digest == submit.Digest() {
+	if header := first.Header(); header == nil || sameContent(header, submit) {
 		attach := &wire.Attach{ID: submit.ID, Host: submit.Host}
 		return n.route(ctx, owner.Request{Tenant: c.tenant, Run: submit.ID, Attach: attach, ReplyTo: c.msg.Reply})
 	}
@@ -197,6 +226,16 @@ func (n *Node) repeat(ctx context.Context, c call, submit *wire.Submit) error {
 	return nil
 }
 
+// sameContent lets a submission find a run in format 1 that has no conversation, since
+// the host that started it may have been upgraded to one that sets one.
+func sameContent(header *events.Header, submit *wire.Submit) bool {
+	content := submit.Content
+	if header.Format == 1 && header.Conversation == "" && submit.Policy.OfferContinues {
+		content.Conversation = ""
+	}
+	return header.Digest == content.Digest()
+}
+
 func difference(recorded, given events.Content) string {
 	what := "conversation or scope differs"
 	switch {
@@ -204,6 +243,8 @@ func difference(recorded, given events.Content) string {
 		what = "program differs"
 	case !maps.Equal(recorded.Payloads, given.Payloads):
 		what = "payloads differ"
+	case recorded.Continues != given.Continues || !slices.Equal(recorded.Again, given.Again):
+		what = "run to continue, or the list in \"again\", differs"
 	case recorded.Settings != given.Settings:
 		what = "settings differ"
 	}

@@ -13,6 +13,9 @@ type Event struct {
 	// At is in Unix milliseconds and never falls within a journal. The guest's
 	// clock is the At of the last input that it was given.
 	At int64 `json:"at"`
+	// Clock replaces At as the guest's clock, while a continuation retraces the
+	// path of the runs before it.
+	Clock int64 `json:"clock,omitempty"`
 
 	Header   *Header   `json:"header,omitempty"`
 	Intent   *Intent   `json:"intent,omitempty"`
@@ -27,6 +30,9 @@ type Event struct {
 	Wake     *Wake     `json:"wake,omitempty"`
 	Approval *Approval `json:"approval,omitempty"`
 	Decision *Decision `json:"decision,omitempty"`
+	Withdraw *Withdraw `json:"withdraw,omitempty"`
+	Message  *Message  `json:"message,omitempty"`
+	Continue *Continue `json:"continue,omitempty"`
 	Cancel   *Cancel   `json:"cancel,omitempty"`
 	Stop     *Stop     `json:"stop,omitempty"`
 	Outcome  *Outcome  `json:"outcome,omitempty"`
@@ -61,6 +67,12 @@ func (e Event) Type() string {
 		return "approval"
 	case e.Decision != nil:
 		return "decision"
+	case e.Withdraw != nil:
+		return "withdraw"
+	case e.Message != nil:
+		return "message"
+	case e.Continue != nil:
+		return "continue"
 	case e.Cancel != nil:
 		return "cancel"
 	case e.Stop != nil:
@@ -81,6 +93,8 @@ type Call struct {
 	Args   json.RawMessage `json:"args"`
 	// Effect marks a call that is not repeatable.
 	Effect bool `json:"effect,omitempty"`
+	// Until is set for Sleep and WaitFor: when the wait is over, in Unix milliseconds.
+	Until int64 `json:"until,omitempty"`
 	// Line and Column place the call in the program's source, counting from 1.
 	// They are zero when unknown.
 	Line   int `json:"line,omitempty"`
@@ -97,6 +111,13 @@ type Intent struct {
 	// StartBy is the time after which that instance may not start the effect,
 	// in milliseconds on its own monotonic clock.
 	StartBy int64 `json:"startBy,omitempty"`
+	// Key is the idempotency key, if it is an earlier run's and not Header.CallKey.
+	Key string `json:"key,omitempty"`
+	// Inherits and Retries number one of the inheritance's inputs, from 1. With
+	// Inherits the call is not sent, and that input's result follows. With Retries it
+	// is sent in place of that input, which failed or never started.
+	Inherits int `json:"inherits,omitempty"`
+	Retries  int `json:"retries,omitempty"`
 }
 
 // Void says that an attempt has not started and never will.
@@ -128,6 +149,8 @@ type Result struct {
 	Unstarted bool `json:"unstarted,omitempty"`
 	// Unknown marks a call whose fate cannot be learned. It ends the run.
 	Unknown bool `json:"unknown,omitempty"`
+	// Message numbers the message that WaitFor got, counting from the first inherited one.
+	Message int `json:"message,omitempty"`
 	// Host is the instance that answered, if one did.
 	Host string `json:"host,omitempty"`
 }
@@ -142,6 +165,10 @@ type Image struct {
 // Timer says that one of the program's timers came due.
 type Timer struct {
 	ID int `json:"id"`
+	// DelayMS is what the program asked for. Format 1 does not have it.
+	DelayMS *int64 `json:"delayMs,omitempty"`
+	// Inherits is as in Intent.
+	Inherits int `json:"inherits,omitempty"`
 }
 
 // Resume is the first event of a new owner. Storing it fences the old one.
@@ -183,6 +210,19 @@ type Park struct {
 	Pool    string    `json:"pool,omitempty"`
 	Engine  string    `json:"engine,omitempty"`
 	Pending []Pending `json:"pending,omitempty"`
+	// Waits lists the pending calls of Sleep and WaitFor, or the first hundred to end.
+	Waits []Call `json:"waits,omitempty"`
+}
+
+// Status is that of a run that is parked so.
+func (p *Park) Status() Status {
+	switch p.For {
+	case WaitApproval:
+		return StatusWaiting
+	case WaitSleep:
+		return StatusSleeping
+	}
+	return StatusParked
 }
 
 // Wait is what a parked run waits for.
@@ -193,6 +233,7 @@ const (
 	WaitHost     Wait = "host"
 	WaitApproval Wait = "approval"
 	WaitEngine   Wait = "engine"
+	WaitSleep    Wait = "sleep" // A time, or a message.
 )
 
 // Wake ends a park and queues the run. Like Resume, it makes its writer the owner.
@@ -252,6 +293,8 @@ type Outcome struct {
 	Fault string `json:"fault,omitempty"`
 	// Called names each tool and action that the run called, once.
 	Called []string `json:"called,omitempty"`
+	// InDoubt numbers the effects that may have run. Format 1 does not have it.
+	InDoubt []int `json:"inDoubt,omitempty"`
 }
 
 // Cut names what ended a program from outside.
@@ -266,6 +309,7 @@ const (
 	CutLimit    Cut = "limit"   // Its journal grew too large.
 	CutExpiry   Cut = "expiry"  // It was parked for too long.
 	CutRefusal  Cut = "refusal" // It could not be resumed.
+	CutRepeat   Cut = "repeat"  // It was about to repeat an earlier run's effect.
 	CutFault    Cut = "fault"   // Fabric failed.
 )
 
@@ -274,9 +318,10 @@ type Status string
 
 // The statuses of a run that has not ended.
 const (
-	StatusRunning Status = "running"
-	StatusWaiting Status = "waiting" // Parked until someone decides on its calls.
-	StatusParked  Status = "parked"  // Parked until its host or its engine is back.
+	StatusRunning  Status = "running"
+	StatusWaiting  Status = "waiting"  // Parked until someone decides on its calls.
+	StatusSleeping Status = "sleeping" // Parked until a time, or a message.
+	StatusParked   Status = "parked"   // Parked until its host or its engine is back.
 )
 
 // The statuses of an outcome.
@@ -291,5 +336,5 @@ const (
 
 // Ended reports whether the status is that of an outcome.
 func (s Status) Ended() bool {
-	return s != "" && s != StatusRunning && s != StatusWaiting && s != StatusParked
+	return s != "" && s != StatusRunning && s != StatusWaiting && s != StatusParked && s != StatusSleeping
 }

@@ -42,6 +42,11 @@ type Header struct {
 	// of that pool may serve it.
 	Host string `json:"host"`
 	Pool string `json:"pool,omitempty"`
+	// Policy, like the catalog, is that of the first submission.
+	Policy Policy `json:"policy,omitzero"`
+	// Inheritance is set if Continues is, and Guarded if the policy has the guard.
+	Inheritance *Inheritance `json:"inheritance,omitempty"`
+	Guarded     []Guarded    `json:"guarded,omitempty"`
 	// Trace is the submitter's W3C trace context.
 	Trace map[string]string `json:"trace,omitempty"`
 }
@@ -53,6 +58,21 @@ type Content struct {
 	Settings     Settings          `json:"settings"`
 	Conversation string            `json:"conversation,omitempty"`
 	Scope        map[string]string `json:"scope,omitempty"`
+	// Continues names the ended run whose effects this one inherits. Again names the
+	// tools whose effects are to run afresh, despite that and despite the guard.
+	Continues string   `json:"continues,omitempty"`
+	Again     []string `json:"again,omitempty"`
+}
+
+// Policy is what a host asks of the fleet for a run, beyond its tools and limits.
+type Policy struct {
+	// OfferContinues has a failure tell the model how to continue the run.
+	OfferContinues bool `json:"offerContinues,omitempty"`
+	// Guard stops the run before it repeats an effect of a run of its conversation
+	// that failed in the last hour, or has not ended.
+	Guard bool `json:"guard,omitempty"`
+	// MaxWaitMS is how long the program may sleep or wait for messages, in all.
+	MaxWaitMS int64 `json:"maxWaitMs,omitempty"`
 }
 
 // Digest identifies the content.

@@ -187,10 +187,8 @@ func (j *Journal) Status() events.Status {
 	switch last := j.last(); {
 	case last.Outcome != nil:
 		return last.Outcome.Status
-	case last.Park != nil && last.Park.For == events.WaitApproval:
-		return events.StatusWaiting
 	case last.Park != nil:
-		return events.StatusParked
+		return last.Park.Status()
 	}
 	return events.StatusRunning
 }

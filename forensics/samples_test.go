@@ -47,7 +47,7 @@ func TestTheSamplesOpenAndReplayUnderALaterEngine(t *testing.T) {
 }
 
 func TestTheSamplesCoverEveryEventType(t *testing.T) {
-	found := map[string]bool{"at": true}
+	found := map[string]bool{"at": true, "clock": true, "withdraw": true, "message": true, "continue": true} // The last three are not in format 1.
 	for name := range samples {
 		for _, commit := range sample(t, name).Commits {
 			for _, event := range commit.Events {

@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -26,8 +27,55 @@ func spell(call events.Call, width int) string {
 	return call.Name + "(" + shorten(string(args), width) + ")"
 }
 
-func (e *Entry) verdict() string {
+func spellBriefly(call events.Call, width int) string {
+	return call.Name + "(" + string(brief(call.Args, width, briefDepth)) + ")"
+}
+
+// maxParsedResultBytes is the size past which only a result's start is shown.
+const maxParsedResultBytes = 64 << 10
+
+func briefResult(result *events.Result, width int) json.RawMessage {
 	switch {
+	case result.Error != nil:
+		return json.RawMessage(`"(too large to keep)"`)
+	case len(result.Value) > maxParsedResultBytes:
+		return brief(result.Value, width, 0)
+	}
+	return brief(valueOrNull(result), width, briefDepth)
+}
+
+// wording is how an outcome speaks of calls. A journal's format fixes it, since a
+// replay must give the same text.
+type wording int
+
+const (
+	// firstWording cuts arguments off at their end, and shows no result.
+	firstWording wording = iota
+	secondWording
+)
+
+func (l *Ledger) wording() wording {
+	if l.Header == nil || l.Header.Format < 2 {
+		return firstWording
+	}
+	return secondWording
+}
+
+func (w wording) spell(call events.Call, width int) string {
+	if w == firstWording {
+		return spell(call, width)
+	}
+	return spellBriefly(call, width)
+}
+
+func (w wording) verdict(e *Entry) string {
+	switch {
+	case w == secondWording && e.Intent.Effect && e.ran && e.Intent.Inherits != 0:
+		return "ok (ran earlier)"
+	case w == secondWording && e.Intent.Effect && e.ran:
+		return "ok (ran)"
+	case w == secondWording && e.unstarted:
+		return "failed (never started)"
 	case e.State == CallOK:
 		return "ok"
 	case e.State == CallFailed:
@@ -44,6 +92,7 @@ func (e *Entry) verdict() string {
 type callList struct {
 	title string
 	calls []*Entry
+	wording
 }
 
 // render accounts for the calls within room characters: line by line if that
@@ -59,46 +108,49 @@ func (l callList) render(room, limit int) string {
 	})
 	heading := l.title + ":"
 	if len(earlier) > 0 {
-		heading += fmt.Sprintf("\n  %d earlier repeatable calls: %s", len(earlier), tally(earlier))
+		heading += fmt.Sprintf("\n  %d earlier repeatable calls: %s", len(earlier), l.tally(earlier))
 	}
 	for _, width := range []int{shortArguments, tinyArguments} {
-		if text := heading + lines(listed, width); utf8.RuneCountInString(text) <= room {
+		if text := heading + l.lines(listed, width); utf8.RuneCountInString(text) <= room {
 			return text
 		}
 	}
 	troubled := only(l.calls, func(e *Entry) bool { return e.Intent.Effect && e.State != CallOK })
-	text := l.title + ":" + countsByName(l.calls)
+	text := l.title + ":" + l.countsByName(l.calls)
 	if len(troubled) > 0 {
-		text += "\nOf these:" + lines(troubled, tinyArguments)
+		text += "\nOf these:" + l.lines(troubled, tinyArguments)
 	}
 	return clip(text, room, limit)
 }
 
-func lines(calls []*Entry, width int) string {
+func (w wording) lines(calls []*Entry, width int) string {
 	var text strings.Builder
 	for _, entry := range calls {
-		text.WriteString("\n  " + spell(entry.Intent.Call, width) + ": " + entry.verdict())
+		text.WriteString("\n  " + w.spell(entry.Intent.Call, width) + ": " + w.verdict(entry))
+		if w == secondWording && entry.result != nil {
+			text.WriteString(" → " + string(brief(entry.result, 2*width, briefDepth)))
+		}
 	}
 	return text.String()
 }
 
-func countsByName(calls []*Entry) string {
+func (w wording) countsByName(calls []*Entry) string {
 	byName := map[string][]*Entry{}
 	for _, entry := range calls {
 		byName[entry.Intent.Name] = append(byName[entry.Intent.Name], entry)
 	}
 	var text strings.Builder
 	for _, name := range calledNames(calls) {
-		text.WriteString("\n  " + name + ": " + tally(byName[name]))
+		text.WriteString("\n  " + name + ": " + w.tally(byName[name]))
 	}
 	return text.String()
 }
 
-func tally(calls []*Entry) string {
+func (w wording) tally(calls []*Entry) string {
 	counts := map[string]int{}
 	var verdicts []string
 	for _, entry := range calls {
-		verdict := entry.verdict()
+		verdict := w.verdict(entry)
 		if counts[verdict]++; !slices.Contains(verdicts, verdict) {
 			verdicts = append(verdicts, verdict)
 		}

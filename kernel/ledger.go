@@ -2,9 +2,11 @@ package kernel
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/fabricfleet/fabric/events"
 )
@@ -27,6 +29,10 @@ type Ledger struct {
 	Park   *events.Park
 	Cancel *events.Cancel
 	Stop   *events.Stop
+	// Continued is set once a continuation is known to be its predecessor's successor.
+	// Clock is that of the last input, or 0 if that was the present.
+	Continued bool
+	Clock     int64
 	// Unknown is set once an effect's fate is recorded as unknown.
 	Unknown bool
 	// Damaged is for the caller to set if commits may be missing. The outcome then
@@ -38,12 +44,15 @@ type Ledger struct {
 	// formerHosts has the instances that served the run before Host.
 	formerHosts map[string]bool
 	bytes       int
+	// used has the numbers of the inherited inputs that have been matched.
+	used  map[int]bool
+	inbox inbox
 }
 
 // Entry is the ledger's account of one call.
 type Entry struct {
-	// Intent is the latest attempt. Once the call is settled, its Args keep only
-	// their start.
+	// Intent is the latest attempt. Once the call is settled, long Args are
+	// shortened.
 	Intent   events.Intent
 	State    CallState
 	Approval *events.Approval
@@ -51,6 +60,10 @@ type Entry struct {
 	// Recovery is the last of the call's Recoveries.
 	Recovery   *events.Recover
 	Recoveries int
+
+	// These describe a settled call, from format 2. result is shortened.
+	ran, unstarted bool
+	result         json.RawMessage
 }
 
 // CallState is where a call stands.
@@ -63,7 +76,8 @@ const (
 	CallAwaiting                  // No attempt has started, and it needs a decision.
 	CallOK
 	CallFailed
-	CallUnknown // It may have run, and nobody can say.
+	CallUnknown   // It may have run, and nobody can say.
+	CallWithdrawn // It awaited a decision when the program returned, and never starts.
 )
 
 // Settled reports whether the call has its result.
@@ -75,6 +89,9 @@ func (l *Ledger) Apply(commit events.Commit) error {
 	for _, event := range commit.Events {
 		if problem := l.record(event); problem != "" {
 			return &events.DamageError{Commit: commit.Number, Problem: problem}
+		}
+		if event.Header != nil || event.Result != nil || event.Timer != nil {
+			l.Clock = event.Clock
 		}
 		l.Events++
 		l.At = max(l.At, event.At)
@@ -90,6 +107,13 @@ func (l *Ledger) record(event events.Event) (problem string) {
 		for _, payload := range l.Header.Payloads { //nolint:gocritic // A sum has no order.
 			l.bytes += len(payload)
 		}
+		return l.recordInheritance(event.At)
+	case event.Continue != nil:
+		l.Continued = true
+	case event.Message != nil:
+		l.recordMessage(*event.Message, event.At)
+	case event.Withdraw != nil:
+		return l.move(event.Withdraw.Call, CallAwaiting, CallWithdrawn)
 	case event.Intent != nil:
 		return l.recordIntent(*event.Intent)
 	case event.Void != nil:
@@ -108,6 +132,7 @@ func (l *Ledger) record(event events.Event) (problem string) {
 		return l.recordResult(event.Result)
 	case event.Timer != nil:
 		l.Takeovers = 0
+		return l.use(event.Timer.Inherits)
 	case event.Steady != nil:
 		l.Takeovers, l.Engine = 0, cmp.Or(event.Steady.Engine, l.Engine)
 	case event.Resume != nil && event.Resume.Cause == events.ResumeCrash:
@@ -129,14 +154,60 @@ func (l *Ledger) record(event events.Event) (problem string) {
 	return problem
 }
 
+func (l *Ledger) recordInheritance(at int64) (problem string) {
+	inheritance := l.Header.Inheritance
+	if inheritance == nil {
+		return ""
+	}
+	for _, message := range inheritance.Messages {
+		l.recordMessage(message, at)
+	}
+	for _, input := range inheritance.Inputs {
+		if (input.Call == nil) == (input.Timer == nil) || input.Call == nil && (input.Ran || input.Result != nil) || input.Call != nil && input.Result == nil && (input.Ran || input.Clock != 0) {
+			return "it inherits something that is neither a call nor a timer"
+		}
+		if input.Result != nil {
+			l.bytes += len(input.Call.Args) + len(input.Result.Value)
+		}
+	}
+	return ""
+}
+
+// use notes that an inherited input has been matched. The number 0 is none.
+func (l *Ledger) use(number int) (problem string) {
+	if number == 0 {
+		return ""
+	}
+	if l.Header == nil || l.Header.Inheritance == nil || number < 1 || number > len(l.Header.Inheritance.Inputs) || l.used[number] {
+		return fmt.Sprintf("it uses inherited input %d, which is not there to use", number)
+	}
+	if l.used == nil {
+		l.used = map[int]bool{}
+	}
+	l.used[number] = true
+	return ""
+}
+
+// Used reports whether the inherited input with that number has been matched.
+func (l *Ledger) Used(number int) bool { return l.used[number] }
+
+// Ran reports whether a result shows that its call took place, even if the result was
+// too large to keep. Nodes and hosts of every release word that error alike.
+func Ran(name string, result *events.Result) bool {
+	return !result.Unknown && (result.Error == nil || strings.HasPrefix(*result.Error, name+" ran, but "))
+}
+
 func (l *Ledger) recordIntent(intent events.Intent) (problem string) {
 	entry := l.calls[intent.Number]
 	switch {
+	case l.Header != nil && l.Header.Continues != "" && !l.Continued:
+		return "it makes a call before the run is known to be its predecessor's successor"
 	case entry == nil:
 		if l.calls == nil {
 			l.calls = map[int]*Entry{}
 		}
 		l.calls[intent.Number] = &Entry{Intent: intent}
+		return cmp.Or(l.use(intent.Inherits), l.use(intent.Retries))
 	case entry.State == CallVoid, entry.State == CallSent && !entry.Intent.Effect:
 		entry.Intent, entry.State = intent, CallSent
 	default:
@@ -180,15 +251,27 @@ func (l *Ledger) recordResult(result *events.Result) (problem string) {
 	default:
 		entry.State = CallOK
 	}
-	if args := entry.Intent.Args; len(args) > keptArgumentBytes {
+	switch args := entry.Intent.Args; {
+	case len(args) <= keptArgumentBytes:
+	case l.wording() == firstWording:
 		entry.Intent.Args = slices.Clone(args[:keptArgumentBytes])
+	default:
+		entry.Intent.Args = brief(args, longArguments, briefDepth)
+	}
+	entry.ran = Ran(entry.Intent.Name, result)
+	entry.unstarted = result.Unstarted || entry.Decision != nil && !entry.Decision.Approved
+	if entry.Intent.Effect && entry.ran {
+		entry.result = briefResult(result, longArguments)
+	}
+	if result.Message != 0 {
+		problem = l.readMessage(result.Message)
 	}
 	l.images = append(l.images, result.Images...)
 	for _, image := range result.Images {
 		l.bytes += len(image.Data)
 	}
 	l.Takeovers, l.Park = 0, nil
-	return ""
+	return problem
 }
 
 // Bytes is the size of the large things that the ledger keeps: the program, its

@@ -49,28 +49,41 @@ func Failed(cut events.Cut, failure Failure, logs string) *events.Stop {
 // Outcome returns the end of a run that stopped so, with its calls as the
 // ledger has them.
 func (l *Ledger) Outcome(stop *events.Stop) events.Outcome {
-	calls := l.Calls()
+	// A wait is no call to a tool, and one that is left pending is simply dropped.
+	calls := only(l.Calls(), func(e *Entry) bool { return e.Intent.Until == 0 })
 	if l.Damaged {
 		doubt(calls)
 	}
-	limit := l.Header.Settings.MaxResultChars
 	outcome := events.Outcome{Status: stop.Status, Cut: stop.Cut, Fault: stop.Fault, Called: calledNames(calls)}
-	if stop.Cut == events.CutExpiry && stop.Status == events.StatusError && slices.ContainsFunc(calls, (*Entry).Uncertain) {
+	uncertain := only(calls, (*Entry).Uncertain)
+	if stop.Cut == events.CutExpiry && stop.Status == events.StatusError && len(uncertain) > 0 {
 		outcome.Status = events.StatusInterrupted
 	}
-	if outcome.Status == events.StatusInterrupted {
-		outcome.Text = interruption(l.Header.Settings.ToolName, calls, limit)
-		return outcome
+	limit, footer := l.Header.Settings.MaxResultChars, ""
+	room := limit
+	if l.wording() == secondWording {
+		for _, entry := range uncertain {
+			outcome.InDoubt = append(outcome.InDoubt, entry.Intent.Number)
+		}
+		if footer = l.footer(stop, outcome.Status, calls); footer != "" && limit >= minSharedChars {
+			footer = "\n" + clip(footer, limit/2, limit)
+			room -= utf8.RuneCountInString(footer)
+		} else {
+			footer = ""
+		}
 	}
 
-	list := callList{title: "Calls made", calls: calls}
-	switch stop.Status {
+	list := callList{title: "Calls made", calls: calls, wording: l.wording()}
+	switch outcome.Status {
+	case events.StatusInterrupted:
+		outcome.Text = interruption(l.Header.Settings.ToolName, list, room, limit) + footer
+		return outcome
 	case events.StatusOK:
-		list = callList{title: "Calls cut off after the program returned", calls: only(calls, func(e *Entry) bool { return e.State != CallOK && e.State != CallFailed })}
+		list.title, list.calls = "Calls cut off after the program returned", only(calls, func(e *Entry) bool { return e.State != CallOK && e.State != CallFailed })
 	case events.StatusRefused, events.StatusInternal:
-		list = callList{title: "Effects that the journal records", calls: only(calls, func(e *Entry) bool { return e.Intent.Effect })}
+		list.title, list.calls = "Effects that the journal records", only(calls, func(e *Entry) bool { return e.Intent.Effect })
 	}
-	outcome.Text = compose(stop.Logs, stop.Text, list, limit)
+	outcome.Text = compose(stop.Logs, stop.Text, list, room, limit) + footer
 	outcome.Images = l.imagesIn(outcome.Text)
 	return outcome
 }
@@ -122,13 +135,13 @@ func (l *Ledger) imagesIn(text string) []events.Image {
 // value or the error line comes first.
 const minSharedChars = 400
 
-// compose joins the parts of a result within limit characters. A part that is
+// compose joins the parts of a result within room characters. A part that is
 // too long gets a fair share, and whatever the others leave.
-func compose(logs, main string, list callList, limit int) string {
+func compose(logs, main string, list callList, room, limit int) string {
 	mainChars, logChars := utf8.RuneCountInString(main), utf8.RuneCountInString(logs)
 	// A line break comes before each part but the first.
 	separators := min(len(logs), 1) + min(len(list.calls), 1) + min(len(main), 1) - 1
-	room := limit - max(separators, 0)
+	room -= max(separators, 0)
 
 	mainShare, logShare := min(mainChars, room/3), min(logChars, room/4)
 	if limit < minSharedChars {
@@ -141,7 +154,8 @@ func compose(logs, main string, list callList, limit int) string {
 	return strings.Join(slices.DeleteFunc([]string{logs, main, calls}, func(part string) bool { return part == "" }), "\n")
 }
 
-func interruption(toolName string, calls []*Entry, limit int) string {
+func interruption(toolName string, list callList, room, limit int) string {
+	calls := list.calls
 	first := toolName + " was interrupted during this call, which may have run:\n"
 	last := "The program stopped here and this call was not repeated. Check whether it took effect, or ask the user, before running it or the rest of the program again."
 	switch finished := len(only(calls, func(e *Entry) bool { return e.State == CallOK || e.State == CallFailed })); {
@@ -156,11 +170,15 @@ func interruption(toolName string, calls []*Entry, limit int) string {
 	for _, width := range []int{longArguments, shortArguments, tinyArguments} {
 		var lines strings.Builder
 		for _, entry := range uncertain {
-			lines.WriteString("  " + spell(entry.Intent.Call, width) + "\n")
+			lines.WriteString("  " + list.spell(entry.Intent.Call, width) + "\n")
 		}
-		if text = first + lines.String() + last; utf8.RuneCountInString(text) <= limit {
+		if text = first + lines.String() + last; utf8.RuneCountInString(text) <= room {
 			break
 		}
 	}
-	return clip(text, limit, limit)
+	list.title, list.calls = "Other effects", only(calls, func(e *Entry) bool { return e.Intent.Effect && !e.Uncertain() })
+	if left := room - utf8.RuneCountInString(text) - 1; list.wording == secondWording && len(list.calls) > 0 && left >= minSharedChars/4 {
+		text += "\n" + list.render(left, limit)
+	}
+	return clip(text, room, limit)
 }

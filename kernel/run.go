@@ -11,6 +11,7 @@ package kernel
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -27,7 +28,7 @@ type Run struct {
 	guest Guest
 	world world
 
-	inputs []Input
+	inputs []queuedInput
 	steps  int
 	// seen counts the journal's events so far, to place a divergence.
 	seen     int
@@ -38,6 +39,17 @@ type Run struct {
 	returned bool
 	value    *string
 	stop     *events.Stop
+}
+
+// queuedInput is an input with the time of its event.
+type queuedInput struct {
+	Input
+	at int64
+}
+
+func (r *Run) queue(event events.Event, input Input) {
+	input.Now = cmp.Or(event.Clock, event.At)
+	r.inputs = append(r.inputs, queuedInput{input, event.At})
 }
 
 // Load prepares the program that a header describes, and runs none of it. The
@@ -58,6 +70,7 @@ func Load(runtime Runtime, header *events.Header, catalog *section.Catalog, poll
 		catalog:  catalog,
 		settings: header.Settings,
 		poll:     poll,
+		waits:    waits{maxMS: header.Policy.MaxWaitMS},
 		logs:     logBook{limit: header.Settings.MaxLogChars},
 	}}, nil
 }
@@ -110,7 +123,7 @@ func (r *Run) Apply(commit events.Commit) error {
 func (r *Run) record(event events.Event) error {
 	switch {
 	case event.Header != nil:
-		r.inputs = append(r.inputs, Input{Now: event.At})
+		r.queue(event, Input{})
 	case event.Intent != nil:
 		return r.match(event.Intent.Call)
 	case event.Result != nil && !event.Result.Unknown:
@@ -118,12 +131,18 @@ func (r *Run) record(event events.Event) error {
 		if _, open := r.world.calls[result.Call]; !open {
 			return &DivergenceError{r.seen, fmt.Sprintf("a result of call %d", result.Call), "waits for no such call"}
 		}
-		r.inputs = append(r.inputs, Input{Now: event.At, Call: result.Call, Value: valueOrNull(result), Error: result.Error, Rest: result.Rest})
+		r.queue(event, Input{Call: result.Call, Value: valueOrNull(result), Error: result.Error, Rest: result.Rest})
 	case event.Timer != nil:
 		if event.Timer.ID < 1 || event.Timer.ID > r.world.lastTimer {
 			return &DivergenceError{r.seen, fmt.Sprintf("timer %d", event.Timer.ID), "has set no such timer"}
 		}
-		r.inputs = append(r.inputs, Input{Now: event.At, Timer: event.Timer.ID})
+		r.queue(event, Input{Timer: event.Timer.ID})
+	case event.Withdraw != nil:
+		if _, open := r.world.calls[event.Withdraw.Call]; !open || !r.returned {
+			return &DivergenceError{r.seen, fmt.Sprintf("call %d withdrawn after the return", event.Withdraw.Call), "has not returned with such a call"}
+		}
+		r.world.closeCall(event.Withdraw.Call)
+		r.settle(State{Unhandled: r.world.unhandled})
 	case event.Park != nil && r.parkedAt == 0: // An attach parks a parked run anew.
 		r.parkedAt = event.At
 	case event.Wake != nil && r.parkedAt != 0:
@@ -162,7 +181,7 @@ func (r *Run) Ready() bool { return r.stop == nil && len(r.inputs) > 0 }
 // step that is cut short or fails starts no calls.
 func (r *Run) Step() error {
 	input := r.inputs[0]
-	r.inputs[0] = Input{}
+	r.inputs[0] = queuedInput{}
 	r.inputs = r.inputs[1:]
 	if !r.world.deliver(input) {
 		r.steps++
@@ -170,7 +189,7 @@ func (r *Run) Step() error {
 	}
 
 	before := r.world.lastCall
-	state, err := r.guest.Step(input, &r.world)
+	state, err := r.guest.Step(input.Input, &r.world)
 	if failure, own := errors.AsType[*Failure](err); own {
 		state, err = State{Failure: failure}, nil
 	}
@@ -189,7 +208,8 @@ func (r *Run) settle(state State) {
 	if state.Returned && !r.returned {
 		r.returned, r.value = true, state.Value
 	}
-	idle := len(r.world.calls) == 0 && (r.returned || len(r.world.timers) == 0)
+	// Neither a timer nor a wait keeps a program alive that has returned.
+	idle := len(r.world.calls)+len(r.world.timers) == 0 || r.returned && len(r.world.calls) == len(r.world.waits.began)
 	switch {
 	case state.Failure != nil:
 		r.stop = r.failed(state.Failure)
@@ -251,6 +271,10 @@ func (r *Run) Logs() string { return r.world.logs.text() }
 // OnLog has each later log line reported whole, as the program writes it.
 func (r *Run) OnLog(report func(line string)) { r.world.onLog = report }
 
+// Returned reports whether the program has returned. Code that waits on its calls
+// may still run.
+func (r *Run) Returned() bool { return r.returned }
+
 // Lingering reports whether the program has returned, and waits only for
 // repeatable calls.
 func (r *Run) Lingering() bool { return r.returned && r.world.openEffects == 0 }
@@ -279,6 +303,6 @@ func (r *Run) Timers() []Timer {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(r.world.timers), func(timer Timer) bool {
-		return slices.ContainsFunc(r.inputs, func(input Input) bool { return input.Timer == timer.ID })
+		return slices.ContainsFunc(r.inputs, func(input queuedInput) bool { return input.Timer == timer.ID })
 	})
 }

@@ -96,6 +96,7 @@ const (
 	ReasonTimeout Reason = "timeout"
 	ReasonMemory  Reason = "memory"
 	ReasonLimit   Reason = "limit"
+	ReasonRepeat  Reason = "repeat"
 )
 
 // World is all that a guest can reach. It resolves names, checks grants and

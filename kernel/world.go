@@ -38,7 +38,9 @@ type world struct {
 	poll     func(memoryBytes int64) error
 	onLog    func(line string)
 
+	// now is the time of the last input. The guest's clock may be an earlier run's.
 	now       int64
+	waits     waits
 	logs      logBook
 	unhandled *Failure
 
@@ -53,7 +55,13 @@ type world struct {
 
 func (w *world) Call(call events.Call) (int, error) {
 	tool, granted := w.resolve(call)
-	if !granted {
+	if call.Until = 0; isWait(call) {
+		var err error
+		if call.Until, err = w.waits.until(call, w.now); err != nil {
+			return 0, err
+		}
+		tool.Repeatable = true
+	} else if !granted {
 		return 0, w.unknown(call)
 	}
 	if !call.Action {
@@ -85,6 +93,9 @@ func (w *world) Call(call events.Call) (int, error) {
 	w.openBytes += len(call.Args)
 	if call.Effect {
 		w.openEffects++
+	}
+	if call.Until != 0 {
+		w.waits.begin(call.Number, w.now)
 	}
 	return call.Number, nil
 }
@@ -118,6 +129,9 @@ func (w *world) closeCall(number int) {
 	if call.Effect {
 		w.openEffects--
 	}
+	if call.Until != 0 {
+		w.waits.end(call, w.now)
+	}
 }
 
 func (w *world) forgetCallsAfter(number int) {
@@ -128,17 +142,16 @@ func (w *world) forgetCallsAfter(number int) {
 
 // deliver notes that the guest is about to get an input. It returns false for a
 // timer that the program cleared after the timer's event was stored.
-func (w *world) deliver(input Input) bool {
+func (w *world) deliver(input queuedInput) bool {
 	if input.Timer != 0 {
 		pending := len(w.timers)
 		if w.ClearTimer(input.Timer); len(w.timers) == pending {
 			return false
 		}
 	}
-	if input.Call != 0 {
+	if w.now = input.at; input.Call != 0 {
 		w.closeCall(input.Call)
 	}
-	w.now = input.Now
 	return true
 }
 

@@ -24,6 +24,9 @@ type Tool struct {
 	// ReadAhead marks a repeatable tool that changes nothing, so that its calls may
 	// leave before the results that led to them are stored.
 	ReadAhead bool `json:"readAhead,omitempty"`
+	// Idempotent marks an effect that does no more harm the second time than the
+	// first, so that the guard lets a program repeat it.
+	Idempotent bool `json:"idempotent,omitempty"`
 	// Deferred marks a tool that can be called but is not declared in the section.
 	Deferred bool `json:"deferred,omitempty"`
 	// Pinned marks a tool that the section declares whatever its budget, even if it is deferred.

@@ -44,12 +44,13 @@ func (r *Run) settle(f *flight, result *events.Result) {
 	host := f.host
 	r.land(f)
 	result.Call, result.Host = f.call.Number, host.instance
+	event := events.Event{Clock: r.inheritedClock(f.clock), Result: result}
 	if !f.call.Effect {
-		r.recordWithin(inputDelay, events.Event{Result: result})
+		r.recordWithin(inputDelay, event)
 		return
 	}
 	// Until it is stored, the host's memory is all that says what became of the effect.
-	r.record(events.Event{Result: result})
+	r.record(event)
 	host.unconfirmed = append(host.unconfirmed, r.callKey(f))
 }
 
@@ -98,7 +99,8 @@ func (r *Run) resultOf(f *flight, answer *wire.Answer) *events.Result {
 	case plainjson.TooDeep(result.Value):
 		return &events.Result{Error: new(fmt.Sprintf("%s ran, but its result is nested more than %d levels deep.", f.call.Name, plainjson.MaxDepth))}
 	case result.Error == nil && (r.overLimit() || r.ledger.Crashes >= r.config.MaxFaults):
-		return &events.Result{} // The run ends anyway. What it needs is that the call succeeded.
+		// The run ends anyway. What it needs is that the call ran.
+		return &events.Result{Error: new(f.call.Name + " ran, but its result was not kept.")}
 	}
 	// The value never fails for the sake of its rest.
 	if rest := answer.Rest; result.Error == nil && len(rest) > 0 && size+len(rest) <= events.MaxResultBytes && !plainjson.TooDeep(rest) {

@@ -24,6 +24,9 @@ type approvals struct {
 	// doubted has decisions on calls that have not asked for one. They are refused
 	// once it is clear that no later owner knows better.
 	doubted []Request
+	// deferred has decisions that wait until the program has seen all that came before
+	// them. It may have returned by then, which withdraws their calls.
+	deferred []Request
 }
 
 func (r *Run) askApproval(f *flight, reason string) {
@@ -56,6 +59,17 @@ func (r *Run) decide(decide *wire.Decide) {
 			r.recordDecision(f, &events.Decision{Call: number, Approved: decide.Approve, By: decide.By, Reason: decide.Reason})
 		}
 	}
+}
+
+func (r *Run) serveDeferred() {
+	a := &r.approvals
+	if run := r.program.run; len(a.deferred) == 0 || r.ending.stop == nil && (run == nil || run.Ready()) {
+		return
+	}
+	for _, request := range a.deferred {
+		r.decide(request.Decide)
+	}
+	r.requests, a.deferred = append(r.requests, a.deferred...), nil
 }
 
 // decides reports whether a request settles a call that awaits a decision.

@@ -54,6 +54,11 @@ type flight struct {
 	ahead    bool
 	attempt  int
 	approved *events.Decision
+	// retries numbers the inherited call that it is sent in place of. idempotencyKey and
+	// clock are that call's.
+	retries        int
+	idempotencyKey string
+	clock          int64
 	// recovering is set once an effect's host is gone. Its later attempts are
 	// recoveries, and nothing can show any more that it never started.
 	recovering bool
@@ -72,8 +77,10 @@ type flight struct {
 func (r *Run) adoptCalls() {
 	for _, entry := range r.ledger.Calls() {
 		intent := entry.Intent
-		f := &flight{call: intent.Call, attempt: intent.Attempt + entry.Recoveries, approved: entry.Decision}
+		f := &flight{call: intent.Call, attempt: intent.Attempt + entry.Recoveries, approved: entry.Decision, retries: intent.Retries, idempotencyKey: intent.Key}
 		switch {
+		case entry.State == kernel.CallSent && intent.Until != 0:
+			r.addWait(intent.Call)
 		case entry.State == kernel.CallSent:
 			if last := entry.Recovery; last != nil {
 				intent.Host, intent.StartBy, f.recovering = last.Host, last.StartBy, true
@@ -88,6 +95,16 @@ func (r *Run) adoptCalls() {
 			r.awaitDecision(f)
 		}
 	}
+}
+
+// enqueue takes a new call that no recorded result answers.
+func (r *Run) enqueue(f *flight) {
+	if f.call.Until == 0 {
+		r.calls.queue = append(r.calls.queue, f)
+		return
+	}
+	r.recordWithin(intentDelay, events.Event{Intent: &events.Intent{Call: f.call, Attempt: 1}})
+	r.addWait(f.call)
 }
 
 // dispatch makes an attempt at each queued call that there is room for.
@@ -120,7 +137,7 @@ func (r *Run) attempt(f *flight, server *contact) {
 		return
 	}
 
-	intent := events.Event{Intent: &events.Intent{Call: f.call, Attempt: f.attempt, Host: server.instance, StartBy: startBy}}
+	intent := events.Event{Intent: &events.Intent{Call: f.call, Attempt: f.attempt, Host: server.instance, StartBy: startBy, Key: f.idempotencyKey, Retries: f.retries}}
 	r.writer.outboxBytes += len(f.call.Args)
 	switch {
 	case r.readsAhead(f):
@@ -141,15 +158,7 @@ func (r *Run) attempt(f *flight, server *contact) {
 // readsAhead reports whether a call is the one exception to "stored before it
 // leaves": its host has said that it changes nothing, and that its record may be lost.
 func (r *Run) readsAhead(f *flight) bool {
-	if f.call.Effect || f.attempt > 1 || r.writer.tail.Number == 0 || r.program.run == nil || !r.stepsEarly() {
-		return false
-	}
-	find := r.program.catalog.Tool
-	if f.call.Action {
-		find = r.program.catalog.Action
-	}
-	tool, _ := find(f.call.Name)
-	return tool.ReadAhead
+	return !f.call.Effect && f.attempt == 1 && r.writer.tail.Number > 0 && r.program.run != nil && r.stepsEarly() && r.toolOf(f.call).ReadAhead
 }
 
 func (r *Run) launch(f *flight, host *contact, startBy int64) {
@@ -202,7 +211,7 @@ func (r *Run) callKey(f *flight) string {
 func (r *Run) message(f *flight, mode wire.Mode) wire.Call {
 	header := r.ledger.Header
 	call := wire.Call{
-		Key: r.callKey(f), Run: header.Run, Call: f.call,
+		Key: r.callKey(f), IdempotencyKey: f.idempotencyKey, Run: header.Run, Call: f.call,
 		Attempt: f.attempt, StartBy: f.startBy, Mode: mode, Ahead: f.ahead, Approved: f.approved,
 		Conversation: header.Conversation, Scope: header.Scope, Pool: header.Pool, Trace: header.Trace,
 	}

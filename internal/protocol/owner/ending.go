@@ -27,7 +27,9 @@ const (
 // ending is the state of a run that is about to stop, or has.
 type ending struct {
 	// cancel may not be recorded yet.
-	cancel   *events.Cancel
+	cancel *events.Cancel
+	// repeat is why the guard stops the run.
+	repeat   *kernel.Failure
 	stop     *events.Stop
 	revokeAt time.Duration
 	// notBefore holds the outcome back for attempts that the ledger may not know of.
@@ -62,6 +64,8 @@ func (r *Run) checkEnd() {
 		r.halt(kernel.Interrupted())
 	case r.ledger.Cancel != nil:
 		r.halt(kernel.Cancelled(r.settings(), r.ledger.Cancel, r.logs()))
+	case r.ending.repeat != nil:
+		r.halt(kernel.Failed(events.CutRepeat, *r.ending.repeat, r.logs()))
 	case r.overLimit():
 		r.halt(kernel.Failed(events.CutLimit, kernel.Failure{Reason: kernel.ReasonLimit, Message: fmt.Sprintf(
 			"A run may record %d events, and %d bytes of arguments and results. Fetch less, or split the work over several programs.",
@@ -123,11 +127,11 @@ func (r *Run) halt(stop *events.Stop) {
 		r.dropLostAttempt(f)
 		// A result that reads as a success must name the calls that never left.
 		if stop.Status == events.StatusOK && f.attempt == 0 {
-			r.record(events.Event{Intent: &events.Intent{Call: f.call, Attempt: 1}})
+			r.record(events.Event{Intent: &events.Intent{Call: f.call, Attempt: 1, Key: f.idempotencyKey, Retries: f.retries}})
 			r.record(events.Event{Void: &events.Void{Call: f.call.Number, Attempt: 1}})
 		}
 	}
-	r.calls.queue, r.approvals.awaiting, r.timers = nil, ordered.Map[int, *flight]{}, nil
+	r.calls.queue, r.approvals.awaiting, r.timers, r.waits = nil, ordered.Map[int, *flight]{}, nil, nil
 	for f := range r.calls.flying.Values() {
 		r.dropLostAttempt(f)
 		if !f.call.Effect {

@@ -161,13 +161,13 @@ func (r *Run) attach(attach *wire.Attach) {
 }
 
 // watchHosts moves calls off instances that are gone, and stops the meter while
-// the run can only wait for a host, a person or memory.
+// the run can only wait for a host, a person, memory, or what it sleeps for.
 func (r *Run) watchHosts() {
 	calls, now := &r.calls, r.now.Steady
 	unsettled := len(calls.queue) + calls.flying.Len()
 	if unsettled+r.approvals.awaiting.Len() == 0 {
 		r.hosts.blocked = false
-		r.meter.runIf(!r.program.evicted && !r.start.opening, now)
+		r.meter.runIf(!r.program.evicted && !r.start.opening && (len(r.waits) == 0 || r.timerIsNear()), now)
 		return
 	}
 	server := r.server()

@@ -66,6 +66,11 @@ type (
 		Position stored.Position
 		Err      error
 	}
+	// Succeeded is the result of Succeed. Rival is the run that came first, if one did.
+	Succeeded struct {
+		Rival string
+		Err   error
+	}
 	// TailRead is the result of ReadTail.
 	TailRead struct {
 		Sequence uint64
@@ -86,6 +91,7 @@ func (Loaded) input()         {}
 func (StillComputing) input() {}
 func (Computed) input()       {}
 func (Appended) input()       {}
+func (Succeeded) input()      {}
 func (TailRead) input()       {}
 
 // The errors with which a caller ends a task, besides those of package stored.

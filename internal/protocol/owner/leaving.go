@@ -88,12 +88,12 @@ func (r *Run) letGo() {
 	for _, c := range r.hosts.contacts {
 		r.tell(c, hostlink.Unwatch{})
 	}
-	for _, request := range slices.Concat(r.start.early, r.requests, r.approvals.doubted) {
+	for _, request := range slices.Concat(r.start.early, r.requests, r.approvals.doubted, r.approvals.deferred) {
 		if request.Run != "" && request.Lease == nil {
 			r.work.Reroute = append(r.work.Reroute, request)
 		}
 	}
-	r.hosts.contacts, r.start.early, r.requests, r.approvals.doubted = nil, nil, nil, nil
+	r.hosts.contacts, r.start.early, r.requests, r.approvals = nil, nil, nil, approvals{}
 }
 
 // cannotClaim reports whether the run faults before it can even record that. It is

@@ -52,6 +52,8 @@ type Run struct {
 	program program
 	meter   meter
 	timers  []timer
+	waits   []wait
+	chain   chain
 
 	calls     calls
 	approvals approvals
@@ -117,6 +119,8 @@ func (r *Run) Step(now Time, input Input) Work {
 		r.computed(input.Err)
 	case Appended:
 		r.appended(input)
+	case Succeeded:
+		r.succeeded(input)
 	case TailRead:
 		r.takeTail(input)
 	}
@@ -131,7 +135,7 @@ func (r *Run) advance() {
 	switch {
 	case r.phase != owning:
 		r.goOnStarting()
-	case !r.restoreProgram() && !r.compute():
+	case !r.succeed() && !r.restoreProgram() && !r.compute():
 		r.decideNext()
 	}
 }
@@ -139,17 +143,28 @@ func (r *Run) advance() {
 // decideNext follows the program's steps: it records what comes next, and has
 // that stored.
 func (r *Run) decideNext() {
+	if r.succeed() {
+		return
+	}
+	r.withdraw()
 	r.watchHosts()
 	if r.ending.stop == nil {
 		r.checkEnd()
 	}
-	if r.ending.stop == nil {
+	// Inherited inputs and waits that are over go first, one at a time, so that races
+	// have the winners that they would have had.
+	if r.ending.stop == nil && (r.inherit() || r.endWait()) {
+		r.tickAt(r.now.Steady)
+	} else if r.ending.stop == nil {
 		r.recordSteady()
+		r.serveDeferred()
 		r.expireApprovals()
 		r.fireTimers()
 		r.dispatch()
 		r.considerPark()
-	} else {
+	}
+	if r.ending.stop != nil {
+		r.serveDeferred()
 		r.windDown()
 	}
 	r.flush()
@@ -181,8 +196,17 @@ func (r *Run) serve(request Request) {
 	case request.Decide != nil && r.neverAsked(request.Decide) != nil:
 		r.approvals.doubted = append(r.approvals.doubted, request)
 		return
+	case request.Decide != nil && r.grantsWaits():
+		r.approvals.deferred = append(r.approvals.deferred, request)
+		return
 	case request.Decide != nil:
 		r.decide(request.Decide)
+	case r.brings(request):
+		send := request.Send
+		r.record(events.Event{Message: &events.Message{ID: send.EventID, Name: send.Name, Value: send.Value}})
+	case request.Send != nil && r.refuseMessage(request.Send) != nil:
+		r.reply(request, wire.State{Error: r.refuseMessage(request.Send)})
+		return
 	}
 	r.requests = append(r.requests, request)
 }

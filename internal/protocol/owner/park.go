@@ -2,6 +2,7 @@ package owner
 
 import (
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/fabricfleet/fabric/events"
@@ -17,6 +18,7 @@ const (
 	// announceAfter is how long a run that needs approval may have other work
 	// before its hosts are told anyway.
 	announceAfter = 250 * time.Millisecond
+	listedWaits   = 100
 )
 
 // considerPark parks a run that can only wait.
@@ -31,15 +33,27 @@ func (r *Run) considerPark() {
 			r.park(events.WaitHost, r.hostWaitEnd())
 			return
 		}
-	case a.awaiting.Len() > 0 && len(r.calls.queue)+r.calls.flying.Len() == 0:
+	case len(r.calls.queue)+r.calls.flying.Len() > 0, !r.sleepsLong():
+	case a.awaiting.Len() > 0:
 		if len(r.timers) == 0 || r.timers[0].at > a.since+timerAllowance {
-			r.park(events.WaitApproval, r.firstExpiry())
+			r.park(events.WaitApproval, r.firstWake(r.firstExpiry()))
 			return
 		}
+	case len(r.waits) > 0 && !r.timerIsNear():
+		r.park(events.WaitSleep, r.firstWake(math.MaxInt64))
+		return
 	}
 	if a.unannounced && a.awaiting.Len() > 0 && r.due(a.since+announceAfter) {
 		a.unannounced, r.writer.announce = false, true
 	}
+}
+
+// firstWake returns the earlier of a time and the end of the first wait.
+func (r *Run) firstWake(at int64) int64 {
+	if len(r.waits) == 0 {
+		return at
+	}
+	return min(at, r.waits[0].Until)
 }
 
 // hostWaitEnd does not move while a pool keeps waking the run only to refuse it.
@@ -52,6 +66,9 @@ func (r *Run) hostWaitEnd() int64 {
 
 func (r *Run) park(wait events.Wait, expires int64) {
 	park := &events.Park{For: wait, Expires: expires, Host: r.ledger.Host, Pool: r.ledger.Header.Pool, Pending: r.ledger.Pending()}
+	for _, w := range r.waits[:min(len(r.waits), listedWaits)] {
+		park.Waits = append(park.Waits, w.Call)
+	}
 	if wait == events.WaitEngine {
 		park.Engine = r.ledger.Engine
 	}
@@ -69,7 +86,7 @@ func (r *Run) parkForEngine() {
 // wakes reports whether a request should bring a run at rest back into memory.
 func (r *Run) wakes(request Request) bool {
 	park := r.writer.tail.Last.Park
-	return park != nil && (request.Wakes(park, r.config.Engine, r.now) || r.decides(request) || r.ledger.Damaged)
+	return park != nil && (request.Wakes(park, r.config.Engine, r.now) || r.decides(request) || r.brings(request) || r.ledger.Damaged)
 }
 
 // serveAtRest answers the first request, which leaves the run parked or ended.
@@ -78,6 +95,8 @@ func (r *Run) serveAtRest() {
 	r.start.early = r.start.early[1:]
 	if request.Decide != nil && r.neverAsked(request.Decide) != nil {
 		r.reply(request, wire.State{Error: r.neverAsked(request.Decide)})
+	} else if request.Send != nil && r.refuseMessage(request.Send) != nil {
+		r.reply(request, wire.State{Error: r.refuseMessage(request.Send)})
 	} else {
 		r.requests = append(r.requests, request)
 	}
@@ -87,8 +106,9 @@ func (r *Run) serveAtRest() {
 		return
 	}
 	r.record(events.Event{Attach: &events.Attach{Host: request.Attach.Host.Instance}})
-	r.park(park.For, park.Expires)
-	r.writer.announce = false
+	again := *park
+	again.Host = r.ledger.Host
+	r.record(events.Event{Park: &again})
 	r.append()
 }
 

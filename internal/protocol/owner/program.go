@@ -1,11 +1,13 @@
 package owner
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"time"
 
 	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/internal/protocol/repair"
 	"github.com/fabricfleet/fabric/internal/protocol/stored"
 	"github.com/fabricfleet/fabric/kernel"
 	"github.com/fabricfleet/fabric/section"
@@ -53,14 +55,30 @@ func (r *Run) takeProgram(loaded Loaded) {
 	case loaded.Err != nil:
 		r.fail(loaded.Err)
 	case p.replay != nil:
-		p.run, p.catalog = loaded.Program, loaded.Catalog
+		r.install(loaded)
 		// What was computed within the timeout once may be slower on a crowded node.
 		r.work.Task = Compute{CutAt: r.now.Steady + 10*r.timeout() + time.Minute, StoreAt: Never, program: p.run, replay: p.replay}
 	default:
-		p.run, p.catalog = loaded.Program, loaded.Catalog
+		r.install(loaded)
 		_ = p.run.Apply(events.Commit{Events: r.writer.outbox}) // It holds only the header, which no program can contradict.
 		r.advance()
 	}
+}
+
+func (r *Run) install(loaded Loaded) {
+	r.program.run, r.program.catalog = loaded.Program, loaded.Catalog
+	if r.ledger.Header.Inheritance != nil {
+		r.chain.matcher = repair.NewMatcher(&r.ledger)
+	}
+}
+
+func (r *Run) toolOf(call events.Call) section.Tool {
+	find := r.program.catalog.Tool
+	if call.Action {
+		find = r.program.catalog.Action
+	}
+	tool, _ := find(call.Name)
+	return tool
 }
 
 // compute has the program given its inputs, and reports whether it has any.
@@ -136,12 +154,20 @@ func (r *Run) computed(err error) {
 
 // collect takes the calls and timers that the program has asked for.
 func (r *Run) collect(replayed bool) {
-	for _, call := range r.program.run.TakeCalls() {
-		if r.ledger.Call(call.Number) == nil {
-			r.calls.queue = append(r.calls.queue, &flight{call: call})
+	calls := slices.DeleteFunc(r.program.run.TakeCalls(), func(call events.Call) bool { return r.ledger.Call(call.Number) != nil })
+	r.armTimers(replayed)
+	if r.chain.matcher != nil {
+		r.chain.matcher.Add(calls)
+		return
+	}
+	for _, call := range calls {
+		r.ending.repeat = cmp.Or(r.ending.repeat, r.guard(call))
+	}
+	for _, call := range calls {
+		if r.ending.repeat == nil {
+			r.enqueue(&flight{call: call})
 		}
 	}
-	r.armTimers(replayed)
 }
 
 // evict drops the guest of a run that has outgrown the node's memory. The run stays
@@ -186,7 +212,7 @@ func (r *Run) unload() {
 	if r.program.run != nil {
 		r.work.Unload = r.program.run
 	}
-	r.program = program{}
+	r.program, r.chain.matcher = program{}, nil
 }
 
 func (r *Run) logs() string {

@@ -17,6 +17,7 @@ type Request struct {
 	Attach *wire.Attach `json:"attach,omitempty"`
 	Cancel *wire.Cancel `json:"cancel,omitempty"`
 	Decide *wire.Decide `json:"decide,omitempty"`
+	Send   *wire.Send   `json:"send,omitempty"`
 	Lease  *Lease       `json:"lease,omitempty"`
 
 	// ReplyTo is the subject that gets the resulting State, if any.
@@ -39,7 +40,7 @@ type Lease struct {
 func (r Request) Key() stored.Key { return stored.Key{Tenant: r.Tenant, Run: r.Run} }
 
 // Wakes reports whether the request, at a node with this engine, brings a parked
-// run back into memory. A decision may too, but only the ledger can tell.
+// run back into memory. A decision or a message may too, but only the ledger can tell.
 func (r Request) Wakes(park *events.Park, engine string, now Time) bool {
 	return r.Cancel != nil || r.endsWait(park, engine) || now.WallMS >= park.Expires
 }

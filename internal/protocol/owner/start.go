@@ -28,7 +28,7 @@ type start struct {
 
 func (r *Run) open(open Open) {
 	r.phase, r.start.opening = owning, true
-	r.record(events.Event{Header: open.Header})
+	r.record(HeaderEvent(open.Header, r.now.WallMS))
 	if r.start.fault = open.Fault; open.Fault != nil {
 		r.append() // Faults are counted in the journal, so there must be one.
 		return
@@ -96,14 +96,16 @@ func (r *Run) claim() {
 		r.record(events.Event{Resume: &events.Resume{Cause: r.start.Cause}})
 	}
 	r.adoptCalls()
-	r.expireApprovals()
+	if !r.grantsWaits() { // Else a wait may have ended first.
+		r.expireApprovals()
+	}
 	early := r.start.early
 	r.start.early = nil
 	for _, request := range early {
 		r.serve(request)
 	}
 	r.recordCancel()
-	if expired && r.ledger.Cancel == nil && park.For != events.WaitApproval {
+	if expired && r.ledger.Cancel == nil && park.Status() == events.StatusParked {
 		r.record(events.Event{Stop: r.expiry(park)})
 	}
 	r.append()

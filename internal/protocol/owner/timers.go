@@ -45,7 +45,11 @@ func (r *Run) fireTimers() {
 			return
 		}
 		r.tickAt(r.now.Steady)
-		r.recordWithin(inputDelay, events.Event{At: next.Due, Timer: &events.Timer{ID: next.ID}})
+		fired := &events.Timer{ID: next.ID}
+		if r.ledger.Header.Format > 1 {
+			fired.DelayMS = &next.DelayMS
+		}
+		r.recordWithin(inputDelay, events.Event{At: next.Due, Timer: fired})
 		due, r.timers = next.Due, r.timers[1:]
 	}
 }

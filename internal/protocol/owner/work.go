@@ -96,6 +96,9 @@ type (
 		After  uint64
 		Commit events.Commit
 	}
+	// Succeed stores beside the predecessor's journal that this run continues it,
+	// unless another is stored there already.
+	Succeed struct{ Header *events.Header }
 	// ReadTail reads the sequence of the journal's last commit.
 	ReadTail struct{}
 	// Compute has Do called. The caller stops the guest at CutAt, and gives the run
@@ -110,6 +113,7 @@ type (
 func (ReadJournal) task() {}
 func (Load) task()        {}
 func (Append) task()      {}
+func (Succeed) task()     {}
 func (ReadTail) task()    {}
 func (Compute) task()     {}
 

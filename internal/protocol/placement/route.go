@@ -94,7 +94,7 @@ func NewRoute(config *Config, request owner.Request) (*Route, RouteWork) {
 
 // onlyLooks reports whether a request is only to look at a parked run again.
 func onlyLooks(request owner.Request) bool {
-	return request.Attach == nil && request.Cancel == nil && request.Decide == nil && request.Lease == nil
+	return request.Attach == nil && request.Cancel == nil && request.Decide == nil && request.Send == nil && request.Lease == nil
 }
 
 // Step takes the result of the last task.
@@ -165,7 +165,7 @@ func (r *Route) followRest(now owner.Time, tail stored.Tail) {
 			r.work.Announce = new(tail.State(request.Run))
 		}
 		r.work.Lease = &LeaseAnswer{Subject: lease.Subject, Verb: Ack}
-	case park == nil && request.Decide == nil,
+	case park == nil && request.Decide == nil && request.Send == nil,
 		park != nil && request.Attach != nil && !request.Wakes(park, r.config.Engine, now) && !request.Rehosts(park):
 		r.reply(tail)
 	default:

@@ -54,10 +54,7 @@ func (t Tail) State(run string) wire.State {
 		state.Status, state.Text, state.Images, state.Fault, state.Hash = outcome.Status, outcome.Text, outcome.Images, outcome.Fault, t.Hash
 	}
 	if park := t.Last.Park; park != nil {
-		state.Status, state.Pending = events.StatusParked, park.Pending
-		if park.For == events.WaitApproval {
-			state.Status = events.StatusWaiting
-		}
+		state.Status, state.Pending, state.Waits = park.Status(), park.Pending, park.Waits
 	}
 	return state
 }

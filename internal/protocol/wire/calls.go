@@ -13,7 +13,10 @@ type Call struct {
 	// Key is the call's idempotency key. An instance remembers the call by it,
 	// with a digest of Name and Args.
 	Key string `json:"key"`
-	Run string `json:"run"`
+	// IdempotencyKey, if set, is what the tool gets in place of Key: the key of an
+	// earlier run's call, which this one tries again.
+	IdempotencyKey string `json:"idempotencyKey,omitempty"`
+	Run            string `json:"run"`
 	events.Call
 	Attempt int `json:"attempt"`
 	// StartBy is set for effects: the instance's Clock after which it may not start.

@@ -18,8 +18,14 @@ type Host struct {
 // Submit starts a run, or attaches to it if it exists with the same content.
 // The reply is a State. Settings that are left out take their defaults.
 type Submit struct {
-	ID string `json:"id"`
+	// A submission that has Needs gives its ID as Run, so that a node too old to
+	// know of Needs refuses it.
+	ID  string `json:"id"`
+	Run string `json:"run,omitempty"`
+	// Needs names the features without which the run must not start.
+	Needs []string `json:"needs,omitempty"`
 	events.Content
+	Policy events.Policy `json:"policy,omitzero"`
 	// CatalogDigest is enough once the fleet holds the catalog. Until then the
 	// reply is CodeNeedCatalog, and the host sends Catalog. The digest is the
 	// SHA-256 of that field's bytes. With neither, the run is granted nothing.
@@ -28,6 +34,12 @@ type Submit struct {
 	Host          Host              `json:"host"`
 	Trace         map[string]string `json:"trace,omitempty"`
 }
+
+// The features that a submission may need.
+const (
+	NeedsRepair = "repair" // Continues, Again or the guard.
+	NeedsWaits  = "waits"  // MaxWaitMS.
+)
 
 // Attach makes an instance the one that serves a run. The reply is a State.
 type Attach struct {
@@ -59,6 +71,25 @@ type Decide struct {
 	Approve bool   `json:"approve"`
 	By      string `json:"by"`
 	Reason  string `json:"reason,omitempty"`
+	// Settle, in place of Calls, is a verdict on an effect that may have run. The
+	// reply's Verdicts has the one that stands: the first one wins.
+	Settle *Settle `json:"settle,omitempty"`
+}
+
+// Settle says whether an effect ran, and with what result.
+type Settle struct {
+	Call  int             `json:"call"`
+	Ran   bool            `json:"ran"`
+	Value json.RawMessage `json:"value,omitempty"`
+}
+
+// Send gives a run an event, for fabric.waitFor. The reply, a State, comes once that
+// is stored. A repeat with the same EventID is stored once.
+type Send struct {
+	ID      string          `json:"id"`
+	Name    string          `json:"name"`
+	Value   json.RawMessage `json:"value,omitempty"`
+	EventID string          `json:"eventId,omitempty"`
 }
 
 // State says where a run stands, or why a request failed.
@@ -78,7 +109,10 @@ type State struct {
 	// Pending lists the calls that await a decision.
 	Pending   []events.Pending  `json:"pending,omitempty"`
 	Decisions []events.Decision `json:"decisions,omitempty"`
-	Error     *Error            `json:"error,omitempty"`
+	// Waits lists what a parked run sleeps or waits for, and until when.
+	Waits    []events.Call    `json:"waits,omitempty"`
+	Verdicts []events.Verdict `json:"verdicts,omitempty"`
+	Error    *Error           `json:"error,omitempty"`
 }
 
 // Error is a node's refusal of a request.
@@ -99,6 +133,8 @@ const (
 	CodePurged      Code = "purged"       // The run was purged, and its ID is not yet free.
 	CodeFull        Code = "full"         // The store has no room for new runs. Nothing was stored.
 	CodeNeedCatalog Code = "need-catalog" // Submit again with the catalog.
+	CodeEnded       Code = "ended"        // The run takes no more events. The message names its successor.
+	CodeUnsupported Code = "unsupported"  // This node lacks what the request needs, and did nothing. Another may have it.
 	CodeBusy        Code = "busy"         // Nothing was done. Back off and retry.
 	CodeUnavailable Code = "unavailable"  // The request may or may not have taken effect. Retry.
 )

@@ -23,6 +23,7 @@ const (
 	OpStatus  = "status"
 	OpCancel  = "cancel"
 	OpDecide  = "decide"
+	OpSend    = "send"
 	OpRuns    = "runs"
 	OpJournal = "journal"
 	OpCatalog = "catalog"

@@ -106,7 +106,7 @@ func (f Filter) lanes(ctx context.Context, sh *shard) ([]lane, error) {
 		return []lane{{filter: runs + anyHeader}}, nil
 	case f.Status.Ended():
 		return []lane{{filter: runs + "c.*.*." + phaseOutcome + "." + string(f.Status), tool: f.Tool}}, nil
-	case f.Status == events.StatusParked:
+	case f.Status == events.StatusParked, f.Status == events.StatusSleeping:
 		return []lane{{filter: runs + "c.*.*." + phasePark + "." + string(f.Status)}}, nil
 	}
 	// A run that is running has a header or a wake that is not yet acknowledged.

@@ -58,5 +58,6 @@ func (p place) eraseBehind(ctx context.Context, grave uint64) error {
 	if err := p.eraseAll(ctx, p.prefix+anyCommit, grave-1); err != nil {
 		return err
 	}
-	return p.eraseAll(ctx, p.prefix+anyPart, grave-1)
+	// The name of its successor stays, or a second one that is just starting could take its place.
+	return errors.Join(p.eraseAll(ctx, p.prefix+anyPart, grave-1), p.eraseAll(ctx, p.prefix+anyVerdict, grave-1))
 }

@@ -39,6 +39,8 @@ const (
 	anyOutcome = "c.*.*." + phaseOutcome + ".*"
 	anyPart    = "p.>"
 	tombstone  = "c.purged"
+	anyNote    = "n.>"
+	anyVerdict = "n.*.verdict.*"
 )
 
 // anyRun stands for the tenant and the run in a filter.
@@ -73,10 +75,8 @@ func (p place) commitSubject(commit events.Commit) string {
 			if kind == kindStep {
 				kind = kindWake
 			}
-		case event.Park != nil && event.Park.For == events.WaitApproval:
-			phase, status = phasePark, events.StatusWaiting
 		case event.Park != nil:
-			phase, status = phasePark, events.StatusParked
+			phase, status = phasePark, event.Park.Status()
 		case event.Outcome != nil:
 			phase, status = phaseOutcome, event.Outcome.Status
 		}

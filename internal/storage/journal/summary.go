@@ -63,7 +63,7 @@ func (s Summary) Tools() []string {
 }
 
 var statuses = []events.Status{
-	events.StatusRunning, events.StatusWaiting, events.StatusParked,
+	events.StatusRunning, events.StatusWaiting, events.StatusSleeping, events.StatusParked,
 	events.StatusOK, events.StatusError, events.StatusInterrupted,
 	events.StatusRefused, events.StatusCancelled, events.StatusInternal,
 }

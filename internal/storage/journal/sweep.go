@@ -19,7 +19,7 @@ const (
 
 // Sweep applies retention, and returns how many runs it removed. It removes the
 // runs that ended more than keep ago, the tombstones older than keepTombstones,
-// the parts of runs that never started, and the catalogs that no stored run can
+// the parts and notes that have no run, and the catalogs that no stored run can
 // refer to. It never touches a run that has not ended. Any number of nodes may
 // sweep at once, and a sweep may stop anywhere.
 func (s *Store) Sweep(ctx context.Context, keep, keepTombstones time.Duration) (removed int, err error) {
@@ -42,8 +42,10 @@ func (s *Store) Sweep(ctx context.Context, keep, keepTombstones time.Duration) (
 			return removed, err
 		}
 		// Waiting out keep as well means that few of the parts met belong to a run.
-		if err := sweep.orphans(ctx, now.Add(-max(keep, orphanAge))); err != nil {
-			return removed, err
+		for _, ending := range []string{anyPart, anyNote} {
+			if err := sweep.orphans(ctx, ending, now.Add(-max(keep, orphanAge))); err != nil {
+				return removed, err
+			}
 		}
 	}
 	return removed, s.sweepCatalogs(ctx, now)
@@ -113,9 +115,9 @@ func (w sweeper) tombstones(ctx context.Context, before time.Time) error {
 
 // orphans erases old parts that have no run. Those that a run's fenced writer
 // left go with the run.
-func (w sweeper) orphans(ctx context.Context, before time.Time) error {
+func (w sweeper) orphans(ctx context.Context, ending string, before time.Time) error {
 	var alive string
-	return w.visit(ctx, anyPart, 0, before, func(run place, part message) error {
+	return w.visit(ctx, ending, 0, before, func(run place, part message) error {
 		if run.prefix == alive {
 			return nil
 		}

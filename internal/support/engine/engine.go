@@ -4,4 +4,4 @@
 package engine
 
 // Stock is the identity of the engine that a node of this release runs by default.
-const Stock = "quickjs-3e95aff07844beef"
+const Stock = "quickjs-af2d10d69c455603"

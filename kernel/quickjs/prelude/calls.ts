@@ -88,7 +88,15 @@ export function grantProvider(name: string): void {
 
 define(global, "tools", namespace("tools", "", host.callTool, host.hasTool, host.toolNames));
 
+/** Keeps NaN and the like from passing for a value that was left out. */
+const duration = (ms: unknown): unknown => (ms === undefined || (typeof ms === "number" && ms - ms === 0) ? ms : "invalid");
+
 define(global, "fabric", {
+  sleep: (ms: unknown): Promise<unknown> => call(host.callAction, "fabric.sleep", { ms: duration(ms) }, "sleep\0" + here()),
+  waitFor(name: unknown, options?: { timeoutMs?: unknown }): Promise<unknown> {
+    const timeoutMs = options === undefined || typeof options === "object" ? duration(options?.timeoutMs) : "invalid";
+    return call(host.callAction, "fabric.waitFor", { name, timeoutMs }, "waitFor\0" + here());
+  },
   parseJSON: parseExactly,
   tools: {
     call(request?: { ref?: unknown; args?: unknown }, options?: unknown): Promise<unknown> {

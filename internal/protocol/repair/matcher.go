@@ -1,0 +1,214 @@
+package repair
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/kernel"
+)
+
+// Matcher deals out recorded inputs to a program that may have changed. An input's
+// number is its place in the list, from 1.
+//
+// Give it each call that the program makes. Deliver what Next returns until there is
+// no more, and only then ask for the calls that are Unmatched.
+type Matcher struct {
+	inputs []events.Inherited
+	used   []bool
+	// byDigest and byTool have the indexes of the calls, and timers those of the timers.
+	byDigest, byTool map[string][]int
+	timers           []int
+	// effectsLeft counts the unused effects that ran. Once there is none, all is
+	// fresh, unless everything is to be replayed.
+	effectsLeft int
+	everything  bool
+
+	// due has the matched calls, earliest input first.
+	due       []Match
+	unmatched []events.Call
+}
+
+// Match pairs a call or a timer with a recorded input.
+type Match struct {
+	Call  events.Call
+	Timer *kernel.Timer
+	// Number is 0 if there is no such input.
+	Number int
+	Input  events.Inherited
+}
+
+// NewMatcher returns the matcher of a continuation, less what its ledger has used.
+func NewMatcher(ledger *kernel.Ledger) *Matcher {
+	inputs, again := ledger.Header.Inheritance.Inputs, ledger.Header.Again
+	return newMatcher(inputs, func(i int) bool {
+		return ledger.Used(i+1) || inputs[i].Call != nil && slices.Contains(again, inputs[i].Call.Name)
+	})
+}
+
+// NewReplayer returns a matcher that gives every input that has a result, for
+// trying another program on a journal.
+func NewReplayer(inputs []Input) *Matcher {
+	list := make([]events.Inherited, len(inputs))
+	for i, input := range inputs {
+		list[i] = input.Inherited
+	}
+	m := newMatcher(list, func(int) bool { return false })
+	m.everything = true
+	return m
+}
+
+func newMatcher(inputs []events.Inherited, used func(index int) bool) *Matcher {
+	m := &Matcher{inputs: inputs, used: make([]bool, len(inputs)), byDigest: map[string][]int{}, byTool: map[string][]int{}}
+	for i, input := range inputs {
+		switch m.used[i] = used(i); {
+		case m.used[i]:
+		case input.Timer != nil:
+			m.timers = append(m.timers, i)
+		default:
+			key, name := digest(*input.Call), tool(*input.Call)
+			m.byDigest[key] = append(m.byDigest[key], i)
+			if input.Call.Effect || input.Ran {
+				m.byTool[name] = append(m.byTool[name], i)
+			}
+			if input.Ran {
+				m.effectsLeft++
+			}
+		}
+	}
+	return m
+}
+
+// Replaying reports whether the program has yet to pass an effect that ran.
+func (m *Matcher) Replaying() bool { return m.effectsLeft > 0 || m.everything }
+
+// Used reports whether an input has been matched.
+func (m *Matcher) Used(number int) bool { return m.used[number-1] }
+
+// take uses up the first unused input in a list that fits.
+func (m *Matcher) take(list map[string][]int, key string, call events.Call, fits func(events.Inherited) bool) Match {
+	for _, i := range m.unusedOf(list, key) {
+		if !m.used[i] && fits(m.inputs[i]) {
+			if m.used[i] = true; m.inputs[i].Ran {
+				m.effectsLeft--
+			}
+			return Match{Call: call, Number: i + 1, Input: m.inputs[i]}
+		}
+	}
+	return Match{Call: call}
+}
+
+// unusedOf drops the used inputs from the head of a list. Later ones may be used too.
+func (m *Matcher) unusedOf(list map[string][]int, key string) []int {
+	indexes := list[key]
+	for len(indexes) > 0 && m.used[indexes[0]] {
+		indexes = indexes[1:]
+		list[key] = indexes
+	}
+	return indexes
+}
+
+// Add takes the calls that the program has made in one go.
+func (m *Matcher) Add(calls []events.Call) {
+	replaying := m.Replaying()
+	for _, call := range calls {
+		match := m.take(m.byDigest, digest(call), call, func(input events.Inherited) bool { return input.Ran || replaying && input.Clock != 0 })
+		if match.Number == 0 {
+			m.unmatched = append(m.unmatched, call)
+			continue
+		}
+		at, _ := slices.BinarySearchFunc(m.due, match, func(a, b Match) int { return a.Number - b.Number })
+		m.due = slices.Insert(m.due, at, match)
+	}
+}
+
+// Next returns the earliest recorded input that the program waits for, among its
+// calls and these timers.
+func (m *Matcher) Next(timers []kernel.Timer) (match Match, found bool) {
+	for len(m.timers) > 0 && m.used[m.timers[0]] {
+		m.timers = m.timers[1:]
+	}
+	for _, i := range m.timers {
+		if len(timers) == 0 || len(m.due) > 0 && m.due[0].Number <= i || len(m.due) == 0 && !m.Replaying() {
+			break
+		}
+		if timer := sameTimer(m.inputs[i].Timer, timers); timer != nil && !m.used[i] {
+			m.used[i] = true
+			return Match{Timer: timer, Number: i + 1, Input: m.inputs[i]}, true
+		}
+	}
+	if len(m.due) == 0 {
+		return Match{}, false
+	}
+	match, m.due = m.due[0], m.due[1:]
+	return match, true
+}
+
+// sameTimer goes by the delay, since a correction may add or remove a timer. Format 1
+// does not record that, and has only the ID.
+func sameTimer(recorded *events.Timer, timers []kernel.Timer) (same *kernel.Timer) {
+	for i, timer := range timers {
+		sameDelay := recorded.DelayMS != nil && timer.DelayMS == *recorded.DelayMS
+		if timer.ID == recorded.ID && (sameDelay || recorded.DelayMS == nil) {
+			return &timers[i]
+		}
+		if sameDelay && same == nil {
+			same = &timers[i]
+		}
+	}
+	return same
+}
+
+// Unmatched returns the calls that no recorded result answers. Each is paired with the
+// call that failed or never started, if it tries that again. If one of them might
+// repeat an effect that ran, it returns why the run must stop, and none may be sent.
+func (m *Matcher) Unmatched() (fresh []Match, stop *kernel.Failure) {
+	calls := m.unmatched
+	m.unmatched = nil
+	for _, call := range calls {
+		fresh = append(fresh, m.take(m.byDigest, digest(call), call, func(input events.Inherited) bool { return input.Call.Effect }))
+	}
+	for i, match := range fresh {
+		if match.Number != 0 {
+			continue
+		}
+		match.Input = events.Inherited{}
+		ran := m.mightRepeat(match.Call)
+		if ran == nil {
+			fresh[i] = m.take(m.byTool, tool(match.Call), match.Call, func(events.Inherited) bool { return true })
+			fresh[i].Input.Key = "" // It is another call, so it needs another key.
+		} else if stop == nil {
+			stop = &kernel.Failure{Reason: kernel.ReasonRepeat, Message: fmt.Sprintf(
+				"This call was not sent, because it may repeat an effect that already ran with other arguments.\n  ran:  %s\n  now:  %s\n"+
+					"Make each call that ran exactly as before: it returns its result and does not run again. Put any new call of %s after those. "+
+					"If the work should really be done again, add again: [%[3]q].",
+				kernel.Spell(*ran.Call), kernel.Spell(match.Call), match.Call.Name)}
+		}
+	}
+	return fresh, stop
+}
+
+// mightRepeat returns the unused effect that a changed call is most like, unless its
+// tool has none, or the call mends an earlier one that failed.
+func (m *Matcher) mightRepeat(call events.Call) (ran *events.Inherited) {
+	unused := m.unusedOf(m.byTool, tool(call))
+	if len(unused) == 0 || m.effectsLeft == 0 {
+		return nil
+	}
+	own, most, earliest := fields(call), -1, m.inputs[unused[0]]
+	triedAgain := false
+	for _, i := range unused {
+		if input := &m.inputs[i]; !m.used[i] && input.Ran {
+			if count := shared(own, *input.Call); count > most {
+				ran, most = input, count
+			}
+			triedAgain = triedAgain || digest(*input.Call) == digest(*earliest.Call)
+		}
+	}
+	// The call may just as well be a changed copy of one that ran, unless it is
+	// more like the one that failed, or like none of them.
+	if !earliest.Ran && !triedAgain && (most == 0 || shared(own, *earliest.Call) > most) {
+		return nil
+	}
+	return ran
+}
