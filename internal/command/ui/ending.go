@@ -23,8 +23,8 @@ var trailer = regexp.MustCompile(`\n  at line (\d+), column \d+: …?(.*?)…?(?
 func viewEnding(stop *events.Stop, code string) *endingView {
 	view := &endingView{Failed: stop.Status == events.StatusError, Text: stop.Text}
 	if found := trailer.FindStringSubmatch(stop.Text); view.Failed && found != nil {
-		// A thrown string gets no trailer, and may end like one. The engine's own
-		// quotes the line that it names.
+		// An error without a trailer may end like one. The engine's own quotes the
+		// line that it names.
 		line, _ := strconv.Atoi(found[1])
 		if lines := timeline.SourceLines(code); line >= 1 && line <= len(lines) && quotes(found[2], lines[line-1]) {
 			view.Line = line

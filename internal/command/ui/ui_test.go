@@ -234,7 +234,7 @@ func TestAFleet(t *testing.T) {
 	expect(t, get("call", "call=2&hash="+result.Hash), 200, `xend\"}"}`)
 	expect(t, get("call", "call=2"), 200, fmt.Sprintf(`"idempotencyKey":%q`, *secondKey.Load()))
 	expect(t, get("call", "call=3"), 404, `no call "3"`)
-	expect(t, get("replay", ""), 200, `"logs":[{"event":1,"text":"paying"}]`)
+	expect(t, get("replay", ""), 200, `"logs":[{"event":1,"text":"paying"},`)
 
 	t.Run("the line that threw is the engine's, whatever the error says", func(t *testing.T) {
 		const claim = `"no\n  at line 1, column 5: print(1)"`
@@ -246,7 +246,7 @@ func TestAFleet(t *testing.T) {
 			{"print(" + claim + ")\r\nconst f = () => (null as any).x\r\nf()", 2},
 			{"\n\n" + strings.Repeat("0; ", 100) + "(null as any).x; " + strings.Repeat("0; ", 100), 3},
 			{"print(1)\nconst = 1", 2},
-			{"print(2)\nthrow " + claim, 0},
+			{"print(2)\nthrow " + claim, 2},
 			{"print(1)\nreturn " + claim, 0},
 		} {
 			id := fmt.Sprint("threw-", i)
