@@ -16,9 +16,6 @@ import (
 
 var errNotJSON = errors.New("its Output.JSON or Output.Rest is not valid JSON, or is nested too deeply")
 
-// restTooLarge stands for a rest that does not fit beside its value.
-const restTooLarge = `{"omitted":"The rest of the result did not fit in 16 MiB."}`
-
 // answer turns a tool's output into what the program is given. It copies the
 // output, which the tool may reuse while the answer is still remembered.
 func (s *service) answer(output Output) wire.Answer {
@@ -43,12 +40,7 @@ func (s *service) answer(output Output) wire.Answer {
 		return s.tooLarge("result", size)
 	}
 
-	answer := wire.Answer{Fate: wire.FateDone}
-	if len(output.Rest) > events.MaxResultBytes-size {
-		answer.Rest = json.RawMessage(restTooLarge)
-	} else if len(output.Rest) > 0 {
-		answer.Rest = bytes.ToValidUTF8(output.Rest, []byte("\uFFFD"))
-	}
+	answer := wire.Answer{Fate: wire.FateDone, Rest: fitRest(output.Rest, size)}
 	for i, image := range output.Images {
 		if image.Placeholder == "" {
 			image.Placeholder = s.call.Placeholder(i)
@@ -69,6 +61,17 @@ func (s *service) answer(output Output) wire.Answer {
 		answer.Value = plainjson.MustMarshal(text)
 	}
 	return answer
+}
+
+// fitRest copies a rest, or stands in for one that does not fit beside so many bytes.
+func fitRest(rest json.RawMessage, beside int) json.RawMessage {
+	switch {
+	case len(rest) == 0:
+		return nil
+	case beside+len(rest) > events.MaxResultBytes:
+		return json.RawMessage(`{"omitted":"The rest of the result did not fit in 16 MiB."}`)
+	}
+	return bytes.ToValidUTF8(rest, []byte("\uFFFD"))
 }
 
 // bounded is a failure with a message of any size.

@@ -114,6 +114,9 @@ func (s *service) run(waiter *waiter) {
 	waiter.report(Progress{Call: s.call, Done: true, Failed: err != nil})
 	if err != nil {
 		ending, answer = s.failed(err)
+		if answer.Error != nil && len(output.Rest) > 0 && carriable(output.Rest) {
+			answer.Rest = fitRest(output.Rest, len(*answer.Error))
+		}
 	} else {
 		ending, answer = hostcalls.Answered, s.answer(output)
 	}

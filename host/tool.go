@@ -59,6 +59,7 @@ type Output struct {
 	Images []Image
 	// Rest is JSON for whatever else the tool has to say, best an object. A program
 	// gets it by calling with { whole: true }, and is otherwise told that it is there.
+	// If a handler returns it with an error, it is that error's rest.
 	Rest json.RawMessage
 }
 

@@ -53,16 +53,16 @@ func convertResult(raw json.RawMessage, structured bool, call host.Call) (host.O
 		texts[i] = c.text(block)
 	}
 	text := strings.Join(texts, "\n")
-	if result.IsError {
-		return host.Output{}, errors.New(cmp.Or(text, string(value), "the tool failed without saying why"))
-	}
 	output, rest := host.Output{Images: c.images}, unknownMembers(raw)
+	if (result.IsError || !structured) && text != "" && value != nil && !sameJSON([]byte(text), c.value) {
+		rest["structuredContent"] = c.value
+	}
+	var err error
 	switch {
+	case result.IsError:
+		output, err = host.Output{}, errors.New(cmp.Or(text, string(value), "the tool failed without saying why"))
 	case !structured:
 		output.Text = cmp.Or(text, string(c.value))
-		if text != "" && value != nil && !sameJSON([]byte(text), c.value) {
-			rest["structuredContent"] = c.value
-		}
 	case value != nil:
 		output.JSON = c.value
 		if !onlyRepeats(texts, c.value) {
@@ -76,7 +76,7 @@ func convertResult(raw json.RawMessage, structured bool, call host.Call) (host.O
 	if len(rest) > 0 {
 		output.Rest = plainjson.MustMarshal(rest)
 	}
-	return output, nil
+	return output, err
 }
 
 // converter gathers a result's images while its blocks become text.

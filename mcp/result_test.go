@@ -64,10 +64,11 @@ func TestWhatTheValueLeavesOutIsTheRest(t *testing.T) {
 		{true, `{"content":[{"type":"text","text":"{ \"a\": 1 }"}],"structuredContent":{"a":1}}`, ""},
 		{true, `{"content":[{"type":"text","text":"hi"}],"structuredContent":{"result":"hi"}}`, ""},
 		{true, `{"content":[{"type":"text","text":"1"},{"type":"text","text":"b"}],"structuredContent":{"result":[1,"b"]}}`, ""},
+		{true, `{"isError":true,"content":[{"type":"text","text":"quota"}],"structuredContent":{"left":0}}`, `{"structuredContent":{"left":0}}`},
 		{false, `null`, ""},
 	} {
 		output, err := convertResult(json.RawMessage(test.result), test.structured, host.Call{Number: 4})
-		if err != nil || string(output.Rest) != test.rest {
+		if string(output.Rest) != test.rest {
 			t.Errorf("%s has the rest %s, %v; want %s", test.result, output.Rest, err, test.rest)
 		}
 	}

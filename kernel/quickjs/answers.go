@@ -31,7 +31,7 @@ func (g *guest) answer(input kernel.Input, call openCall) {
 	if input.Error != nil {
 		g.allowInput(len(*input.Error))
 		noteIntegers(g, *input.Error, false)
-		g.enter(g.m.image.RejectCall, number, newString(g.m, *input.Error))
+		g.enter(g.m.image.RejectCall, number, newString(g.m, *input.Error), g.restOfError(input.Rest, call))
 		return
 	}
 	text := []byte(input.Value)
@@ -58,6 +58,21 @@ func (g *guest) answer(input kernel.Input, call openCall) {
 		g.m.release(thrown)
 		g.enter(g.m.image.RejectCall, number, newString(g.m, "The call succeeded, but its result cannot be read: "+problem))
 	}
+}
+
+// restOfError gives undefined if there is no rest, or none that can be read.
+func (g *guest) restOfError(text []byte, call openCall) value {
+	if len(text) == 0 {
+		return undefined
+	}
+	g.allowInput(len(text))
+	noteIntegers(g, text, !call.exact)
+	rest := g.parse(text, call.exact)
+	if isException(rest) {
+		g.m.release(g.m.takeException())
+		return undefined
+	}
+	return rest
 }
 
 func (g *guest) parse(text []byte, exact bool) value {

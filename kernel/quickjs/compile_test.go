@@ -16,11 +16,11 @@ var endlessSources = map[string]string{
 }
 
 func doublingEnum(members int) string {
-	code := `enum E { a0 = "xxxxxxxxxxxxxxxx"`
+	list := []string{`a0 = "xxxxxxxxxxxxxxxx"`}
 	for i := range members {
-		code += fmt.Sprintf(", a%d = a%d + a%d", i+1, i, i)
+		list = append(list, fmt.Sprintf("a%d = a%d + a%d", i+1, i, i))
 	}
-	return code + " }"
+	return "enum E { " + strings.Join(list, ", ") + " }"
 }
 
 func TestCompilingStopsWhenTheWorldSaysSo(t *testing.T) {

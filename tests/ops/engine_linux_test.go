@@ -66,11 +66,11 @@ func TestCompilingIsBoundedLikeRunning(t *testing.T) {
 
 	n.expectRun(endlessSource, "Error (timeout)", "--timeout", "1s")
 
-	enum := `enum E { a0 = "xxxxxxxxxxxxxxxx"`
+	members := []string{`a0 = "xxxxxxxxxxxxxxxx"`}
 	for i := range 28 {
-		enum += fmt.Sprintf(", a%d = a%d + a%d", i+1, i, i)
+		members = append(members, fmt.Sprintf("a%d = a%d + a%d", i+1, i, i))
 	}
-	n.expectRun(enum+" }", "Error (memory)", "--id", "enum")
+	n.expectRun("enum E { "+strings.Join(members, ", ")+" }", "Error (memory)", "--id", "enum")
 	expect(t, 0, "", "replay", "enum", "--server", n.URL)
 
 	padded := n.runInBackground("padded", endlessSource+"\n//"+strings.Repeat("x", 20<<10))

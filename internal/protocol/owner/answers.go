@@ -102,8 +102,8 @@ func (r *Run) resultOf(f *flight, answer *wire.Answer) *events.Result {
 		// The run ends anyway. What it needs is that the call ran.
 		return &events.Result{Error: new(f.call.Name + " ran, but its result was not kept.")}
 	}
-	// The value never fails for the sake of its rest.
-	if rest := answer.Rest; result.Error == nil && len(rest) > 0 && size+len(rest) <= events.MaxResultBytes && !plainjson.TooDeep(rest) {
+	// A result never fails for the sake of its rest.
+	if rest := answer.Rest; len(rest) > 0 && size+len(rest) <= events.MaxResultBytes && !plainjson.TooDeep(rest) {
 		result.Rest = bytes.ToValidUTF8(rest, []byte("\uFFFD"))
 	}
 	r.writer.outboxBytes += size + len(result.Rest)

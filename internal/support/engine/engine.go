@@ -4,4 +4,4 @@
 package engine
 
 // Stock is the identity of the engine that a node of this release runs by default.
-const Stock = "quickjs-af2d10d69c455603"
+const Stock = "quickjs-e61d94205d7a93dd"

@@ -45,9 +45,12 @@ export function resolveCall(number: number, value: unknown): void {
   take(number).resolve(value);
 }
 
-export function rejectCall(number: number, message: string): void {
+export function rejectCall(number: number, message: string, rest?: unknown): void {
   const { reject, stack } = take(number);
-  reject(blame(new Error(message), stack));
+  const error = new Error(message);
+  // Not enumerable, so that the error turns into the same JSON with or without it.
+  if (rest !== undefined) define(error, "rest", rest);
+  reject(blame(error, stack));
 }
 
 /** The names that the language and formatters look up on any object. They are calls only if granted. */

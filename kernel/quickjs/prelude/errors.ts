@@ -60,6 +60,8 @@ function describe(thrown: unknown, depth: number): string {
   }
   if (details) text += " " + describe(details, depth);
   if (depth === maxCauses) return text;
+  const { rest } = thrown as { rest?: unknown };
+  if (rest !== undefined && weakGet(origins, thrown)) text += "\nerror.rest: " + describe(rest, maxCauses);
   if (thrown.cause !== undefined) text += "\nCaused by: " + describe(thrown.cause, depth + 1);
   if (thrown.name === "AggregateError") {
     const { errors } = thrown as AggregateError;

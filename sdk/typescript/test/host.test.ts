@@ -47,6 +47,14 @@ describe("a host", { concurrency: 4 }, () => {
     assert.match(text, /^Note: find also gave rest.rows\..*\n\[{"value":"Found 2 rows","rest":{"rows":2}},"Found 2 rows"]$/);
   });
 
+  test("a failure can have a rest", async (t) => {
+    const run = (): never => {
+      throw new Error("quota", { cause: new Output(null, [], { left: 0 }) });
+    };
+    const code = "return tools.spend().catch((error) => `${error.message} ${error.rest.left}`)";
+    assert.equal((await open(t, { tools: [{ name: "spend", run }] }).run({ code })).text, "quota 0");
+  });
+
   test("a 64-bit integer reaches a tool and returns with its digits", async (t) => {
     const inputSchema = { type: "object", properties: { id: { type: "integer" } } };
     const echo: Tool = { name: "echo", inputSchema, outputSchema: { type: "object" }, run: (args) => ({ ...args, types: Object.values(args).map((value) => typeof value) }) };

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 )
 
 var endless = "let a: any = 0, b = 1; const r = " + strings.Repeat("a ? (b) : c => ", 40) + "1"
@@ -67,5 +68,31 @@ func TestOneIdleChildIsKept(t *testing.T) {
 	pool.expire(second)
 	if first.cmd.ProcessState == nil || second.cmd.ProcessState != nil || len(pool.idle) != 1 {
 		t.Errorf("the children are %v and %v, and %d are idle", first.cmd.ProcessState, second.cmd.ProcessState, len(pool.idle))
+	}
+}
+
+// BenchmarkCompile also reports the child's processor time, which a busy machine changes less.
+func BenchmarkCompile(b *testing.B) {
+	for name, fresh := range map[string]bool{"in a new child": true, "in an idle child": false} {
+		b.Run(name, func(b *testing.B) {
+			pool := NewPool(1)
+			var spent time.Duration
+			endChild := func() {
+				if child := pool.takeIdle(); child != nil {
+					child.end()
+					spent += child.cmd.ProcessState.UserTime() + child.cmd.ProcessState.SystemTime()
+				}
+			}
+			for b.Loop() {
+				if _, err := pool.Start("const n: number = 1; return n", 0).Result(); err != nil {
+					b.Fatal(err)
+				}
+				if fresh {
+					endChild()
+				}
+			}
+			endChild()
+			b.ReportMetric(float64(spent.Nanoseconds())/float64(b.N), "child-ns/op")
+		})
 	}
 }

@@ -86,11 +86,12 @@ func (p *process) compile(ctx context.Context, asked request, occupies func(byte
 func (p *process) exchange(asked request, occupies func(bytes int64)) (reply, error) {
 	for p.replies == nil {
 		line, err := p.out.ReadString('\n')
-		if err != nil {
+		switch {
+		case err != nil:
 			return reply{}, err
-		} else if strings.HasSuffix(line, greeting) {
+		case strings.HasSuffix(line, greeting):
 			p.replies = gob.NewDecoder(p.out)
-		} else if strings.Contains(line, childArgs[0]+" ") {
+		case strings.Contains(line, childArgs[0]+" "):
 			return reply{}, errors.New("the executable was replaced by another release")
 		}
 	}

@@ -24,12 +24,13 @@ func node(t *testing.T, script string) string {
 // Each trial gives Node's result or is refused.
 func TestSweepsAgreeWithNode(t *testing.T) {
 	const reference = "Node 20, CLDR 48"
-	if found := node(t, "console.log(`Node ${parseInt(process.versions.node)}, CLDR ${parseInt(process.versions.cldr)}`)"); found != reference {
-		t.Skipf("results differ between releases: this needs %s, not %s", reference, found)
-	}
+	found := node(t, "console.log(`Node ${parseInt(process.versions.node)}, CLDR ${parseInt(process.versions.cldr)}`)")
 	sweeps := read(t, "testdata/sweeps.js")
 	for name := range strings.FieldsSeq(node(t, sweeps+`console.log(Object.keys(sweeps).join(" "))`)) {
 		t.Run(name, func(t *testing.T) {
+			if readsDates := name == "spellings" || name == "scraps"; !readsDates && found != reference {
+				t.Skipf("results differ between releases: this needs %s, not %s", reference, found)
+			}
 			want := strings.Split(node(t, sweeps+`console.log(sweep("`+name+`"))`), "\n")
 			got := strings.Split(run(t, sweeps+`return sweep("`+name+`")`), "\n")
 			if len(got) != len(want) {

@@ -96,9 +96,13 @@ func (d *draft) mendAllAfter(start int) {
 
 // escapeAt finds the brace with which a program closes the function around it, or
 // gives -1. The scanner may be wrong, so the parser has the last word.
-func (d *draft) escapeAt() int {
+func (d *draft) escapeAt(betweenPasses func()) int {
 	at := scan(d.text).unopenedAt
-	if at < 0 || len(api.Transform(opening+d.text[:at]+closing, options).Errors) > 0 {
+	if at < 0 {
+		return -1
+	}
+	betweenPasses()
+	if len(api.Transform(opening+d.text[:at]+closing, options).Errors) > 0 {
 		return -1
 	}
 	return at

@@ -2,6 +2,7 @@ package source
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -43,12 +44,7 @@ var newError = regexp.MustCompile(`^new \w{0,40}Error\(`)
 
 func markFor(t token, rest string, before [4]string) string {
 	keyword := func(i int, words ...string) bool {
-		for _, word := range words {
-			if before[i] == word {
-				return before[i+1] != "." && before[i+1] != "#"
-			}
-		}
-		return false
+		return slices.Contains(words, before[i]) && before[i+1] != "." && before[i+1] != "#"
 	}
 	first := t.text[0]
 	isNumber := first >= '0' && first <= '9'

@@ -54,7 +54,7 @@ type SyntaxError struct{ Message string }
 func (e *SyntaxError) Error() string { return e.Message }
 
 // Compile strips a program's types and makes it return what its author meant.
-// It calls betweenPasses whenever esbuild may have to read the program again.
+// It calls betweenPasses whenever esbuild must read the program again.
 //
 // Nothing bounds its time or its memory, so only package compiler may call it.
 // All else here takes time in proportion to the text.
@@ -70,8 +70,7 @@ func Compile(code string, betweenPasses func()) (*Script, *SyntaxError) {
 	for {
 		result := api.Transform(opening+program.text+closing, options)
 		if len(result.Errors) == 0 {
-			betweenPasses()
-			if at := program.escapeAt(); at >= 0 {
+			if at := program.escapeAt(betweenPasses); at >= 0 {
 				return nil, script.errorAt(`Unexpected "}"`, at)
 			}
 			script.sourceMap = string(result.Map)

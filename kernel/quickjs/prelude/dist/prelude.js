@@ -20,12 +20,13 @@ reason});return error}function refusal(text,stack){const colon=indexOf(text,":")
 function describe(thrown,depth){if(typeof thrown==="string")return thrown;if(!(thrown instanceof Error2))return load("format").formatLog([thrown]);const message=String2(
 thrown.message);let text=thrown.name==="Error"&&message!==""?message:errorToString(thrown);const names=keys(thrown);let details;for(let i=0;i<names.length;i++){
 if(!includes(" name message stack cause ",` ${names[i]} `))define(details??={},names[i],thrown[names[i]],true)}if(details)text+=" "+describe(details,depth);if(depth===
-maxCauses)return text;if(thrown.cause!==void 0)text+="\nCaused by: "+describe(thrown.cause,depth+1);if(thrown.name==="AggregateError"){const{errors}=thrown;for(let i=0;i<
-errors.length&&i<maxCauses;i++)text+="\nCaused by: "+describe(errors[i],maxCauses)}return text}function report(thrown){let message;try{message=describe(thrown,0)}catch{
-message="The program threw a value that cannot be shown."}host.fail(weakGet(origins,thrown)?.reason??"runtime",message,stackOf(thrown))}Error2.stackTraceLimit=16;
-define(Error2,"stackTraceLimit",10);define(Error2,"prepareStackTrace",void 0);define(Error2,"captureStackTrace",function captureStackTrace(target){if(!(target instanceof
-Error2))define(target,"stack",errorToString(target)+host.mapStack(here()))});defineProperty(Error2.prototype,"stack",{configurable:true,get(){return errorToString(
-this)+host.mapStack(stackOf(this))},set(value){define(this,"stack",value)}});var maxDelayMS=2**31-1;var byID=table();var byHandle=table();function arm(timer){const id=host.setTimer(timer.delayMS);if(typeof id==="string")throw refusal(id,
+maxCauses)return text;const{rest}=thrown;if(rest!==void 0&&weakGet(origins,thrown))text+="\nerror.rest: "+describe(rest,maxCauses);if(thrown.cause!==void 0)text+=
+"\nCaused by: "+describe(thrown.cause,depth+1);if(thrown.name==="AggregateError"){const{errors}=thrown;for(let i=0;i<errors.length&&i<maxCauses;i++)text+="\nCaus\
+ed by: "+describe(errors[i],maxCauses)}return text}function report(thrown){let message;try{message=describe(thrown,0)}catch{message="The program threw a value t\
+hat cannot be shown."}host.fail(weakGet(origins,thrown)?.reason??"runtime",message,stackOf(thrown))}Error2.stackTraceLimit=16;define(Error2,"stackTraceLimit",10);
+define(Error2,"prepareStackTrace",void 0);define(Error2,"captureStackTrace",function captureStackTrace(target){if(!(target instanceof Error2))define(target,"sta\
+ck",errorToString(target)+host.mapStack(here()))});defineProperty(Error2.prototype,"stack",{configurable:true,get(){return errorToString(this)+host.mapStack(stackOf(
+this))},set(value){define(this,"stack",value)}});var maxDelayMS=2**31-1;var byID=table();var byHandle=table();function arm(timer){const id=host.setTimer(timer.delayMS);if(typeof id==="string")throw refusal(id,
 here());timer.id=id;timer.handle||=id;byID[id]=byHandle[timer.handle]=timer}function start(callback,delay,args,repeats){if(typeof callback!=="function"){throw new TypeError2(
 "A timer takes a function first. To wait, write: await new Promise((resolve) => setTimeout(resolve, ms))")}const wanted=+delay;const delayMS=wanted>0?min(ceil(wanted),
 maxDelayMS):+repeats;const timer={handle:0,id:0,callback,args,delayMS,repeats};arm(timer);return timer.handle}function clear(handle){const timer=typeof handle===
@@ -104,20 +105,21 @@ text);if(warning!==void 0)host.warn(warning,here())}return value}};define(JSON,"
 options===null)return 0;return(options.exact===true?1:0)|(options.whole===true?2:0)}function call(send,name,args,options,stack){return new Promise2((resolve,reject)=>{
 const waiting={resolve,reject,stack};const json=typeof args==="object"||isGranted(send,name)?argumentsJSON(name,args,stack):"{}";const number=send(name,json,stack,
 optionBits(options));if(typeof number==="string")throw refusal(number,stack);pending[number]=waiting})}function take(number){const waiting=pending[number];delete pending[number];
-return waiting}function resolveCall(number,value){take(number).resolve(value)}function rejectCall(number,message){const{reject,stack}=take(number);reject(blame(
-new Error2(message),stack))}var probed=table();for(const name of[...ownKeys(objectPrototype),"then","toJSON"])probed[name]=true;function namespace(label,prefix,send,has,names){
-const made=table();const member=name=>made[name]??=(args,options=void 0)=>call(send,prefix+name,args,options,name+"\0"+here());const granted=name=>typeof name===
-"string"&&has(prefix+name);const readOnly2=()=>{throw new TypeError2(`${label} cannot be changed.`)};return new Proxy2(table(),{__proto__:null,get(_,name){if(typeof name===
-"symbol")return name===toPrimitive?()=>`[${label}]`:void 0;return probed[name]&&!granted(name)?void 0:member(name)},has:(_,name)=>granted(name),ownKeys:()=>parse(
-names()),getOwnPropertyDescriptor:(_,name)=>granted(name)?{value:member(name),enumerable:true,configurable:true}:void 0,set:readOnly2,defineProperty:readOnly2,deleteProperty:readOnly2,
-preventExtensions:readOnly2})}function grantProvider(name){define(global,name,namespace(name,name+".",host.callAction,host.hasAction,()=>host.actionNames(name)))}
-define(global,"tools",namespace("tools","",host.callTool,host.hasTool,host.toolNames));var duration=ms=>ms===void 0||typeof ms==="number"&&ms-ms===0?ms:"invalid";
-define(global,"fabric",{sleep:ms=>call(host.callAction,"fabric.sleep",{ms:duration(ms)},"sleep\0"+here()),waitFor(name,options){const timeoutMs=options===void 0||
-typeof options==="object"?duration(options?.timeoutMs):"invalid";return call(host.callAction,"fabric.waitFor",{name,timeoutMs},"waitFor\0"+here())},parseJSON:parseExactly,
-tools:{call(request,options){const ref=request?.ref;if(typeof ref==="string")return call(host.callAction,ref,request.args,options,"call\0"+here());return new Promise2(
-(_,reject)=>reject(new TypeError2('fabric.tools.call takes { ref: "<provider>.<action>", args }.')))}}});var maxMatches=1<<30;define(global,"searchTools",function searchTools(query,limit=8){
-if(typeof query!=="string"||typeof limit!=="number"||!(limit>=0)){throw new TypeError2('searchTools takes words and an optional count, as in searchTools("read f\
-ile", 8).')}return parse(host.search(query,min(limit,maxMatches)))});define(global,"describeTool",function describeTool(name){if(typeof name!=="string")throw new TypeError2(
-`describeTool takes a tool's name, but got ${typeof name}.`);return host.describe(name)});var nativeSource=unbind(Function.prototype.toString);var replaceAll2=unbind(String.prototype.replaceAll);function sourceOf(value){return typeof value==="functio\
+return waiting}function resolveCall(number,value){take(number).resolve(value)}function rejectCall(number,message,rest){const{reject,stack}=take(number);const error=new Error2(
+message);if(rest!==void 0)define(error,"rest",rest);reject(blame(error,stack))}var probed=table();for(const name of[...ownKeys(objectPrototype),"then","toJSON"])
+probed[name]=true;function namespace(label,prefix,send,has,names){const made=table();const member=name=>made[name]??=(args,options=void 0)=>call(send,prefix+name,
+args,options,name+"\0"+here());const granted=name=>typeof name==="string"&&has(prefix+name);const readOnly2=()=>{throw new TypeError2(`${label} cannot be change\
+d.`)};return new Proxy2(table(),{__proto__:null,get(_,name){if(typeof name==="symbol")return name===toPrimitive?()=>`[${label}]`:void 0;return probed[name]&&!granted(
+name)?void 0:member(name)},has:(_,name)=>granted(name),ownKeys:()=>parse(names()),getOwnPropertyDescriptor:(_,name)=>granted(name)?{value:member(name),enumerable:true,
+configurable:true}:void 0,set:readOnly2,defineProperty:readOnly2,deleteProperty:readOnly2,preventExtensions:readOnly2})}function grantProvider(name){define(global,
+name,namespace(name,name+".",host.callAction,host.hasAction,()=>host.actionNames(name)))}define(global,"tools",namespace("tools","",host.callTool,host.hasTool,host.
+toolNames));var duration=ms=>ms===void 0||typeof ms==="number"&&ms-ms===0?ms:"invalid";define(global,"fabric",{sleep:ms=>call(host.callAction,"fabric.sleep",{ms:duration(
+ms)},"sleep\0"+here()),waitFor(name,options){const timeoutMs=options===void 0||typeof options==="object"?duration(options?.timeoutMs):"invalid";return call(host.
+callAction,"fabric.waitFor",{name,timeoutMs},"waitFor\0"+here())},parseJSON:parseExactly,tools:{call(request,options){const ref=request?.ref;if(typeof ref==="st\
+ring")return call(host.callAction,ref,request.args,options,"call\0"+here());return new Promise2((_,reject)=>reject(new TypeError2('fabric.tools.call takes { ref\
+: "<provider>.<action>", args }.')))}}});var maxMatches=1<<30;define(global,"searchTools",function searchTools(query,limit=8){if(typeof query!=="string"||typeof limit!==
+"number"||!(limit>=0)){throw new TypeError2('searchTools takes words and an optional count, as in searchTools("read file", 8).')}return parse(host.search(query,
+min(limit,maxMatches)))});define(global,"describeTool",function describeTool(name){if(typeof name!=="string")throw new TypeError2(`describeTool takes a tool's n\
+ame, but got ${typeof name}.`);return host.describe(name)});var nativeSource=unbind(Function.prototype.toString);var replaceAll2=unbind(String.prototype.replaceAll);function sourceOf(value){return typeof value==="functio\
 n"?nativeSource(value):""}defineProperty(Number.prototype,"$thrown",{set:noteThrow});var unmarking={toString(){return replaceAll2(replaceAll2(nativeSource(this),
 "/**/NaN.$thrown=",""),"/**/NaN?0:","")}};define(Function.prototype,"toString",unmarking.toString);async function start2(program){try{host.returned(await resultText(await program()))}catch(thrown){report(thrown)}}return __toCommonJS(main_exports);})();

@@ -1,4 +1,4 @@
-import { byteLength } from "../wire/bytes.js";
+import { byteLength, jsonOf } from "../wire/bytes.js";
 import { stringifyExactly } from "../wire/integers.js";
 import { MAX_RESULT_BYTES, type Answer, type Image } from "../wire/messages.js";
 import { Output, type Call, type OutputImage } from "./tool.js";
@@ -11,10 +11,17 @@ export function failure(error: string): Answer {
   return { fate: "done", error };
 }
 
-/** A failure whose message may be of any size. */
-export function boundedFailure(call: Call, message: string): Answer {
+/** The failure for what a tool threw, whose message may be of any size. */
+export function boundedFailure(call: Call, error: Error): Answer {
+  const message = String(error.message);
   const size = byteLength(message);
-  return size > MAX_RESULT_BYTES ? tooLarge(call, "error", size) : failure(message);
+  if (size > MAX_RESULT_BYTES) return tooLarge(call, "error", size);
+  return error.cause instanceof Output ? { ...failure(message), rest: fitRest(error.cause.rest, size) } : failure(message);
+}
+
+function fitRest(rest: unknown, beside: number): string | undefined {
+  const json = jsonOf(rest);
+  return json !== undefined && beside + byteLength(json) > MAX_RESULT_BYTES ? REST_TOO_LARGE : json;
 }
 
 /** Turns what a tool returned into what the program is given. It throws if that is no JSON. */
@@ -31,9 +38,7 @@ export function answerOf(call: Call, structured: boolean, returned: unknown): An
     return { placeholder: placeholder || call.placeholder(index), mimeType, data };
   });
   const asValue = (structured || call.action) && typeof output.value !== "string" && (json !== undefined || text === "");
-  let rest = stringifyExactly(output.rest);
-  if (rest !== undefined && size + byteLength(rest) > MAX_RESULT_BYTES) rest = REST_TOO_LARGE;
-  return { fate: "done", value: asValue ? json : JSON.stringify(text), rest, images: images.length > 0 ? images : undefined };
+  return { fate: "done", value: asValue ? json : JSON.stringify(text), rest: fitRest(output.rest, size), images: images.length > 0 ? images : undefined };
 }
 
 /** A node could not read an answer that held a malformed image, and the call would never end. */

@@ -126,7 +126,7 @@ export class Service {
       return grant.tool.recover && this.#instance.memory.closing ? LEFT_TO_RECOVERY : UNKNOWN;
     }
     if (stopped) return call.signal.reason instanceof Revoked ? failure(call.signal.reason.message) : UNSERVED;
-    return call.action ? this.#hidden(error, `Fabric action ${call.name} failed`) : boundedFailure(call, String(error.message));
+    return call.action ? this.#hidden(error, `Fabric action ${call.name} failed`) : boundedFailure(call, error);
   }
 
   /**
@@ -154,7 +154,7 @@ export class Service {
       if (listed) listed.verdict = "ok";
       return answerOf(call, grant.structured, returned);
     } catch (thrown) {
-      if (thrown instanceof Refusal) return boundedFailure(call, thrown.message);
+      if (thrown instanceof Refusal) return boundedFailure(call, thrown);
       if (!(thrown instanceof InterruptedError) && !call.signal.aborted) this.#report(thrown instanceof HostFault ? thrown.cause : thrown);
       return unknown();
     }
@@ -162,7 +162,7 @@ export class Service {
 
   /** Shows the program a Refusal, and only the given message for any other error. */
   #hidden(error: Error, message: string): Answer {
-    if (error instanceof Refusal) return boundedFailure(this.#call, error.message);
+    if (error instanceof Refusal) return boundedFailure(this.#call, error);
     this.#report(error);
     return failure(message);
   }

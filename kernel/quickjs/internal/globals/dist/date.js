@@ -87,17 +87,17 @@ this.formatToParts(date)).replace("\u202F"," ")}formatToParts(input=Date.now()){
 isNaN(date.getTime()))throw new RangeError('A local time past the last Date is not available: use timeZone: "UTC"');return this.#tokens.map(text=>{const type=fieldTypes[text[0]];
 return type?{type,value:fieldText(text,date,zone,this.#layout)}:{type:"literal",value:text.replaceAll("'","")}})}formatRange(){throw new RangeError("formatRange\
  is not available: format each end and join them")}resolvedOptions(){const{hourCycle,dateStyle,timeStyle,fractionalSecondDigits,timeZoneName}=this.#layout;const resolved={
-locale:this.#locale,calendar:"gregory",numberingSystem:"latn",timeZone:this.#zone};if(this.#tokens.some(text=>text[0]==="h"))Object.assign(resolved,{hourCycle,hour12:hourCycle===
-"h11"||hourCycle==="h12"});if(dateStyle||timeStyle)return defined({...resolved,dateStyle,timeStyle});for(const letter of"EyMdhms"){const text=this.#tokens.find(
-candidate=>candidate[0]===letter);if(text)resolved[fieldTypes[letter]]=text==="E"?"short":["numeric","2-digit","short","long","narrow"][text.length-1]}return defined(
-{...resolved,fractionalSecondDigits,timeZoneName})}};var DateTimeFormat=class extends Formatter{constructor(locales,options){super(locales,options,"any")}};function fieldText(letters,date,zone,layout){
-const width=letters.length;const number=n=>`${n}`.padStart(width,"0");const name=full=>width===4?full:full.slice(0,width===5?1:3);switch(letters[0]){case"E":return name(
-weekdays[date.getUTCDay()]);case"y":{const year=date.getUTCFullYear();const yearOfEra=year>0?year:1-year;return number(width===2?yearOfEra%100:yearOfEra)}case"M":
-return width>2?name(months[date.getUTCMonth()]):number(date.getUTCMonth()+1);case"d":return number(date.getUTCDate());case"h":{const hour=date.getUTCHours();return number(
-{h11:hour%12,h12:hour%12||12,h23:hour,h24:hour||24}[layout.hourCycle])}case"m":return number(date.getUTCMinutes());case"s":return number(date.getUTCSeconds());case"\
-S":return`${date.getUTCMilliseconds()}`.padStart(3,"0").slice(0,layout.fractionalSecondDigits);case"a":return date.getUTCHours()<12?"AM":"PM";default:return zoneName(
-zone,layout.timeZoneName??"short")}}function method(defaults){const formatFor=reusing((locales,options)=>new Formatter(locales,options,defaults).format);return function(locales,options){
-const time=this.getTime();return Number.isNaN(time)?"Invalid Date":formatFor(locales,options)(time)}}var toLocaleString=method("both");var toLocaleDateString=method(
-"date");var toLocaleTimeString=method("time");
+locale:this.#locale,calendar:"gregory",numberingSystem:"latn",timeZone:this.#zone==="Etc/Greenwich"?"UTC":this.#zone};if(this.#tokens.some(text=>text[0]==="h"))
+Object.assign(resolved,{hourCycle,hour12:hourCycle==="h11"||hourCycle==="h12"});if(dateStyle||timeStyle)return defined({...resolved,dateStyle,timeStyle});for(const letter of"\
+EyMdhms"){const text=this.#tokens.find(candidate=>candidate[0]===letter);if(text)resolved[fieldTypes[letter]]=text==="E"?"short":["numeric","2-digit","short","l\
+ong","narrow"][text.length-1]}return defined({...resolved,fractionalSecondDigits,timeZoneName})}};var DateTimeFormat=class extends Formatter{constructor(locales,options){
+super(locales,options,"any")}};function fieldText(letters,date,zone,layout){const width=letters.length;const number=n=>`${n}`.padStart(width,"0");const name=full=>width===
+4?full:full.slice(0,width===5?1:3);switch(letters[0]){case"E":return name(weekdays[date.getUTCDay()]);case"y":{const year=date.getUTCFullYear();const yearOfEra=year>
+0?year:1-year;return number(width===2?yearOfEra%100:yearOfEra)}case"M":return width>2?name(months[date.getUTCMonth()]):number(date.getUTCMonth()+1);case"d":return number(
+date.getUTCDate());case"h":{const hour=date.getUTCHours();return number({h11:hour%12,h12:hour%12||12,h23:hour,h24:hour||24}[layout.hourCycle])}case"m":return number(
+date.getUTCMinutes());case"s":return number(date.getUTCSeconds());case"S":return`${date.getUTCMilliseconds()}`.padStart(3,"0").slice(0,layout.fractionalSecondDigits);case"\
+a":return date.getUTCHours()<12?"AM":"PM";default:return zoneName(zone,layout.timeZoneName??"short")}}function method(defaults){const formatFor=reusing((locales,options)=>new Formatter(
+locales,options,defaults).format);return function(locales,options){const time=this.getTime();return Number.isNaN(time)?"Invalid Date":formatFor(locales,options)(
+time)}}var toLocaleString=method("both");var toLocaleDateString=method("date");var toLocaleTimeString=method("time");
 return { ...module.exports };
 })

@@ -59,7 +59,7 @@ class Formatter extends Service {
 
   resolvedOptions(): Options {
     const { hourCycle, dateStyle, timeStyle, fractionalSecondDigits, timeZoneName } = this.#layout;
-    const resolved: Options = { locale: this.#locale, calendar: "gregory", numberingSystem: "latn", timeZone: this.#zone };
+    const resolved: Options = { locale: this.#locale, calendar: "gregory", numberingSystem: "latn", timeZone: this.#zone === "Etc/Greenwich" ? "UTC" : this.#zone };
     if (this.#tokens.some((text) => text[0] === "h")) Object.assign(resolved, { hourCycle, hour12: hourCycle === "h11" || hourCycle === "h12" });
     if (dateStyle || timeStyle) return defined({ ...resolved, dateStyle, timeStyle });
     for (const letter of "EyMdhms") {

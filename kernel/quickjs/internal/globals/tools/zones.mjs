@@ -45,7 +45,9 @@ const ids = {};
 const zones = {};
 for (const [, id] of index.matchAll(/^(?:Z|L \S+) (\S+)/gm)) {
   if (id === "Factory") continue; // It stands for no place, and Node refuses it.
-  const { timeZone } = new Intl.DateTimeFormat("en-US", { timeZone: id }).resolvedOptions();
+  const format = new Intl.DateTimeFormat("en-US", { timeZone: id, timeZoneName: "short" });
+  let { timeZone } = format.resolvedOptions();
+  if (timeZone === "UTC" && format.format(1e12).endsWith("GMT")) timeZone = "Etc/Greenwich"; // It resolves to UTC, but has other names.
   ids[id.toLowerCase()] = timeZone;
   zones[timeZone] ??= { rules: readFileSync(`${folder}/${timeZone}`, "base64"), eras: eras(timeZone) };
 }
