@@ -38,7 +38,7 @@ func TestOnWaitingHearsOfEachCallOnceAndMayDecide(t *testing.T) {
 	}))
 	f.announce(waiting(3, 1, 2))
 	decide, answer := next[wire.Decide](f, wire.OpDecide)
-	same(t, fmt.Sprint(decide), "{r [1 2] false ops no}")
+	same(t, fmt.Sprint(decide), "{r [1 2] false ops no <nil>}")
 	answer(running)
 
 	f.announce(waiting(3, 1, 2))

@@ -45,7 +45,8 @@ func (h *Host) leave(ctx context.Context) error {
 		_ = h.pool.Unsubscribe() // It fails only on a closed connection.
 	}
 	h.memory.close()
-	busy := h.pool != nil || h.runs.count() > 0 || h.Stats().RunningCalls > 0
+	held := h.Stats()
+	busy := h.pool != nil || held.Runs+held.RestingRuns+held.RunningCalls > 0
 	h.stopOpen(ErrClosed)
 	h.memory.signalAll(false)
 

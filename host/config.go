@@ -12,6 +12,7 @@ import (
 	"github.com/fabricfleet/fabric/internal/protocol/wire"
 	"github.com/fabricfleet/fabric/internal/support/engine"
 	"github.com/fabricfleet/fabric/internal/support/plainjson"
+	"github.com/fabricfleet/fabric/section"
 )
 
 // The values of a Config that leaves these fields empty.
@@ -40,6 +41,18 @@ type Config struct {
 	Providers []Provider
 	// Hooks see each call before it starts, in this order.
 	Hooks []Hook
+
+	// OfferContinues lets a program continue one that failed, without repeating its
+	// effects. The tool gains the arguments continues and again, which a model may
+	// use in a Program that has a Conversation.
+	OfferContinues bool
+	// Guard stops a program before it repeats an effect of a recent run of its
+	// conversation that failed or has not ended. It implies OfferContinues, and
+	// every Program then needs a Conversation.
+	Guard bool
+	// MaxWait grants fabric.sleep and fabric.waitFor, for this long in all in one
+	// run. It is in whole milliseconds.
+	MaxWait time.Duration
 
 	// Name labels the host's errors.
 	Name string
@@ -136,6 +149,7 @@ func (c Config) resolve() (*Config, *Toolset, error) {
 	c.Name = cmp.Or(c.Name, DefaultName)
 	c.ToolName = cmp.Or(c.ToolName, DefaultToolName)
 	c.Tenant = cmp.Or(c.Tenant, DefaultTenant)
+	c.OfferContinues = c.OfferContinues || c.Guard
 	c.Limits = new(*cmp.Or(c.Limits, DefaultLimits()))
 	c.Allowlist, c.Hooks, c.Providers = slices.Clone(c.Allowlist), slices.Clone(c.Hooks), slices.Clone(c.Providers)
 	for i := range c.Providers {
@@ -167,7 +181,21 @@ func (c *Config) check() error {
 			return fmt.Errorf("hook %d is nil", i+1)
 		}
 	}
+	if c.MaxWait < 0 || c.MaxWait%time.Millisecond != 0 {
+		return fmt.Errorf("MaxWait must be zero or a positive, whole number of milliseconds, not %v", c.MaxWait)
+	}
 	return c.Limits.check()
+}
+
+func (c *Config) sectionOptions() section.Options {
+	return section.Options{
+		ToolName:       c.ToolName,
+		TokenBudget:    c.Limits.SectionTokenBudget,
+		TimeoutMS:      c.Limits.Timeout.Milliseconds(),
+		MaxResultChars: c.Limits.MaxResultChars,
+		OfferContinues: c.OfferContinues,
+		MaxWaitMS:      c.MaxWait.Milliseconds(),
+	}
 }
 
 func (c *Config) settings() events.Settings {

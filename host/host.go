@@ -122,7 +122,10 @@ func start(conn *nats.Conn, config Config, timing timing, clock func() int64) (*
 // Stats counts what a host holds. All of it returns to zero when it is idle.
 type Stats struct {
 	// Runs counts those that this host has submitted or attached to and still serves.
-	Runs            int
+	Runs int
+	// RestingRuns counts the waiting and sleeping runs that nobody here waits for,
+	// and that this host will serve when they go on.
+	RestingRuns     int
 	RunningCalls    int
 	RememberedCalls int
 	RememberedBytes int
@@ -131,7 +134,8 @@ type Stats struct {
 // Stats returns the host's current counts.
 func (h *Host) Stats() Stats {
 	stats := h.memory.stats()
-	return Stats{Runs: h.runs.count(), RunningCalls: stats.Active, RememberedCalls: stats.Calls, RememberedBytes: stats.Bytes}
+	runs, resting := h.runs.count()
+	return Stats{Runs: runs, RestingRuns: resting, RunningCalls: stats.Active, RememberedCalls: stats.Calls, RememberedBytes: stats.Bytes}
 }
 
 // Instance returns the random ID by which journals name this host.
@@ -172,6 +176,7 @@ func (h *Host) followConnection(changes chan nats.Status) {
 		select {
 		case <-changes:
 			h.link.Swap(newLink()).end()
+			h.runs.checkAllSoon()
 		case <-h.alive.Done():
 			return
 		}
@@ -196,6 +201,7 @@ func (h *Host) tick() {
 			go func() {
 				defer func() { <-asking }()
 				h.askAboutQuietRuns()
+				h.checkRestingRuns()
 			}()
 		default:
 		}

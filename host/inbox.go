@@ -7,6 +7,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/internal/protocol/hostcalls"
 	"github.com/fabricfleet/fabric/internal/protocol/wire"
 	"github.com/fabricfleet/fabric/internal/support/stack"
@@ -91,6 +92,9 @@ func (h *Host) onCall(msg *nats.Msg) {
 	h.lastCall.Store(h.memory.clock())
 
 	waiter, served := h.runs.serving(call)
+	if waiter != nil && waiter.rest != nil {
+		h.rouse(waiter, wire.State{Status: events.StatusRunning, Commit: waiter.state.Commit + 1})
+	}
 	work, ctx := h.memory.step(func(calls *hostcalls.Memory, now int64) hostcalls.Work {
 		return calls.Receive(now, call, msg.Reply, served)
 	})

@@ -14,13 +14,16 @@ import (
 	"github.com/fabricfleet/fabric/internal/support/plainjson"
 )
 
-var errNotJSON = errors.New("its Output.JSON or Output.Rest is not valid JSON, or is nested too deeply")
+var (
+	errNotJSON     = errors.New("its Output.JSON or Output.Rest is not valid JSON, or is nested too deeply")
+	errUnencodable = errors.New("encoding its result")
+)
 
 // answer turns a tool's output into what the program is given. It copies the
 // output, which the tool may reuse while the answer is still remembered.
 func (s *service) answer(output Output) wire.Answer {
 	if len(output.JSON) > 0 && !carriable(output.JSON) || len(output.Rest) > 0 && !carriable(output.Rest) {
-		return s.hidden(errNotJSON, hostcalls.HostCallFailed)
+		return s.unusable(errNotJSON)
 	}
 	structured := len(output.JSON) > 0 && (s.call.Action || s.grant.OutputSchema != nil)
 	text := output.Text
@@ -72,6 +75,16 @@ func fitRest(rest json.RawMessage, beside int) json.RawMessage {
 		return json.RawMessage(`{"omitted":"The rest of the result did not fit in 16 MiB."}`)
 	}
 	return bytes.ToValidUTF8(rest, []byte("\uFFFD"))
+}
+
+// unusable is the failure of a tool that returned what cannot be sent. The words
+// "ran, but" keep a continuation from running an effect again.
+func (s *service) unusable(cause error) wire.Answer {
+	s.report(cause)
+	if !s.call.Effect {
+		return hostcalls.Failure(hostcalls.HostCallFailed)
+	}
+	return hostcalls.Failure(s.call.Name + " ran, but its result could not be sent as JSON")
 }
 
 // bounded is a failure with a message of any size.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/fabricfleet/fabric/events"
@@ -13,12 +14,18 @@ import (
 )
 
 // Program is a submission. Its JSON form is the tool's input, so decoding a
-// model's arguments into it sets Code and Payloads and nothing else.
+// model's arguments into it sets no ID, conversation or scope.
 type Program struct {
 	// Code is the body of an async TypeScript function.
 	Code string `json:"code"`
 	// Payloads are read by the program as π.<key>.
 	Payloads map[string]string `json:"payloads,omitempty"`
+	// Continues is the ID of an ended run of the same conversation and scope. Its
+	// effects that ran give their results again, and reach no tool. It needs
+	// Config.OfferContinues, as Again does.
+	Continues string `json:"continues,omitempty"`
+	// Again names tools whose effects are to run afresh, despite Continues and the guard.
+	Again []string `json:"again,omitempty"`
 
 	// ID names the run. Submitting it again never starts a second run. Empty
 	// means a random one, which a restarted host could not find again.
@@ -26,6 +33,8 @@ type Program struct {
 	// Conversation and Scope are passed to hooks and tools with every call.
 	Conversation string            `json:"-"`
 	Scope        map[string]string `json:"-"`
+
+	fromModel bool
 }
 
 // ParseInput decodes a model's arguments for the tool. The error is fit for the model to read.
@@ -37,10 +46,24 @@ func ParseInput(input json.RawMessage) (Program, error) {
 	if err := json.Unmarshal(input, &fields); err != nil || fields.Code == nil {
 		return Program{}, errors.New(`the input must be an object with "code", a string, and optionally "payloads", an object of strings`)
 	}
-	return Program{Code: *fields.Code, Payloads: fields.Payloads}, nil
+	var repair struct {
+		Continues string   `json:"continues"`
+		Again     []string `json:"again"`
+	}
+	if err := json.Unmarshal(input, &repair); err != nil {
+		return Program{}, errors.New(`"continues" must be a run's ID, as a string, and "again" a list of tools' names`)
+	}
+	return Program{Code: *fields.Code, Payloads: fields.Payloads, Continues: strings.TrimSpace(repair.Continues), Again: repair.Again, fromModel: true}, nil
 }
 
-func (p Program) check() error {
+func (p Program) repairs() bool { return p.Continues != "" || len(p.Again) > 0 }
+
+func (p Program) check(config *Config) error {
+	// To ignore them would repeat effects. Without a conversation, a model could
+	// read what another's run did.
+	if p.repairs() && (!config.OfferContinues || p.fromModel && p.Conversation == "") {
+		return errors.New(`"continues" and "again" are not offered here; send a program that does only what is left to do`)
+	}
 	if err := wire.CheckID("run ID", p.ID); err != nil {
 		return err
 	}
@@ -87,6 +110,8 @@ type Result struct {
 	Pending []events.Pending `json:"pending,omitempty"`
 	// Decisions, after Approve or Deny, say what stands for each call.
 	Decisions []events.Decision `json:"decisions,omitempty"`
+	// Waits lists the calls of fabric.sleep and fabric.waitFor that a parked run is in.
+	Waits []events.Call `json:"waits,omitempty"`
 }
 
 // IsError reports whether the model should get Text as the tool's error.
@@ -96,20 +121,41 @@ func (r Result) IsError() bool { return r.Status != events.StatusOK }
 func (h *Host) result(id string, state wire.State) Result {
 	result := Result{
 		ID: id, Status: state.Status, Text: state.Text, Images: state.Images,
-		Hash: state.Hash, Pending: state.Pending, Decisions: state.Decisions,
+		Hash: state.Hash, Pending: state.Pending, Decisions: state.Decisions, Waits: state.Waits,
 	}
 	switch {
 	case state.Status.Ended():
 	case state.Status == events.StatusWaiting:
 		result.Text = h.waitingText(id, state.Pending)
+	case state.Status == events.StatusSleeping:
+		result.Text = h.sleepingText(id, state.Waits)
 	default:
 		result.Text = fmt.Sprintf("%s has not finished. The run's ID is %q.", h.config.ToolName, id)
 	}
 	return result
 }
 
+const maxListedCalls = 20
+
+func (h *Host) sleepingText(id string, waits []events.Call) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s is sleeping. It waits for:\n", h.config.ToolName)
+	for _, wait := range waits[:min(len(waits), maxListedCalls)] {
+		until := time.UnixMilli(wait.Until).UTC().Format(time.RFC3339)
+		if name := wait.MessageName(); name != "" {
+			fmt.Fprintf(&text, "  the event %q, until %s\n", name, until)
+		} else {
+			fmt.Fprintf(&text, "  the time %s\n", until)
+		}
+	}
+	if more := len(waits) - maxListedCalls; more > 0 {
+		fmt.Fprintf(&text, "  and %d more\n", more)
+	}
+	fmt.Fprintf(&text, "The run %q goes on by itself. Do not send the program again.", id)
+	return text.String()
+}
+
 func (h *Host) waitingText(id string, pending []events.Pending) string {
-	const maxListedCalls = 20
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s is waiting for approval. These calls have not started:\n", h.config.ToolName)
 	for _, call := range pending[:min(len(pending), maxListedCalls)] {
@@ -126,24 +172,35 @@ func (h *Host) waitingText(id string, pending []events.Pending) string {
 type RunOption func(*runOptions)
 
 type runOptions struct {
-	tools             *Toolset
-	leaveRunning      bool
-	returnWhenWaiting bool
-	onWaiting         func(context.Context, Result)
-	onProgress        func(Progress)
+	tools              *Toolset
+	leaveRunning       bool
+	returnWhenWaiting  bool
+	returnWhenSleeping bool
+	onWaiting          func(context.Context, Result)
+	onProgress         func(Progress)
 }
 
 // WithTools serves the run with these tools instead of the host's.
 func WithTools(tools *Toolset) RunOption { return func(o *runOptions) { o.tools = tools } }
 
 // LeaveRunning makes the end of the context stop the wait instead of cancelling
-// the run. Unless a pool serves it, the run then parks at its next call until a
-// host submits or attaches to it.
+// the run. Unless it was waiting or sleeping, or a pool serves it, the run then
+// parks at its next call until a host submits or attaches to it.
 func LeaveRunning() RunOption { return func(o *runOptions) { o.leaveRunning = true } }
 
 // ReturnWhenWaiting stops the wait, with the status "waiting", once the run can
-// only wait for approval. Attach serves the rest of it.
+// only wait for approval. The host still serves the run when it goes on, and
+// Attach, Status and WatchOutcomes give its outcome.
 func ReturnWhenWaiting() RunOption { return func(o *runOptions) { o.returnWhenWaiting = true } }
+
+// ReturnWhenSleeping is ReturnWhenWaiting for the status "sleeping", which a run
+// has once it can only wait for an event, or sleep for more than a few seconds.
+func ReturnWhenSleeping() RunOption { return func(o *runOptions) { o.returnWhenSleeping = true } }
+
+// returnsAt reports whether the caller stops waiting at a status that is no outcome.
+func (o *runOptions) returnsAt(status events.Status) bool {
+	return o.returnWhenWaiting && status == events.StatusWaiting || o.returnWhenSleeping && status == events.StatusSleeping
+}
 
 // OnWaiting calls notify when calls that it has not yet been told of await
 // approval. The status is still "running" if the run has other work. It is

@@ -22,6 +22,9 @@ var (
 	// ErrUnavailable means that no node took the request within 15 seconds. It
 	// may have taken effect all the same.
 	ErrUnavailable = errors.New("no node took the request")
+	// ErrEnded means that an event came too late for its run. The error names the
+	// run that continues it, if one does.
+	ErrEnded = errors.New("the run has ended")
 	// ErrClosed means that the host was closed.
 	ErrClosed = errors.New("the host is closed")
 )
@@ -31,7 +34,17 @@ const (
 	// firstBusyBackoff keeps a crowd that was turned away from coming straight back.
 	firstBusyBackoff = 100 * time.Millisecond
 	lastBackoff      = time.Second
+	// lastTooOldBackoff gives many tries at the one node that may have been upgraded.
+	lastTooOldBackoff = 100 * time.Millisecond
 )
+
+// tooOld has the words with which a node of the first release refuses what it does
+// not know. This SDK gives it no other cause for them.
+var tooOld = map[string]string{
+	wire.OpSubmit: `the run ID ""`,
+	wire.OpDecide: "a decision must name its calls",
+	wire.OpSend:   "there is no operation",
+}
 
 func codeOf(err error) wire.Code {
 	if refusal, ok := errors.AsType[*wire.Error](err); ok {
@@ -72,6 +85,9 @@ func (h *Host) try(ctx context.Context, timeout time.Duration, op string, reques
 		return wire.State{}, err
 	}
 	if state.Error != nil {
+		if words := tooOld[op]; words != "" && state.Error.Code == wire.CodeInvalid && strings.HasPrefix(state.Error.Message, words) {
+			return wire.State{}, &wire.Error{Code: wire.CodeUnsupported, Message: "the node is too old for this request, and must be upgraded"}
+		}
 		return wire.State{}, state.Error
 	}
 	if state.Status == "" {
@@ -82,7 +98,7 @@ func (h *Host) try(ctx context.Context, timeout time.Duration, op string, reques
 
 func retriable(err error) bool {
 	if code := codeOf(err); code != "" {
-		return code == wire.CodeBusy || code == wire.CodeUnavailable
+		return code == wire.CodeBusy || code == wire.CodeUnavailable || code == wire.CodeUnsupported
 	}
 	return !errors.Is(err, natswire.ErrMalformed) && !errors.Is(err, nats.ErrConnectionClosed) && !errors.Is(err, nats.ErrPermissionViolation)
 }
@@ -101,7 +117,7 @@ func (h *Host) retry(ctx context.Context, exchange func(context.Context, time.Du
 	timeout := h.timing.try
 	for backoff := firstBackoff; patience.Err() == nil && h.open.Err() == nil; backoff = min(2*backoff, lastBackoff) {
 		limit := patience
-		if codeOf(cause) == wire.CodeBusy {
+		if code := codeOf(cause); code == wire.CodeBusy || code == wire.CodeUnsupported {
 			limit = ctx // The fleet is answering, and a try that was cut short would leave a doubt.
 		}
 		state, err := exchange(limit, timeout)
@@ -114,8 +130,11 @@ func (h *Host) retry(ctx context.Context, exchange func(context.Context, time.Du
 		if errors.Is(err, context.DeadlineExceeded) {
 			timeout += h.timing.try / 2 // The fleet may only be slow.
 		}
-		if codeOf(err) == wire.CodeBusy {
+		switch codeOf(err) {
+		case wire.CodeBusy:
 			backoff = max(backoff, firstBusyBackoff)
+		case wire.CodeUnsupported:
+			backoff = min(backoff, lastTooOldBackoff)
 		}
 		sleep(patience, backoff/2+rand.N(backoff/2))
 	}

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"maps"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -40,6 +41,8 @@ func (h *Host) Submit(ctx context.Context, program Program, options ...RunOption
 	if w.state.Status.Ended() {
 		return w.wait(ctx)
 	}
+	// A sleeping run then needs no goroutine, subscription or repeated attach.
+	w.returnWhenSleeping = w.returnWhenSleeping || w.onWaiting == nil && w.onProgress == nil
 	go w.wait(context.WithoutCancel(ctx))
 	return result
 }
@@ -69,7 +72,7 @@ func (h *Host) submit(ctx context.Context, program Program, options []RunOption)
 	if idIsNew {
 		program.ID = rand.Text()
 	}
-	if err := program.check(); err != nil {
+	if err := program.check(h.config); err != nil {
 		return nil, h.refused(program.ID, err)
 	}
 	info := ErrorInfo{Conversation: program.Conversation, Run: program.ID}
@@ -98,16 +101,14 @@ func (h *Host) submit(ctx context.Context, program Program, options []RunOption)
 	w.leave()
 	result := h.internal(err, info)
 	switch {
-	case !tries.busy || !errors.Is(err, ErrUnavailable):
+	case tries.obstacle == "" || !errors.Is(err, ErrUnavailable):
 	case !tries.inDoubt && (idIsNew || h.absent(ctx, program.ID)):
-		result = h.refused(program.ID, errOverloaded)
+		result = h.refused(program.ID, errors.New(tries.obstacle+"; send it again later"))
 	default:
-		result.Text = h.config.ToolName + " was not acknowledged in time, because the fleet is overloaded. The program may not have run."
+		result.Text = h.config.ToolName + " was not acknowledged in time, because " + tries.obstacle + ". The program may not have run."
 	}
 	return nil, w.withEffects(result)
 }
-
-var errOverloaded = errors.New("the fleet is overloaded; send it again later")
 
 // absent reports whether a node says that no run has the ID. An earlier
 // submission may have started one, which "busy" does not rule out.
@@ -122,8 +123,8 @@ func (h *Host) absent(ctx context.Context, id string) bool {
 type tries struct {
 	// inDoubt means that one of them may have been stored all the same.
 	inDoubt bool
-	// busy means that a node had no room.
-	busy bool
+	// obstacle is why nodes turned it away for now, if any did.
+	obstacle string
 }
 
 func (t *tries) note(err error) {
@@ -134,7 +135,9 @@ func (t *tries) note(err error) {
 	case refusal.Code == wire.CodeUnavailable:
 		t.inDoubt = true
 	case refusal.Code == wire.CodeBusy:
-		t.busy = true
+		t.obstacle = "the fleet is overloaded"
+	case refusal.Code == wire.CodeUnsupported && t.obstacle == "":
+		t.obstacle = "the fleet's nodes are too old for continuing, the guard or long waits, and must be upgraded"
 	}
 }
 
@@ -146,15 +149,7 @@ func (h *Host) offer(ctx context.Context, program Program, tools *Toolset, tries
 	}); err != nil {
 		return wire.State{}, err
 	}
-	submit := wire.Submit{
-		ID: program.ID,
-		Content: events.Content{
-			Code: program.Code, Payloads: program.Payloads, Settings: h.config.settings(),
-			Conversation: program.Conversation, Scope: program.Scope,
-		},
-		CatalogDigest: tools.catalog.Digest(),
-		Trace:         map[string]string{},
-	}
+	submit := h.config.submission(program, tools)
 	traceContext.Inject(ctx, propagation.MapCarrier(submit.Trace))
 
 	send := func(ctx context.Context, timeout time.Duration) (wire.State, error) {
@@ -177,6 +172,40 @@ func (h *Host) offer(ctx context.Context, program Program, tools *Toolset, tries
 		}
 		return state, err
 	})
+}
+
+func (c *Config) submission(program Program, tools *Toolset) wire.Submit {
+	submit := wire.Submit{
+		ID: program.ID,
+		Content: events.Content{
+			Code: program.Code, Payloads: program.Payloads, Settings: c.settings(),
+			Conversation: program.Conversation, Scope: program.Scope, Continues: program.Continues,
+		},
+		Policy: events.Policy{
+			OfferContinues: c.OfferContinues && program.Conversation != "", Guard: c.Guard, MaxWaitMS: c.MaxWait.Milliseconds(),
+		},
+		CatalogDigest: tools.catalog.Digest(),
+		Trace:         map[string]string{},
+	}
+	for _, name := range program.Again {
+		// A model may spell a tool as its program does.
+		if tool, ok := tools.catalog.Tool(name); ok {
+			name = tool.Name
+		} else if tool, ok := tools.catalog.Tool(strings.TrimPrefix(name, "tools.")); ok {
+			name = tool.Name
+		}
+		submit.Again = append(submit.Again, name)
+	}
+	if program.repairs() || c.Guard {
+		submit.Needs = append(submit.Needs, wire.NeedsRepair)
+	}
+	if c.MaxWait > 0 {
+		submit.Needs = append(submit.Needs, wire.NeedsWaits)
+	}
+	if submit.Needs != nil {
+		submit.ID, submit.Run = "", program.ID
+	}
+	return submit
 }
 
 func (h *Host) refused(id string, cause error) Result {

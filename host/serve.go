@@ -38,7 +38,7 @@ type service struct {
 // serve runs in a goroutine of its own, and always answers.
 func (h *Host) serve(ctx context.Context, a *hostcalls.Attempt, request *wire.Call, tools *Toolset) {
 	s := &service{host: h, attempt: a, request: request, call: Call{
-		Name: request.Name, Action: request.Action, Args: request.Args, Effect: request.Effect, Key: request.Key,
+		Name: request.Name, Action: request.Action, Args: request.Args, Effect: request.Effect, Key: cmp.Or(request.IdempotencyKey, request.Key),
 		Run: request.Run, Number: request.Number, Tenant: h.config.Tenant,
 		Conversation: request.Conversation, Scope: request.Scope, Approved: request.Approved,
 	}}
@@ -182,6 +182,8 @@ func (s *service) failed(err error) (ending hostcalls.Ending, answer wire.Answer
 	switch {
 	case s.call.Effect && errors.Is(err, ErrInterrupted):
 		return hostcalls.Interrupted, answer
+	case errors.Is(err, errUnencodable):
+		return hostcalls.Answered, s.unusable(err)
 	case refused:
 		ending = hostcalls.Answered
 	case crashed:

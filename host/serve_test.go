@@ -91,7 +91,11 @@ func TestFaultsStayInTheHost(t *testing.T) {
 	}})
 	f.started(f.ctx)
 	for _, name := range []string{"panics", "nil", "nan", "broken", "deep"} {
-		same(t, f.call(name, "{}"), "error: Fabric host call failed")
+		want := "error: Fabric host call failed"
+		if name != "panics" && name != "nil" { // These returned, so a continuation must not run them again.
+			want = "error: " + name + " ran, but its result could not be sent as JSON"
+		}
+		same(t, f.call(name, "{}"), want)
 		report := receive(f, f.errors)
 		same(t, report.info, ErrorInfo{Run: "r", Call: f.calls})
 		same(t, strings.HasPrefix(report.err.Error(), name+": "), true)

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"container/list"
 	"maps"
 	"slices"
 	"sync"
@@ -17,8 +18,12 @@ type servedRuns struct {
 
 	mu      sync.RWMutex
 	waiters map[string][]*waiter
+	// resting has a stand-in for each run that this instance serves when it wakes.
+	// The list holds the same, oldest first.
+	resting  map[string]*list.Element
+	restList list.List
 	// abandoned holds runs whose submitter was told of a failure. Only a pool
-	// needs it: any other instance serves a run only while it has a waiter.
+	// needs it: any other instance serves a run only while it has a waiter or a stand-in.
 	abandoned map[string]bool
 	oldest    []string
 }
@@ -34,7 +39,7 @@ const (
 )
 
 func newServedRuns(pool string) *servedRuns {
-	return &servedRuns{pool: pool, waiters: map[string][]*waiter{}, abandoned: map[string]bool{}}
+	return &servedRuns{pool: pool, waiters: map[string][]*waiter{}, resting: map[string]*list.Element{}, abandoned: map[string]bool{}}
 }
 
 func (s *servedRuns) add(w *waiter) {
@@ -58,12 +63,14 @@ func (s *servedRuns) set(w *waiter, to stage) {
 	w.stage = to
 	if to == stageAcknowledged {
 		delete(s.abandoned, w.id)
+		s.dropStandIn(w.id)
 	}
 }
 
 func (s *servedRuns) abandon(id string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.dropStandIn(id)
 	if s.pool == "" {
 		return
 	}
@@ -86,15 +93,23 @@ func (s *servedRuns) serving(call *wire.Call) (*waiter, bool) {
 			return nil, false
 		case w.stage == stageAcknowledged:
 			return w, true
-		case w.program == nil, w.program.Conversation == call.Conversation && maps.Equal(w.program.Scope, call.Scope):
+		case w.matches(call):
 			offered = w // A submission that is about to be refused must not lend its tools to another's run.
 		}
+	}
+	if w := s.standIn(call.Run); w != nil && w.matches(call) {
+		return w, true
 	}
 	return offered, offered != nil || s.pool != "" && call.Pool == s.pool && !s.abandoned[call.Run]
 }
 
-func (s *servedRuns) count() int {
+// matches reports whether a call may be of the run that the waiter's caller meant.
+func (w *waiter) matches(call *wire.Call) bool {
+	return w.program == nil || w.program.Conversation == call.Conversation && maps.Equal(w.program.Scope, call.Scope)
+}
+
+func (s *servedRuns) count() (followed, resting int) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return len(s.waiters)
+	return len(s.waiters), len(s.resting)
 }

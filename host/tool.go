@@ -26,6 +26,9 @@ type Tool struct {
 	// ReadAhead marks a tool that changes nothing, and implies Repeatable. Its calls
 	// do not wait for the journal, so a node's death can lose the record of some.
 	ReadAhead bool
+	// Idempotent marks an effect that does no more harm the second time than the
+	// first, so that the guard lets another program repeat it.
+	Idempotent bool
 	// Deferred marks a tool that can be called but is not declared in the section.
 	Deferred bool
 	// Pinned marks a tool that the section declares whatever its budget, even if it is deferred.
@@ -82,7 +85,8 @@ type Call struct {
 	Args json.RawMessage
 	// Effect is set unless the call may be sent again.
 	Effect bool
-	// Key is the idempotency key: the same in every attempt and on every host.
+	// Key is the idempotency key: the same in every attempt and on every host,
+	// and in a continuation that tries a failed call again unchanged.
 	// Only a call of a ReadAhead tool may get another, if its run changes nodes.
 	Key string
 

@@ -62,8 +62,8 @@ type Definition struct {
 
 // Definition returns the tool that runs programs. ParseInput reads its arguments.
 func (h *Host) Definition() Definition {
-	name := h.config.ToolName
-	return Definition{Name: name, Description: section.ToolDescription(name), InputSchema: section.ToolInputSchema()}
+	options := h.config.sectionOptions()
+	return Definition{Name: options.ToolName, Description: options.ToolDescription(), InputSchema: options.ToolInputSchema()}
 }
 
 func newToolset(config *Config, tools []Tool) (*Toolset, error) {
@@ -71,14 +71,7 @@ func newToolset(config *Config, tools []Tool) (*Toolset, error) {
 	if err := set.fill(tools); err != nil {
 		return nil, fmt.Errorf("%s: %w", config.Name, err)
 	}
-	set.section = sync.OnceValue(func() string {
-		return set.catalog.Render(section.Options{
-			ToolName:       config.ToolName,
-			TokenBudget:    config.Limits.SectionTokenBudget,
-			TimeoutMS:      config.Limits.Timeout.Milliseconds(),
-			MaxResultChars: config.Limits.MaxResultChars,
-		})
-	})
+	set.section = sync.OnceValue(func() string { return set.catalog.Render(config.sectionOptions()) })
 	return set, nil
 }
 
@@ -138,6 +131,6 @@ func (t Tool) declaration() section.Tool {
 	return section.Tool{
 		Name: t.Name, Description: t.Description,
 		InputSchema: t.InputSchema, OutputSchema: t.OutputSchema,
-		Repeatable: t.repeatable(), ReadAhead: t.ReadAhead, Deferred: t.Deferred, Pinned: t.Pinned,
+		Repeatable: t.repeatable(), ReadAhead: t.ReadAhead, Idempotent: t.Idempotent, Deferred: t.Deferred, Pinned: t.Pinned,
 	}
 }

@@ -40,6 +40,9 @@ func Repeatable() ToolOption { return func(t *Tool) { t.Repeatable = true } }
 // ReadAhead sets Tool.ReadAhead.
 func ReadAhead() ToolOption { return func(t *Tool) { t.ReadAhead = true } }
 
+// Idempotent sets Tool.Idempotent.
+func Idempotent() ToolOption { return func(t *Tool) { t.Idempotent = true } }
+
 // Deferred sets Tool.Deferred.
 func Deferred() ToolOption { return func(t *Tool) { t.Deferred = true } }
 
@@ -82,7 +85,7 @@ func typedHandler[In, Out any](run func(context.Context, In) (Out, error)) Handl
 		}
 		data, err := plainjson.Marshal(out)
 		if err != nil {
-			return Output{}, hostFault{fmt.Errorf("encoding its result: %w", err)}
+			return Output{}, hostFault{fmt.Errorf("%w: %w", errUnencodable, err)}
 		}
 		return Output{JSON: data}, nil
 	}

@@ -30,6 +30,8 @@ type waiter struct {
 	id      string
 	program *Program // Its conversation and scope. Nil for Attach.
 	stage   stage    // Guarded by servedRuns.
+	// rest is set if this only stands in for a caller that has stopped waiting.
+	rest *rest
 
 	subscription  *nats.Subscription
 	announcements chan *nats.Msg
@@ -89,9 +91,12 @@ func (w *waiter) info() ErrorInfo {
 // wait returns the outcome, or the last state if the caller stops waiting.
 func (w *waiter) wait(ctx context.Context) Result {
 	defer w.leave()
-	w.follow(ctx, w.returnWhenWaiting)
+	w.follow(ctx, w.returnsAt)
 	if ctx.Err() != nil && !w.state.Status.Ended() && !w.leaveRunning {
 		return w.withdraw(ctx, true)
+	}
+	if canRest(w.state.Status) {
+		w.host.letRest(w)
 	}
 	return w.conclude()
 }
@@ -103,6 +108,7 @@ func (w *waiter) conclude() Result {
 	}
 	switch cause := context.Cause(h.open); {
 	case w.state.Status.Ended():
+		h.runs.forget(w.id, nil)
 		if w.state.Hash != "" {
 			h.memory.endRun(w.id)
 		} else {
@@ -117,7 +123,7 @@ func (w *waiter) conclude() Result {
 	result := h.result(w.id, w.state)
 	if rewound := w.rewoundText(); rewound != "" {
 		result.Text += rewound + w.effects.String()
-	} else if result.Hash == "" && result.Status != events.StatusWaiting {
+	} else if result.Hash == "" && !canRest(result.Status) {
 		result = w.withEffects(result)
 	}
 	return result
@@ -165,7 +171,7 @@ func (w *waiter) withdraw(ctx context.Context, mayExist bool) Result {
 	state, err := h.request(ctx, w.id, wire.OpCancel, func() any { return wire.Cancel{ID: w.id, Reason: cancelReason} })
 	if err == nil {
 		w.take(state)
-		w.follow(ctx, false)
+		w.follow(ctx, events.Status.Ended)
 	}
 	if w.state.Status.Ended() {
 		return w.conclude()
@@ -184,7 +190,7 @@ func (w *waiter) withdraw(ctx context.Context, mayExist bool) Result {
 }
 
 // follow keeps w.state current until the run ends, ctx ends or the host closes.
-func (w *waiter) follow(ctx context.Context, untilWaiting bool) {
+func (w *waiter) follow(ctx context.Context, returnsAt func(events.Status) bool) {
 	h := w.host
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -194,10 +200,7 @@ func (w *waiter) follow(ctx context.Context, untilWaiting bool) {
 	defer again.Stop()
 	reconnected := h.link.Load().Done()
 
-	for !w.state.Status.Ended() {
-		if untilWaiting && w.state.Status == events.StatusWaiting {
-			return
-		}
+	for !w.state.Status.Ended() && !returnsAt(w.state.Status) {
 		w.notify(ctx)
 		select {
 		case msg := <-w.announcements:

@@ -23,6 +23,27 @@ import (
 //
 // It blocks until ctx ends or the host is closed, and returns that cause.
 func (h *Host) WatchWaiting(ctx context.Context, notify func(Result)) error {
+	return h.watch(ctx, "WatchWaiting", h.catchUp, func(result Result) {
+		if len(result.Pending) > 0 {
+			notify(result)
+		}
+	})
+}
+
+// WatchOutcomes calls notify, one call at a time, whenever one of the tenant's runs
+// ends, whichever host submitted it. It may report a run more than once, and misses
+// those that end while it is not connected: Status gives their outcomes. It blocks
+// as WatchWaiting does.
+func (h *Host) WatchOutcomes(ctx context.Context, notify func(Result)) error {
+	return h.watch(ctx, "WatchOutcomes", func(context.Context, func(Result)) {}, func(result Result) {
+		if result.Status.Ended() {
+			notify(result)
+		}
+	})
+}
+
+// watch gives notify the tenant's announcements, and what catchUp finds meanwhile.
+func (h *Host) watch(ctx context.Context, name string, catchUp func(context.Context, func(Result)), notify func(Result)) error {
 	var catchingUp sync.WaitGroup
 	defer catchingUp.Wait()
 	ctx, cancel := context.WithCancelCause(ctx)
@@ -39,18 +60,16 @@ func (h *Host) WatchWaiting(ctx context.Context, notify func(Result)) error {
 	tell := func(result Result) {
 		turn.Lock()
 		defer turn.Unlock()
-		if len(result.Pending) > 0 {
-			notify(result)
-		}
+		notify(result)
 	}
-	catchingUp.Go(func() { h.catchUp(ctx, tell) })
+	catchingUp.Go(func() { catchUp(ctx, tell) })
 	for {
 		msg, err := subscription.NextMsgWithContext(ctx)
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
 		if errors.Is(err, nats.ErrSlowConsumer) {
-			h.report(fmt.Errorf("WatchWaiting missed announcements: %w", err), ErrorInfo{})
+			h.report(fmt.Errorf("%s missed announcements: %w", name, err), ErrorInfo{})
 			continue
 		}
 		if err != nil {

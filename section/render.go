@@ -29,6 +29,10 @@ type Options struct {
 	// TimeoutMS and MaxResultChars are told to the model, unless they are zero.
 	TimeoutMS      int64
 	MaxResultChars int
+	// OfferContinues gives the tool the arguments continues and again.
+	OfferContinues bool
+	// MaxWaitMS, unless it is zero, declares fabric.sleep and fabric.waitFor.
+	MaxWaitMS int64
 }
 
 // ToolDescription returns the description of the tool that runs programs.
@@ -40,12 +44,34 @@ func ToolDescription(toolName string) string {
 }
 
 // ToolInputSchema returns the JSON Schema of that tool's arguments.
-func ToolInputSchema() json.RawMessage {
+func ToolInputSchema() json.RawMessage { return inputSchema("") }
+
+func inputSchema(moreProperties string) json.RawMessage {
 	return json.RawMessage(`{"type":"object","properties":{` +
 		`"code":{"type":"string","description":"The body of an async TypeScript function. Top-level await and return work. No imports."},` +
 		`"payloads":{"type":"object","additionalProperties":{"type":"string"},` +
-		`"description":"Strings that the program reads as π.<key>. Put long or quote-heavy text here, not in code."}},` +
-		`"required":["code"]}`)
+		`"description":"Strings that the program reads as π.<key>. Put long or quote-heavy text here, not in code."}` +
+		moreProperties + `},"required":["code"]}`)
+}
+
+// ToolDescription is the function of that name, for a tool with these options.
+func (o Options) ToolDescription() string {
+	if !o.OfferContinues {
+		return ToolDescription(o.ToolName)
+	}
+	return ToolDescription(o.ToolName) + " If a program fails, send the whole corrected program with `continues` set to the failed run's ID: " +
+		"calls that already ran then return their results and do not run twice. Name a tool in `again` only to redo its calls on purpose."
+}
+
+// ToolInputSchema is the function of that name, for a tool with these options.
+func (o Options) ToolInputSchema() json.RawMessage {
+	if !o.OfferContinues {
+		return ToolInputSchema()
+	}
+	return inputSchema(`,"continues":{"type":"string",` +
+		`"description":"The ID of the failed run that this program corrects. Keep the calls that ran, with the same arguments. Leave it out for a new task."},` +
+		`"again":{"type":"array","items":{"type":"string"},` +
+		`"description":"Tools whose earlier calls should really run again, such as a navigation or a file's write. Never a payment or a message, unless the user wants a second one."}`)
 }
 
 const guide = "- `code` is the body of an async function: use `await` and `return` at the top level. " +
@@ -62,7 +88,7 @@ const guide = "- `code` is the body of an async function: use `await` and `retur
 func (c *Catalog) Render(options Options) string {
 	name := cmp.Or(options.ToolName, defaultToolName)
 	head := "`" + name + "` runs one TypeScript program in a sandbox. " +
-		"Prefer it when a task takes several tool calls.\n\n" + guide + options.limits()
+		"Prefer it when a task takes several tool calls.\n\n" + guide + options.limits() + options.waits()
 
 	budget := cmp.Or(options.TokenBudget, defaultTokenBudget)
 	ranked := c.ranked()
@@ -93,7 +119,7 @@ func (c *Catalog) Render(options Options) string {
 
 	// The section may follow the tool's description, which some clients cut short.
 	rest := strings.Join(parts, "\n\n")
-	if room := uncutChars - length(ToolDescription(name)+"\n\n"+head+"\n\n"); length(rest) > room {
+	if room := uncutChars - length(options.ToolDescription()+"\n\n"+head+"\n\n"); length(rest) > room {
 		if names := c.nameList(ranked, len(c.Tools()), room-listOverhead); names != "" {
 			head += "\n\nIn `tools`: " + names + "."
 		}
@@ -117,6 +143,30 @@ func (o Options) limits() string {
 		return ""
 	}
 	return "\n-" + text
+}
+
+func (o Options) waits() string {
+	if o.MaxWaitMS <= 0 {
+		return ""
+	}
+	return "\n- `await fabric.sleep(ms)` pauses. `await fabric.waitFor(name, {timeoutMs})` gives the JSON of the next event of that name " +
+		"that is sent to the run, and throws at the timeout. These waits do not count as the program's time, and may total " + spellDuration(o.MaxWaitMS) + "."
+}
+
+// spellDuration uses the largest unit that gives a whole number.
+func spellDuration(ms int64) string {
+	for _, unit := range []struct {
+		name string
+		ms   int64
+	}{{"day", 86_400_000}, {"hour", 3_600_000}, {"minute", 60_000}, {"second", 1000}} {
+		if ms == unit.ms {
+			return "1 " + unit.name
+		}
+		if ms%unit.ms == 0 {
+			return fmt.Sprintf("%d %ss", ms/unit.ms, unit.name)
+		}
+	}
+	return fmt.Sprintf("%d ms", ms)
 }
 
 func (c *Catalog) providerLine() string {

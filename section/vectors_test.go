@@ -57,12 +57,14 @@ func TestSharedVectors(t *testing.T) {
 	for _, c := range referenceCases(t) {
 		reference[c.Name] = fmt.Sprintf("%x", sha256.Sum256([]byte(referenceCatalog(t, c).Render(Options{TokenBudget: 1 << 20}))))
 	}
+	continuing := Options{ToolName: "run_code", OfferContinues: true}
 	var got bytes.Buffer
 	encoder := json.NewEncoder(&got)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", " ")
 	err := encoder.Encode(map[string]any{
 		"toolDescription": ToolDescription("run_code"), "toolInputSchema": string(ToolInputSchema()),
+		"continuingToolDescription": continuing.ToolDescription(), "continuingToolInputSchema": string(continuing.ToolInputSchema()),
 		"results": results, "reference": reference,
 	})
 	if err != nil {

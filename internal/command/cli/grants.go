@@ -20,6 +20,8 @@ type grants struct {
 	tools           []string
 	requireApproval []string
 	limits          host.Limits
+	guard           bool
+	maxWait         time.Duration
 	// servers is set by startServers.
 	servers *mcp.Servers
 }
@@ -32,6 +34,8 @@ func (g *grants) addFlags(cmd *cobra.Command) {
 	flags.IntVar(&limits.MaxLogChars, "max-log-chars", limits.MaxLogChars, "cap on the log lines")
 	flags.IntVar(&limits.MaxResultChars, "max-result-chars", limits.MaxResultChars, "cap on the result text, logs included")
 	flags.IntVar(&limits.MaxArgumentBytes, "max-argument-bytes", limits.MaxArgumentBytes, "cap on one call's JSON arguments")
+	flags.BoolVar(&g.guard, "guard", false, "stop a program before it repeats an effect of a failed run of its conversation")
+	flags.Var((*nodeDuration)(&g.maxWait), "max-wait", "let a program sleep or wait for events this long in all, such as 90m or 30d")
 }
 
 // addToolFlags leaves out the limits, which a run keeps from its submission.
@@ -55,7 +59,7 @@ func (g *grants) hostConfig(cmd *cobra.Command, tenant string) (host.Config, err
 		return host.Config{}, err
 	}
 	config := hostConfig(cmd, tenant)
-	config.Limits = &g.limits
+	config.Limits, config.Guard, config.MaxWait = &g.limits, g.guard, g.maxWait
 	if g.tools != nil {
 		config.Allowlist = cleanNames(g.tools)
 	}
@@ -115,6 +119,9 @@ func hostConfig(cmd *cobra.Command, tenant string) host.Config {
 func (g *grants) checkLimits() error {
 	if timeout := g.limits.Timeout; timeout <= 0 || timeout%time.Millisecond != 0 {
 		return fmt.Errorf("--timeout must be a positive, whole number of milliseconds, not %s", timeout)
+	}
+	if g.maxWait%time.Millisecond != 0 {
+		return fmt.Errorf("--max-wait must be a whole number of milliseconds, not %s", g.maxWait)
 	}
 	for _, limit := range []struct {
 		flag  string
