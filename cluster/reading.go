@@ -23,7 +23,7 @@ func (n *Node) listRuns(ctx context.Context, c call) error {
 		return err
 	}
 	filter := journal.Filter{
-		Tenant: c.tenant, Status: request.Status, Conversation: request.Conversation, Tool: request.Tool,
+		Tenant: c.tenant, Status: request.Status, Conversation: request.Conversation, Tool: request.Tool, Unfinished: request.Unfinished,
 		Since: request.Since, Until: request.Until, Limit: request.Limit, Cursor: request.Cursor,
 	}
 	if err := filter.Check(); err != nil {
@@ -40,7 +40,7 @@ func (n *Node) listRuns(ctx context.Context, c call) error {
 	if err != nil {
 		return err
 	}
-	return n.courier.Respond(c.tenant, c.msg, wire.RunsPage[journal.Summary]{Runs: page.Runs, Next: page.Next})
+	return n.courier.Respond(c.tenant, c.msg, wire.RunsPage[journal.Summary]{Runs: page.Runs, Next: page.Next, More: page.More})
 }
 
 // costly limits how many of an operation's requests a tenant may have in hand.

@@ -7,7 +7,6 @@ import (
 	"net/url"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/nats-io/nats.go"
 
@@ -100,32 +99,17 @@ func (h *Host) catchUp(ctx context.Context, tell func(Result)) {
 }
 
 func (h *Host) eachWaiting(ctx context.Context, tell func(Result)) error {
-	type summary struct {
-		ID string `json:"id"`
-	}
-	for request := (wire.Runs{Status: events.StatusWaiting}); ; {
-		var page wire.RunsPage[summary]
-		if _, err := h.retry(ctx, func(ctx context.Context, timeout time.Duration) (wire.State, error) {
-			page = wire.RunsPage[summary]{}
-			err := h.exchange(ctx, timeout, wire.OpRuns, request, &page)
-			if page.Error != nil {
-				err = page.Error
-			}
-			return wire.State{}, err
-		}); err != nil {
+	for run, err := range h.Runs(ctx, RunFilter{Status: events.StatusWaiting}) {
+		if err != nil {
 			return err
 		}
-		for _, run := range page.Runs {
-			if result, err := h.Status(ctx, run.ID); err == nil {
-				tell(result)
-			} else if !errors.Is(err, ErrNotFound) {
-				return err
-			}
-		}
-		if request.Cursor = page.Next; request.Cursor == "" {
-			return nil
+		if result, err := h.Status(ctx, run.ID); err == nil {
+			tell(result)
+		} else if !errors.Is(err, ErrNotFound) {
+			return err
 		}
 	}
+	return nil
 }
 
 func (h *Host) announced(ctx context.Context, msg *nats.Msg) (Result, bool) {

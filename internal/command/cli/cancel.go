@@ -2,7 +2,11 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"os"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -21,50 +25,86 @@ const (
 
 func init() { register(newCancelCommand) }
 
+type cancelFlags struct {
+	target
+	selection host.Selection
+	reason    string
+	yes       bool
+}
+
+// selectingFlags choose runs to cancel in place of an ID.
+var selectingFlags = []string{"conversation", "tool", "status", "all"}
+
 func newCancelCommand() *cobra.Command {
-	var (
-		t      target
-		reason string
-	)
+	var f cancelFlags
 	cmd := &cobra.Command{
-		Use:     "cancel ID",
+		Use:     "cancel [ID]",
 		GroupID: groupRuns,
-		Short:   "Stop a run",
+		Short:   "Stop a run, or many",
 		Long: `Stop a run, signal its calls to stop, and print its outcome, which lists the
-effects that it made. Nothing is rolled back. It fails if the run does not end.`,
-		Example:           `  fabric cancel report-1 --reason "wrong month"`,
-		Args:              oneArgument("a run's ID"),
+effects that it made. Nothing is rolled back. It fails if the run does not end.
+
+Without an ID, stop every unfinished run that matches all of the flags, and any
+that starts or comes to match meanwhile. It counts them and asks first. It lists
+those that it could not stop, and is safe to repeat.`,
+		Example: `  fabric cancel report-1 --reason "wrong month"
+  fabric cancel --tool shop_refund --status waiting
+  fabric cancel --all --tenant acme --yes`,
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			s, err := openBareSession(cmd, &t)
-			if err != nil {
-				return err
-			}
-			defer s.close()
-			result, err := s.host.Cancel(cmd.Context(), args[0], reason)
-			if err != nil {
-				return requestError(err)
-			}
-			result = awaitOutcome(cmd.Context(), s.host, result)
-			late := result.Status.Ended() && result.Status != events.StatusCancelled
-			switch {
-			case t.json:
-				err = printJSON(cmd, result)
-			case result.Status == events.StatusCancelled:
-				err = printText(cmd, result.Text)
-			}
-			switch {
-			case late:
-				return failure(fmt.Errorf("run %s has ended with the status %s", result.ID, result.Status))
-			case !result.Status.Ended():
-				return failure(fmt.Errorf("run %s has not ended %s after the cancel; %s", result.ID, outcomeWait, whyUnended(cmd.Context(), s.conn)))
-			}
-			return err
-		},
+		RunE:              f.run,
 	}
-	cmd.Flags().StringVar(&reason, "reason", "", "why, for the journal")
-	t.addFlags(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&f.reason, "reason", "", "why, for the journal")
+	flags.StringVar(&f.selection.Conversation, "conversation", "", "stop the runs of the conversation with this `ID`")
+	flags.StringVar(&f.selection.Tool, "tool", "", "stop the runs that have called the tool or action with this `name`, or wait to")
+	flags.StringVar((*string)(&f.selection.Status), "status", "", "stop the runs with this `status`: running, waiting, sleeping or parked")
+	flags.BoolVar(&f.selection.All, "all", false, "stop every run of the tenant")
+	flags.BoolVarP(&f.yes, "yes", "y", false, "without an ID, do not ask first")
+	f.addFlags(cmd)
+	for _, name := range []string{"conversation", "tool", "status"} {
+		exclusive(cmd, "all", name)
+	}
 	return cmd
+}
+
+func (f *cancelFlags) run(cmd *cobra.Command, args []string) error {
+	// A variable such as FABRIC_CONVERSATION is meant for other commands too, so an ID overrides it.
+	typed := func(name string) bool { return cmd.Flags().Changed(name) && os.Getenv(variableName(name)) == "" }
+	switch {
+	case len(args) == 1 && !slices.ContainsFunc(selectingFlags, typed):
+		return f.cancelOne(cmd, args[0])
+	case len(args) == 0 && f.selection != (host.Selection{}):
+		f.selection.Status = events.Status(strings.ToLower(string(f.selection.Status)))
+		return f.cancelMany(cmd)
+	}
+	return errors.New("cancel takes either one run's ID, or any of --conversation, --tool and --status, or --all")
+}
+
+func (f *cancelFlags) cancelOne(cmd *cobra.Command, id string) error {
+	s, err := openBareSession(cmd, &f.target)
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	result, err := s.host.Cancel(cmd.Context(), id, f.reason)
+	if err != nil {
+		return requestError(err)
+	}
+	result = awaitOutcome(cmd.Context(), s.host, result)
+	late := result.Status.Ended() && result.Status != events.StatusCancelled
+	switch {
+	case f.json:
+		err = printJSON(cmd, result)
+	case result.Status == events.StatusCancelled:
+		err = printText(cmd, result.Text)
+	}
+	switch {
+	case late:
+		return failure(fmt.Errorf("run %s has ended with the status %s", result.ID, result.Status))
+	case !result.Status.Ended():
+		return failure(fmt.Errorf("run %s has not ended %s after the cancel; %s", result.ID, outcomeWait, whyUnended(cmd.Context(), s.conn)))
+	}
+	return err
 }
 
 // whyUnended looks at the store, which a tenant's account cannot reach.

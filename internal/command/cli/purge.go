@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -13,7 +12,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/fabricfleet/fabric/internal/command/runsource"
-	"github.com/fabricfleet/fabric/internal/command/terminal"
 	"github.com/fabricfleet/fabric/internal/protocol/wire"
 	"github.com/fabricfleet/fabric/internal/storage/journal"
 )
@@ -127,16 +125,7 @@ func (f *purgeFlags) choose(cmd *cobra.Command, source *runsource.Source) ([]str
 	if bar.clear(); err != nil || len(ids) == 0 || f.yes {
 		return ids, err
 	}
-	what := counted(len(ids), "run") + " of tenant " + f.tenant
-	if !terminal.Is(cmd.InOrStdin()) {
-		return nil, fmt.Errorf("this would erase %s for good; add --yes to do so", what)
-	}
-	fmt.Fprintf(cmd.ErrOrStderr(), "Erase %s for good? [y/N] ", what)
-	answer, _ := background(func() (string, error) { return bufio.NewReader(cmd.InOrStdin()).ReadString('\n') })(cmd.Context())
-	if !slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer))) {
-		return nil, failure(errors.New("nothing was purged"))
-	}
-	return ids, nil
+	return ids, confirm(cmd, fmt.Sprintf("erase %s of tenant %s for good", counted(len(ids), "run"), f.tenant), "nothing was purged")
 }
 
 func purgeRuns(cmd *cobra.Command, nodes *runsource.Nodes, ids []string) (*purged, error) {

@@ -12,6 +12,7 @@ type Runs struct {
 	Status       events.Status `json:"status,omitempty"`
 	Conversation string        `json:"conversation,omitempty"`
 	Tool         string        `json:"tool,omitempty"`
+	Unfinished   bool          `json:"unfinished,omitempty"`
 	Since        time.Time     `json:"since,omitzero"`
 	Until        time.Time     `json:"until,omitzero"`
 	Limit        int           `json:"limit,omitempty"`
@@ -33,6 +34,8 @@ func (r Refusal) Refused() *Error { return r.Error }
 type RunsPage[Summary any] struct {
 	Runs []Summary `json:"runs"`
 	Next string    `json:"next,omitempty"`
+	// More is set on a page of changes that stops short of the present.
+	More bool `json:"more,omitempty"`
 	Refusal
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync/atomic"
 )
 
 // Changes returns the runs that have started or changed since the call whose Next
@@ -19,18 +20,22 @@ func (s *Store) Changes(ctx context.Context, f Filter) (Page, error) {
 		return Page{}, err
 	}
 	ends := make([]uint64, len(s.shards))
+	var more atomic.Bool
 	changes := make([][]Summary, len(s.shards))
 	err = inParallel(len(s.shards), func(i int) error {
 		info, err := s.shards[i].info(ctx)
 		if ends[i] = info.State.LastSeq; err == nil && f.Cursor != "" {
 			changes[i], ends[i], err = s.changes(ctx, f, s.shards[i], seen[i], ends[i])
 		}
+		if ends[i] < info.State.LastSeq {
+			more.Store(true)
+		}
 		return err
 	})
 	if err != nil {
 		return Page{}, err
 	}
-	page := Page{Runs: append([]Summary{}, slices.Concat(changes...)...), Next: encodeCursor(ends)}
+	page := Page{Runs: append([]Summary{}, slices.Concat(changes...)...), Next: encodeCursor(ends), More: more.Load()}
 	slices.SortFunc(page.Runs, func(a, b Summary) int { return a.Started.Compare(b.Started) })
 	return page, nil
 }

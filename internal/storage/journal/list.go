@@ -32,6 +32,8 @@ type Page struct {
 	// Next is the Cursor of the following page, or empty after the last. A page
 	// can be short or empty and still have a Next.
 	Next string `json:"next,omitempty"`
+	// More is set on a page of changes that stops short of the present.
+	More bool `json:"more,omitempty"`
 }
 
 // List returns a page of runs, newest first.
@@ -93,7 +95,7 @@ func (s *Store) List(ctx context.Context, f Filter) (Page, error) {
 func (f Filter) byHeader() bool {
 	// An outcome's time does not say whether its run started before Until.
 	ended := f.Status == "" || f.Status.Ended()
-	return f.Conversation != "" || f.Status == "" && f.Tool == "" || ended && !f.Until.IsZero()
+	return f.Conversation != "" || f.Status == "" && f.Tool == "" && !f.Unfinished || ended && !f.Until.IsZero()
 }
 
 // lanes returns the kinds of commit that lead to the filter's runs in a shard.
@@ -117,10 +119,10 @@ func (f Filter) lanes(ctx context.Context, sh *shard) ([]lane, error) {
 	headers := lane{filter: runs + "c." + kindHeader + ".*." + phaseLive + ".*", floor: queue.AckFloor.Stream}
 	wakes := lane{filter: runs + "c." + kindWake + ".*." + phaseLive + ".*", floor: queue.AckFloor.Stream}
 	parks := lane{filter: runs + anyPark}
-	switch f.Status {
-	case events.StatusRunning:
+	switch {
+	case f.Status == events.StatusRunning:
 		return []lane{headers, wakes}, nil
-	case events.StatusWaiting:
+	case f.Status == events.StatusWaiting, f.Unfinished:
 		// An older wake leads to no run, but it rules out the parks before it.
 		wakes.floor, wakes.settled = 0, wakes.floor
 		return []lane{headers, wakes, parks}, nil

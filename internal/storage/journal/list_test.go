@@ -11,6 +11,21 @@ import (
 	"github.com/fabricfleet/fabric/events"
 )
 
+func TestChangesSayWhenTheyStopShortOfThePresent(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, Config{Shards: 1})
+	page, err := f.Changes(f.ctx, Filter{})
+	check(t, err)
+	for i := range MaxPageRuns + 1 {
+		f.run(fmt.Sprint(i), header(""))
+	}
+	for _, more := range []bool{true, false} {
+		if page, err = f.Changes(f.ctx, Filter{Conversation: "none", Cursor: page.Next}); err != nil || page.More != more {
+			t.Errorf("got %+v, %v", page, err)
+		}
+	}
+}
+
 func TestListing(t *testing.T) {
 	t.Parallel()
 	testListing(t, newFixture(t, Config{Shards: 4}, smallPayload))

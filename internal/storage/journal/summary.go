@@ -25,6 +25,8 @@ type Filter struct {
 	Conversation string        `json:"conversation,omitempty"`
 	// Tool is the exact name of a tool or action that the run called.
 	Tool string `json:"tool,omitempty"`
+	// Unfinished leaves out the runs that have ended.
+	Unfinished bool `json:"unfinished,omitempty"`
 	// Since and Until bound a run's start. Since is included, and Until is not.
 	Since time.Time `json:"since,omitzero"`
 	Until time.Time `json:"until,omitzero"`
@@ -89,6 +91,9 @@ func (f Filter) MatchesID(run string) bool {
 
 // admits reports whether the filter may select a run whose last commit has the label.
 func (f Filter) admits(last label) bool {
+	if f.Unfinished && last.phase == phaseOutcome {
+		return false
+	}
 	waits := f.Status == events.StatusWaiting && last.phase != phaseOutcome
 	return f.MatchesID(last.key.Run) && (f.Status == "" || f.Status == last.status || waits)
 }

@@ -1,5 +1,7 @@
 // The host SDK. It imports nothing from `node:` and nothing from the pi packages.
 export { ENGINE } from "./engine.js";
+export { CancellationError } from "./host/cancel.js";
+export type { Cancellation, Selection } from "./host/cancel.js";
 export { DEFAULT_LIMITS, DEFAULT_NAME, DEFAULT_TENANT, DEFAULT_TOOL_NAME, renderSection } from "./host/config.js";
 export type { Config, ErrorInfo, Limits } from "./host/config.js";
 export { ClosedError, InterruptedError, NotFoundError, Refusal, requireApproval, UnavailableError } from "./host/errors.js";
@@ -8,6 +10,7 @@ export type { Decision, Definition, Stats } from "./host/host.js";
 export { parseInput } from "./host/program.js";
 export type { Program, Progress, RunOptions } from "./host/program.js";
 export type { Result } from "./host/result.js";
+export type { RunFilter, RunSummary } from "./host/runs.js";
 export { defineTool, Output } from "./host/tool.js";
 export type { Call, Hook, Provider, Tool } from "./host/tool.js";
 export type { Toolset } from "./host/toolset.js";

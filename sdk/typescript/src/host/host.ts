@@ -2,6 +2,7 @@ import type { NatsConnection } from "@nats-io/nats-core";
 import { toolDescription, toolInputSchema } from "../section/index.js";
 import { Stop } from "../stop.js";
 import { checkId, type Operation } from "../wire/subjects.js";
+import { Canceller, type Cancellation, type Selection } from "./cancel.js";
 import { close } from "./close.js";
 import { labelled, Setup, type Config } from "./config.js";
 import { Inbox } from "./inbox.js";
@@ -9,6 +10,7 @@ import { Instance } from "./instance.js";
 import type { Program, WaitOptions, RunOptions } from "./program.js";
 import { request } from "./requests.js";
 import { resultOf, type Result } from "./result.js";
+import { listRuns, type RunFilter, type RunSummary } from "./runs.js";
 import { submit } from "./submit.js";
 import type { Tool } from "./tool.js";
 import type { Toolset } from "./toolset.js";
@@ -150,6 +152,27 @@ export class Host {
   /** Stops a run, whichever host serves it. It resolves once the cancel is stored, which may be before the outcome, and rejects as `status` does. */
   cancel(id: string, reason?: string, options: RequestOptions = {}): Promise<Result> {
     return this.#ask("cancel", id, { reason }, options);
+  }
+
+  /**
+   * Yields the tenant's runs that the filter selects, roughly newest first. A run whose status changes meanwhile can be
+   * missed, unless the filter has a conversation, or none of `status`, `tool` and `unfinished`.
+   */
+  async *runs(filter: RunFilter = {}, options: RequestOptions = {}): AsyncGenerator<RunSummary, void> {
+    const caller = Stop.from(options.signal);
+    try {
+      yield* listRuns(this.#instance, filter, caller);
+    } finally {
+      caller.end();
+    }
+  }
+
+  /**
+   * Cancels the selected runs, and those that start or come to match meanwhile, and resolves once all have ended. It keeps
+   * no host from submitting more afterwards. If any may still be going, it rejects with a `CancellationError`.
+   */
+  cancelRuns(selection: Selection, reason?: string, options: RequestOptions = {}): Promise<Cancellation> {
+    return Stop.from(options.signal).during((caller) => new Canceller(this.#instance, selection, reason, caller).run());
   }
 
   /** Lets calls start. The first decision on a call wins, and the result's `decisions` say what stands. It rejects as `status` does. */
