@@ -15,10 +15,11 @@ import (
 
 // do performs a task and returns its result, or nil for no task.
 func (r *run) do(task owner.Task) owner.Input {
+	ctx, store := r.system.ctx, r.system.config.Store
 	switch task := task.(type) {
 	case owner.ReadJournal:
 		history, err := r.readJournal(task)
-		return owner.JournalRead{History: history, Err: r.readError(err)}
+		return owner.JournalRead{History: history, Err: r.storeError(err)}
 	case owner.Load:
 		return r.load(task.Header)
 	case owner.Compute:
@@ -26,20 +27,29 @@ func (r *run) do(task owner.Task) owner.Input {
 	case owner.Append:
 		return r.append(task)
 	case owner.Succeed:
-		rival, err := r.system.config.Store.Succeed(r.system.ctx, task.Header)
-		return owner.Succeeded{Rival: rival, Err: r.readError(err)}
+		rival, err := store.Succeed(ctx, task.Header)
+		return owner.Succeeded{Rival: rival, Err: r.storeError(err)}
+	case owner.ReadTally:
+		records, err := store.ReadTally(ctx, r.key.Tenant, task.Name, task.After)
+		return owner.TallyRead{Records: records, Err: r.storeError(err)}
+	case owner.AppendTally:
+		sequence, err := store.AppendTally(ctx, r.key.Tenant, task.Name, task.After, task.Record)
+		return owner.TallyAppended{Sequence: sequence, Err: r.storeError(err)}
+	case owner.ReadRun:
+		run, err := store.Run(ctx, stored.Key{Tenant: r.key.Tenant, Run: task.Run}, nil)
+		return owner.RunRead{Run: &run, Err: r.storeError(err)}
 	case owner.ReadTail:
-		sequence, err := r.system.config.Store.TailSequence(r.system.ctx, r.key)
+		sequence, err := store.TailSequence(ctx, r.key)
 		if faults.Off(faults.Fencing) {
 			sequence = 0
 		}
-		return owner.TailRead{Sequence: sequence, Err: r.readError(err)}
+		return owner.TailRead{Sequence: sequence, Err: r.storeError(err)}
 	}
 	return nil
 }
 
-// readError says that a failed read is not the run's doing.
-func (r *run) readError(err error) error {
+// storeError says that a failure of the store is not the run's doing.
+func (r *run) storeError(err error) error {
 	switch {
 	case err == nil:
 		return nil

@@ -81,7 +81,7 @@ func (n *Node) readPredecessor(ctx context.Context, key stored.Key) (*repair.Run
 // readRun counts a journal among its tenant's requests in hand while it is read.
 func (n *Node) readRun(ctx context.Context, key stored.Key) (run repair.Run, err error) {
 	held, fits := 0, true
-	run.History, err = n.store.History(ctx, key, func(bytes int) bool {
+	run, err = n.store.Run(ctx, key, func(bytes int) bool {
 		if held == 0 && bytes > journalPageBytes {
 			if fits = n.traffic.enter(key.Tenant, readingCost); fits {
 				held = readingCost
@@ -95,11 +95,6 @@ func (n *Node) readRun(ctx context.Context, key stored.Key) (run repair.Run, err
 	if !fits {
 		return run, errTooManyReads
 	}
-	if err != nil || run.Tail.Last.Outcome == nil {
-		return run, err
-	}
-	notes, err := n.store.Notes(ctx, key, run.Tail.Hash)
-	run.Successor, run.Verdicts = notes.Successor, notes.Verdicts
 	return run, err
 }
 

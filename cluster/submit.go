@@ -15,6 +15,7 @@ import (
 
 	"github.com/fabricfleet/fabric/actors"
 	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/internal/protocol/caps"
 	"github.com/fabricfleet/fabric/internal/protocol/owner"
 	"github.com/fabricfleet/fabric/internal/protocol/placement"
 	"github.com/fabricfleet/fabric/internal/protocol/wire"
@@ -48,7 +49,7 @@ func (n *Node) submit(ctx context.Context, c call) error {
 		return &wire.Error{Code: wire.CodeBusy, Message: "the node could not fetch the submission's parts in time"}
 	}
 	for _, need := range submit.Needs {
-		if need != wire.NeedsRepair && need != wire.NeedsWaits {
+		if need != wire.NeedsRepair && need != wire.NeedsWaits && need != wire.NeedsCaps {
 			return &wire.Error{Code: wire.CodeUnsupported, Message: fmt.Sprintf("this node does not have the feature %.40q", need)}
 		}
 	}
@@ -126,7 +127,7 @@ func (n *Node) checkPolicy(submit *wire.Submit) error {
 	case submit.Continues != "" && submit.Continues == submit.ID:
 		return errors.New("a run cannot continue itself; give the continuation a new ID")
 	}
-	return checkLength("list in \"again\"", strings.Join(submit.Again, " "), maxLabelBytes)
+	return errors.Join(checkLength("list in \"again\"", strings.Join(submit.Again, " "), maxLabelBytes), caps.Check(submit.Policy.Caps))
 }
 
 func sizes(texts map[string]string) (keys, values int) {

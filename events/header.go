@@ -73,6 +73,8 @@ type Policy struct {
 	Guard bool `json:"guard,omitempty"`
 	// MaxWaitMS is how long the program may sleep or wait for messages, in all.
 	MaxWaitMS int64 `json:"maxWaitMs,omitempty"`
+	// Caps count over the conversation, or over the chain if there is none.
+	Caps []Cap `json:"caps,omitempty"`
 }
 
 // Digest identifies the content.

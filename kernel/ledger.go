@@ -60,6 +60,8 @@ type Entry struct {
 	// Recovery is the last of the call's Recoveries.
 	Recovery   *events.Recover
 	Recoveries int
+	// SettledAt is the time of its result.
+	SettledAt int64
 
 	// These describe a settled call, from format 2. result is shortened.
 	ran, unstarted bool
@@ -129,7 +131,7 @@ func (l *Ledger) record(event events.Event) (problem string) {
 			l.calls[event.Decision.Call].Decision, l.Park = event.Decision, nil
 		}
 	case event.Result != nil:
-		return l.recordResult(event.Result)
+		return l.recordResult(event.Result, event.At)
 	case event.Timer != nil:
 		l.Takeovers = 0
 		return l.use(event.Timer.Inherits)
@@ -238,7 +240,7 @@ func (l *Ledger) move(number int, from, to CallState) (problem string) {
 	return ""
 }
 
-func (l *Ledger) recordResult(result *events.Result) (problem string) {
+func (l *Ledger) recordResult(result *events.Result, at int64) (problem string) {
 	entry := l.calls[result.Call]
 	if entry == nil || entry.State.Settled() {
 		return fmt.Sprintf("it holds a result for which call %d was not waiting", result.Call)
@@ -258,7 +260,7 @@ func (l *Ledger) recordResult(result *events.Result) (problem string) {
 	default:
 		entry.Intent.Args = brief(args, longArguments, briefDepth)
 	}
-	entry.ran = Ran(entry.Intent.Name, result)
+	entry.SettledAt, entry.ran = at, Ran(entry.Intent.Name, result)
 	entry.unstarted = result.Unstarted || entry.Decision != nil && !entry.Decision.Approved
 	if entry.Intent.Effect && entry.ran {
 		entry.result = briefResult(result, longArguments)
@@ -313,4 +315,9 @@ func (l *Ledger) Pending() []events.Pending {
 // result to say so.
 func (e *Entry) Uncertain() bool {
 	return e.Intent.Effect && (e.State == CallSent || e.State == CallUnknown)
+}
+
+// NeverStarted reports whether no attempt at the call has reached its tool so far.
+func (e *Entry) NeverStarted() bool {
+	return e.unstarted || e.State == CallVoid || e.State == CallAwaiting || e.State == CallWithdrawn
 }

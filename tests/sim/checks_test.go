@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -25,6 +26,8 @@ const (
 type effect struct {
 	run  string
 	call int
+	// key is the idempotency key that the tool got.
+	key, args string
 }
 
 func (w *world) journal(run string) *journal {
@@ -38,15 +41,17 @@ func (w *world) journal(run string) *journal {
 func (w *world) startEffect(h *host, call wire.Call) {
 	id, j := argumentsOf(call.Call).ID, w.journal(call.Run)
 	entry := j.ledger.Call(call.Number)
-	recovery := call.Mode == wire.ModeRecover
-	if recovery && w.effects[id] != nil {
+	recovery, earlier, key := call.Mode == wire.ModeRecover, w.effects[id], cmp.Or(call.IdempotencyKey, call.Key)
+	if recovery && earlier != nil {
 		w.logf("%s: recovers %s:%s", h.name, call.Name, id)
 		return
 	}
 	w.logf("%s: runs %s:%s", h.name, call.Name, id)
 	switch {
-	case w.effects[id] != nil:
+	case earlier != nil && (call.Name != "decline" || earlier.run == call.Run):
 		w.failf("effect %s ran twice", id)
+	case earlier != nil && (earlier.key == key) != (earlier.args == string(call.Args)) && earlier.run == j.ledger.Header.Continues:
+		w.failf("effect %s, which had failed, was tried again with the key %s after %s", id, key, earlier.key)
 	case entry == nil || entry.State != kernel.CallSent || !recovery && (entry.Intent.Attempt != call.Attempt || entry.Intent.Host != h.name):
 		w.failf("effect %s started without a stored intent", id)
 	case j.ended:
@@ -54,7 +59,8 @@ func (w *world) startEffect(h *host, call wire.Call) {
 	case call.Name == "refund" && (entry.Decision == nil || !entry.Decision.Approved):
 		w.failf("effect %s started without a stored approval", id)
 	}
-	w.effects[id] = &effect{call.Run, call.Number}
+	w.effects[id] = &effect{call.Run, call.Number, key, string(call.Args)}
+	w.checkCaps(call, entry)
 }
 
 // checkLeaving sees that the journal holds every input that led to a call.
@@ -104,6 +110,9 @@ func (w *world) checkReply(request owner.Request, state wire.State) {
 	if state.Error == nil && request.Cancel != nil && j.ledger.Cancel == nil && j.ledger.Stop == nil && !j.ended {
 		w.failf("a cancel of %s was acknowledged, and is not stored", request.Run)
 	}
+	if state.Error == nil && request.Send != nil && !j.ledger.HasMessage(request.Send.EventID) {
+		w.failf("an event for %s was acknowledged, and is not stored", request.Run)
+	}
 	for _, decision := range state.Decisions {
 		if standing := j.ledger.Call(decision.Call).Decision; standing == nil || *standing != decision {
 			w.failf("a decision on %s was acknowledged, and is not stored", request.Run)
@@ -122,6 +131,7 @@ func (w *world) checkCommit(key stored.Key, j *journal, commit events.Commit) {
 		w.failf("%s does not end", key.Run)
 	}
 	for _, event := range commit.Events {
+		w.checkWaits(j, event)
 		digest := 0
 		if len(j.inputs) > 0 {
 			digest = j.inputs[len(j.inputs)-1]
@@ -196,7 +206,9 @@ func (w *world) audit(s *submission, j *journal) {
 	}
 
 	outcome := checked.Outcome()
-	if s.state.Status != "" && (s.state.Status != outcome.Status || s.state.Text != outcome.Text) {
+	w.auditChain(s, outcome)
+	w.auditCharges(s, j)
+	if s.state.Hash != "" && (s.state.Status != outcome.Status || s.state.Text != outcome.Text) {
 		w.failf("the host of %s got another outcome than is stored", s.id)
 	}
 	has := func(words ...string) bool {
@@ -205,14 +217,18 @@ func (w *world) audit(s *submission, j *journal) {
 	switch {
 	case outcome.Status == events.StatusInternal && !has("crash", "poison") && !w.hasKiller,
 		outcome.Status == events.StatusInterrupted && !has("lose") && !w.hostsFailed && outcome.Cut != events.CutExpiry,
-		outcome.Status == events.StatusRefused && outcome.Cut != events.CutExpiry:
+		outcome.Status == events.StatusRefused && outcome.Cut != events.CutExpiry && (s.continues == "" || j.ledger.Continued):
 		w.failf("%s ended as %s for no fault of its own or its host's: %s %s", s.id, outcome.Status, outcome.Text, outcome.Fault)
 	}
 	for _, entry := range j.ledger.Calls() {
 		done := w.effects[argumentsOf(entry.Intent.Call).ID]
-		switch ran := done != nil && *done == (effect{s.id, entry.Intent.Number}); {
+		switch ran := done != nil && done.run == s.id && done.call == entry.Intent.Number; {
 		case !entry.Intent.Effect:
-		case ran && (entry.State == kernel.CallVoid || entry.State == kernel.CallAwaiting):
+		case entry.Intent.Inherits != 0:
+			if entry.State == kernel.CallOK && done == nil {
+				w.failf("%s inherits call %d, which never ran", s.id, entry.Intent.Number)
+			}
+		case ran && entry.NeverStarted():
 			w.failf("%s says that call %d never started, but it ran", s.id, entry.Intent.Number)
 		case !ran && entry.State == kernel.CallOK:
 			w.failf("%s says that call %d ran, but it did not", s.id, entry.Intent.Number)

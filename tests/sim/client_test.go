@@ -17,25 +17,34 @@ const oldEngine, newEngine = "old", "new"
 
 // submission is a run as its host and its approver see it.
 type submission struct {
-	id, code string
+	id, code                string
+	conversation, continues string
+	policy                  events.Policy
 	// host is the latest process to wait for it.
 	host  *host
 	state wire.State
 	// decided has the calls that the approver has seen.
 	decided []int
+	// repairs counts the runs before it in its chain.
+	repairs int
+	repaired bool
+}
+
+func (s *submission) needsNewNode() bool {
+	return s.continues != "" || s.policy.Guard || s.policy.MaxWaitMS > 0 || s.policy.Caps != nil
 }
 
 func (s *submission) key() stored.Key { return stored.Key{Tenant: tenant, Run: s.id} }
 
 func (s *submission) header(n *node, host wire.Host) *events.Header {
-	content := events.Content{Code: s.code, Settings: events.DefaultSettings()}
+	content := events.Content{Code: s.code, Conversation: s.conversation, Continues: s.continues, Settings: events.DefaultSettings()}
 	content.Settings.TimeoutMS = 20_000
 	header := &events.Header{
 		Format: events.Format, Engine: n.config.Engine, Tenant: tenant, Run: s.id, Seed: fmt.Sprint(s.id, "/", n.w.order),
-		Content: content, Catalog: catalog.Digest(), Host: host.Instance, Pool: host.Pool,
+		KeyPrefix: fmt.Sprint(s.id, "/", n.w.order, "k"), Policy: s.policy, Content: content, Catalog: catalog.Digest(), Host: host.Instance, Pool: host.Pool,
 	}
 	if n.config.Engine == oldEngine {
-		header.Format = 1
+		header.Format, header.KeyPrefix = 1, ""
 	}
 	return header
 }
@@ -49,7 +58,7 @@ func (w *world) ask(from *process, send func(n *node, replyTo string), wanted fu
 	answered := false
 	replyTo := fmt.Sprint("reply ", len(w.inboxes))
 	w.inboxes[replyTo] = inbox{from, func(state wire.State) {
-		if !answered && (state.Error == nil || state.Error.Code == wire.CodePurged || state.Error.Code == wire.CodeInvalid) {
+		if !answered && (state.Error == nil || state.Error.Code == wire.CodePurged || state.Error.Code == wire.CodeInvalid || state.Error.Code == wire.CodeEnded) {
 			answered = true
 			then(state)
 		}
@@ -139,6 +148,7 @@ func (h *host) takeState(s *submission, state wire.State) {
 		h.w.logf("%s: %s has ended: %s", h.name, s.id, state.Status)
 		s.state, h.serving[s.id] = state, false
 		h.perform(h.memory.EndRun(s.id))
+		h.w.maybeRepair(s)
 	}
 	h.w.seePending(s, state)
 }
@@ -171,6 +181,14 @@ func (w *world) decide(s *submission, call int, approve bool) {
 
 func (w *world) cancel(s *submission) {
 	w.request(owner.Request{Tenant: tenant, Run: s.id, Cancel: &wire.Cancel{ID: s.id}})
+}
+
+// sendMessage sends an event twice, as a webhook may.
+func (w *world) sendMessage(s *submission, name string) {
+	send := &wire.Send{ID: s.id, Name: name, EventID: fmt.Sprint("e", w.order), Value: fmt.Appendf(nil, `"e%d"`, w.order)}
+	for range 2 {
+		w.after(w.between(0, 2*time.Second), func() { w.request(owner.Request{Tenant: tenant, Run: s.id, Send: send}) })
+	}
 }
 
 func (w *world) purge(s *submission) {

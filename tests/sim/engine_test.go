@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"hash/crc32"
 	"slices"
 	"strconv"
@@ -19,6 +20,8 @@ import (
 //
 //	<tool>:<id>  a call, whose failure the program catches
 //	timer:<ms>   a timer
+//	sleep:<ms>   fabric.sleep
+//	wait:<name>  fabric.waitFor, for up to 25 seconds
 //	slow:<ms>    computing for that long
 //	grow:<MiB>   growing the heap
 //	throw, spin  an error, and an endless loop
@@ -52,13 +55,17 @@ type guest struct {
 	// another way diverges.
 	winners       string
 	steps, digest int
-	memory        int64
+	memory, now   int64
 	returned      bool
 }
 
 type arguments struct {
 	ID    string `json:"id"`
 	After string `json:"after,omitempty"`
+	// Made has the clock and the seed, which a continuation must therefore get back.
+	// An ID that ends in "!" leaves it out.
+	Made  string `json:"made,omitempty"`
+	Cents int    `json:"cents,omitempty"`
 }
 
 func argumentsOf(call events.Call) (args arguments) {
@@ -66,13 +73,18 @@ func argumentsOf(call events.Call) (args arguments) {
 	return args
 }
 
+func centsOf(id string) int { return 1 + int(crc32.ChecksumIEEE([]byte(id))%40) }
+
 // addInput extends a digest of all that a program has been given.
 func addInput(digest, call, timer int, value []byte) int {
+	if string(value) == "null" {
+		value = nil
+	}
 	return int(crc32.Update(uint32(digest+31*call+977*timer), crc32.IEEETable, value))
 }
 
 func (g *guest) Step(input kernel.Input, world kernel.World) (kernel.State, error) {
-	g.steps++
+	g.steps, g.now = g.steps+1, input.Now
 	g.digest = addInput(g.digest, input.Call, input.Timer, input.Value)
 	awaited := cmp.Or(input.Call, -input.Timer)
 	if word, ok := g.waiting[awaited]; ok && g.racing {
@@ -126,9 +138,20 @@ func (g *guest) start(word string, world kernel.World) (*kernel.Failure, error) 
 		}
 		return nil, errors.New("the node died")
 	default:
-		args, _ := json.Marshal(arguments{operand, g.winners})
 		// The place of a call says which inputs led to it.
-		call, err := world.Call(events.Call{Name: verb, Args: args, Line: g.steps, Column: g.digest})
+		made := events.Call{Name: verb, Line: g.steps, Column: g.digest}
+		args := arguments{ID: operand, After: g.winners, Cents: centsOf(operand)}
+		if !strings.HasSuffix(operand, "!") {
+			args.Made = fmt.Sprint(g.seed, "@", g.now)
+		}
+		made.Args, _ = json.Marshal(args)
+		switch verb {
+		case "sleep":
+			made.Name, made.Action, made.Args = events.Sleep, true, fmt.Appendf(nil, `{"ms":%d}`, number)
+		case "wait":
+			made.Name, made.Action, made.Args = events.WaitFor, true, fmt.Appendf(nil, `{"name":%q,"timeoutMs":25000}`, operand)
+		}
+		call, err := world.Call(made)
 		g.waiting[call] = word
 		return nil, err
 	}

@@ -97,13 +97,28 @@ func (n *node) submit(s *submission, host wire.Host, replyTo string) {
 	repeat := func(refusal wire.Code) {
 		n.route(owner.Request{Tenant: tenant, Run: s.id, Attach: &wire.Attach{ID: s.id, Host: host}, ReplyTo: replyTo}, refusal)
 	}
+	header := s.header(n, host)
+	switch {
+	case n.config.Engine == oldEngine && s.needsNewNode():
+		n.reply(owner.Reply{To: replyTo, State: wire.State{Error: &wire.Error{Code: wire.CodeUnsupported}}})
+		return
+	case s.needsNewNode() && n.w.store.journals[key] != nil:
+		repeat(wire.CodeUnavailable)
+		return
+	}
+	if refusal := n.w.joinChain(header); refusal != nil {
+		if box, found := n.w.inboxes[replyTo]; found {
+			n.w.send(&n.process, box.owner, func() { box.take(wire.State{Status: refusal.Status, Text: refusal.Text}) })
+		}
+		return
+	}
 	slot, err := n.slots.Open(n.steady(), key)
 	if err != nil {
 		repeat(wire.CodeBusy)
 		return
 	}
 	r := n.spawn(slot)
-	r.open = &owner.Open{Header: s.header(n, host), Host: host}
+	r.open = &owner.Open{Header: header, Host: host}
 	r.opened = func(opened owner.Opened) {
 		if opened.Err != nil {
 			repeat(wire.CodeUnavailable)

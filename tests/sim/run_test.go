@@ -4,6 +4,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/internal/protocol/hostlink"
 	"github.com/fabricfleet/fabric/internal/protocol/owner"
 	"github.com/fabricfleet/fabric/internal/protocol/placement"
@@ -165,6 +166,9 @@ func (r *run) do(task owner.Task) {
 			if tail, tailErr := store.tail(key); task.OnlyTail {
 				history, err = stored.Unread(tail), tailErr
 			}
+			if err == nil && n.config.Engine == oldEngine && history.Ledger.Header.Format > 1 {
+				err = &events.FormatError{Format: history.Ledger.Header.Format}
+			}
 			return owner.JournalRead{History: history, Err: err}
 		})
 	case owner.ReadTail:
@@ -182,6 +186,23 @@ func (r *run) do(task owner.Task) {
 				err = owner.ErrOutage // The acknowledgement is lost.
 			}
 			return owner.Appended{Position: position, Err: err}
+		})
+	case owner.Succeed:
+		ask(func() owner.Input {
+			rival, err := store.succeed(task.Header)
+			return owner.Succeeded{Rival: rival, Err: err}
+		})
+	case owner.ReadTally:
+		ask(func() owner.Input { return owner.TallyRead{Records: store.readTally(task)} })
+	case owner.AppendTally:
+		ask(func() owner.Input {
+			sequence, err := store.appendTally(task)
+			return owner.TallyAppended{Sequence: sequence, Err: err}
+		})
+	case owner.ReadRun:
+		ask(func() owner.Input {
+			run, err := store.run(task.Run)
+			return owner.RunRead{Run: run, Err: err}
 		})
 	case owner.Load:
 		program, err := kernel.Load(engine{n.config.Engine, r}, task.Header, catalog, r.poll)

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/fabricfleet/fabric/events"
 )
 
 var update = flag.Bool("update", false, "rewrite the scenarios' expected traces")
@@ -22,7 +24,10 @@ var update = flag.Bool("update", false, "rewrite the scenarios' expected traces"
 //	wait <time>                 until <text of a line of the trace>
 //	kill|drain|close <name>     pause|cut <name> <time>
 //	approve|deny <run> <call>   cancel|purge <run>
-//	full <time>
+//	full <time>                 send <run> <name>
+//	settle <run>                repair <host> <run> <predecessor> <program>
+//	skew <node> <time>
+//	policy guard|waits|caps, for the runs that follow
 func TestScenarios(t *testing.T) {
 	files, _ := filepath.Glob("testdata/*.txt")
 	if len(files) == 0 {
@@ -62,7 +67,7 @@ func (w *world) command(verb string, words []string) {
 	span, _ := time.ParseDuration(words[len(words)-1])
 	n, isNode := pick(w, w.nodes, func(n *node) bool { return n.role == name })
 	h, isHost := pick(w, w.hosts, func(h *host) bool { return h.role == name })
-	w.hostsFailed = w.hostsFailed || isHost && verb != "submit"
+	w.hostsFailed = w.hostsFailed || isHost && verb != "submit" && verb != "repair"
 	switch {
 	case verb == "node" && rest == "old":
 		w.startNode(name, oldEngine)
@@ -72,8 +77,19 @@ func (w *world) command(verb string, words []string) {
 		w.startHost(name, rest)
 	case verb == "submit" && len(words) == 2:
 		h.submit(w.run(words[1]))
-	case verb == "submit":
-		s := &submission{id: words[1], code: strings.Join(words[2:], " ")}
+	case verb == "policy":
+		w.policy = map[string]events.Policy{"guard": {Guard: true}, "waits": {MaxWaitMS: 3_600_000}, "caps": {Caps: simulatedCaps}}[name]
+	case verb == "skew":
+		n.skewMS, w.clocksStepped = span.Milliseconds(), true
+	case verb == "send":
+		w.sendMessage(w.run(name), rest)
+	case verb == "settle":
+		w.settle(w.run(name))
+	case verb == "submit", verb == "repair":
+		s := &submission{id: words[1], code: strings.Join(words[2:], " "), conversation: "c0", policy: w.policy}
+		if verb == "repair" {
+			s.continues, s.code = words[2], strings.Join(words[3:], " ")
+		}
 		w.runs, w.hasKiller = append(w.runs, s), w.hasKiller || strings.Contains(s.code, "kill")
 		h.submit(s)
 	case verb == "wait":

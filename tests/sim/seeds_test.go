@@ -65,6 +65,14 @@ func simulate(seed uint64, off safeguards, tracing bool) (w *world) {
 			kinds[w.random.IntN(len(kinds))](w)
 		})
 	}
+	w.after(storm+10*time.Second, func() { // The upgrade ends.
+		for _, n := range slices.Clone(w.nodes) {
+			if n.config.Engine == oldEngine {
+				n.drain()
+				w.startNode(n.role, newEngine)
+			}
+		}
+	})
 	w.runUntil(storm+15*time.Second, nil)
 	w.finish()
 	return w
@@ -75,10 +83,27 @@ func (w *world) startRun(id string) {
 	if !found {
 		return
 	}
-	s := &submission{id: id, code: w.program(id), host: h}
+	s := &submission{id: id, conversation: fmt.Sprint("c", w.random.IntN(3)), host: h}
+	if w.chance(0.3) {
+		s.policy.MaxWaitMS = time.Hour.Milliseconds()
+	}
+	if s.conversation == "c0" {
+		s.policy.Caps = simulatedCaps
+	}
+	s.code = w.program(id, s.policy.MaxWaitMS > 0)
+	w.launch(s)
+}
+
+// launch submits a run, which may then be cancelled, purged or sent events.
+func (w *world) launch(s *submission) {
 	w.runs = append(w.runs, s)
-	w.logf("%s submits %s: %s", h.name, id, s.code)
-	h.after(0, func() { h.submit(s) })
+	w.logf("%s submits %s: %s", s.host.name, s.id, s.code)
+	s.host.after(0, func() { s.host.submit(s) })
+	for range strings.Count(s.code, "wait:") {
+		if w.chance(0.7) {
+			w.after(w.between(0, 20*time.Second), func() { w.sendMessage(s, "parcel") })
+		}
+	}
 	if w.chance(0.12) {
 		w.after(w.between(0, 4*time.Second), func() { w.cancel(s) })
 	}
@@ -89,10 +114,11 @@ func (w *world) startRun(id string) {
 
 var (
 	commonWords = strings.Fields("pay pay pay slowPay safePay safePay refund refund decline denied read read peek peek peek timer:5 timer:1500 slow:150 grow:50")
-	rareWords   = strings.Fields("lose throw throw spin crash poison timer:30000 grow:100")
+	waitWords   = strings.Fields("sleep:500 sleep:5000 sleep:30000 wait:parcel wait:parcel")
+	rareWords   = strings.Fields("lose throw throw throw throw spin crash poison timer:30000 grow:100")
 )
 
-func (w *world) program(run string) string {
+func (w *world) program(run string, waits bool) string {
 	var words []string
 	for stage := range 1 + w.random.IntN(4) {
 		if stage > 0 {
@@ -103,7 +129,10 @@ func (w *world) program(run string) string {
 		}
 		for range 1 + w.random.IntN(3) {
 			word := commonWords[w.random.IntN(len(commonWords))]
-			if w.chance(0.03) {
+			if waits && w.chance(0.3) {
+				word = waitWords[w.random.IntN(len(waitWords))]
+			}
+			if w.chance(0.05) {
 				word = rareWords[w.random.IntN(len(rareWords))]
 			}
 			if w.chance(0.0005) {
@@ -162,6 +191,7 @@ var faultKinds = []func(*world){
 	onNode(func(w *world, n *node) { n.cutOff(w.span()) }),
 	onNode(func(w *world, n *node) {
 		n.skewMS = w.between(-time.Minute, time.Minute).Milliseconds()
+		w.clocksStepped = true
 		w.logf("the wall clock of %s is %d ms off", n.name, n.skewMS)
 		w.after(w.span(), func() { n.skewMS = 0 })
 	}),
@@ -197,7 +227,7 @@ func TestSeeds(t *testing.T) {
 		return
 	}
 	var (
-		next                  atomic.Uint64
+		next, failures atomic.Uint64
 		workers               sync.WaitGroup
 		mu                    sync.Mutex
 		runs, effects, faults int
@@ -205,10 +235,11 @@ func TestSeeds(t *testing.T) {
 	)
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
-			for tried := next.Add(1); tried <= *seeds && !t.Failed(); tried = next.Add(1) {
+			for tried := next.Add(1); tried <= *seeds && failures.Load() < 10; tried = next.Add(1) {
 				seed := *firstSeed + tried - 1
 				w := simulate(seed, safeguards{}, false)
 				if w.failure != "" {
+					failures.Add(1)
 					t.Errorf("seed %d: %s\nSee its trace with: go test ./tests/sim -run TestSeeds -seed %d", seed, w.failure, seed)
 				}
 				mu.Lock()
@@ -261,10 +292,12 @@ func TestEachSafeguardIsNeeded(t *testing.T) {
 		off  safeguards
 		want string
 	}{
-		"fencing":             {safeguards{noFencing: true}, "ran twice"},
+		"fencing":             {safeguards{noFencing: true}, "effect r"},
 		"the host's memory":   {safeguards{noHostMemory: true}, "ran twice"},
 		"the start-by time":   {safeguards{noStartBy: true}, "effect r"},
 		"the bound on faults": {safeguards{noFaultBound: true}, "does not end"},
+		"the one successor":   {safeguards{manySuccessors: true}, "ran twice"},
+		"the tally's fence":   {safeguards{noTallyFence: true}, "passes a cap"},
 		"storing first":       {safeguards{earlyCalls: true}, "before what led to it was stored"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -7,8 +7,10 @@ import (
 	"time"
 
 	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/internal/protocol/caps"
 	"github.com/fabricfleet/fabric/internal/protocol/owner"
 	"github.com/fabricfleet/fabric/internal/protocol/placement"
+	"github.com/fabricfleet/fabric/internal/protocol/repair"
 	"github.com/fabricfleet/fabric/internal/protocol/stored"
 	"github.com/fabricfleet/fabric/kernel"
 )
@@ -24,6 +26,7 @@ type store struct {
 	sequence uint64
 	journals map[stored.Key]*journal
 	messages map[string]*message
+	tallies  map[string][]caps.Record
 	// Until these times it does not answer, refuses appends, and may answer reads
 	// as a deposed leader would.
 	downUntil, fullUntil, staleUntil time.Duration
@@ -35,8 +38,13 @@ type journal struct {
 	storedAt []time.Duration
 	ledger   kernel.Ledger
 	// inputs has the guest's digest of its inputs after each of them.
-	inputs        []int
+	inputs []int
+	// sent and given have the events that were stored, and that its program got.
+	sent, given   []string
 	ended, purged bool
+	// These are the notes beside it.
+	successor *events.Header
+	verdicts  []events.Verdict
 }
 
 func (w *world) fillStore(span time.Duration) {
@@ -139,6 +147,57 @@ func (s *store) history(key stored.Key, keep bool) (*stored.History, error) {
 	return &history, err
 }
 
+func (s *store) run(id string) (*repair.Run, error) {
+	key := stored.Key{Tenant: tenant, Run: id}
+	history, err := s.history(key, true)
+	if err != nil {
+		return nil, err
+	}
+	run, j := &repair.Run{History: history}, s.journals[key]
+	if history.Tail.Last.Outcome != nil {
+		if run.Verdicts = j.verdicts; j.successor != nil {
+			run.Successor = j.successor.Run
+		}
+	}
+	return run, nil
+}
+
+func (s *store) succeed(header *events.Header) (rival string, _ error) {
+	j := s.w.journal(header.Continues)
+	if j.successor == nil && s.w.now < s.fullUntil {
+		return "", stored.ErrFull
+	}
+	if j.successor == nil || s.w.off.manySuccessors {
+		j.successor = header
+	}
+	if j.successor.KeyPrefix == header.KeyPrefix {
+		return "", nil
+	}
+	return j.successor.Run, nil
+}
+
+func (s *store) readTally(task owner.ReadTally) []caps.Record {
+	records := s.tallies[task.Name]
+	if s.w.now < s.staleUntil && s.w.chance(0.5) {
+		records = records[:len(records)/2]
+	}
+	return slices.DeleteFunc(slices.Clone(records), func(record caps.Record) bool { return record.Sequence <= task.After })
+}
+
+func (s *store) appendTally(task owner.AppendTally) (uint64, error) {
+	records := s.tallies[task.Name]
+	switch {
+	case len(records) > 0 && records[len(records)-1].Sequence != task.After && !s.w.off.noTallyFence:
+		return 0, stored.ErrFenced
+	case s.w.now < s.fullUntil:
+		return 0, stored.ErrFull
+	}
+	s.sequence++
+	task.Record.Sequence = s.sequence
+	s.tallies[task.Name] = append(records, task.Record)
+	return s.sequence, nil
+}
+
 // message is in one of the queues until it is acknowledged.
 type message struct {
 	key   stored.Key
@@ -204,7 +263,13 @@ func describe(commit events.Commit) string {
 		var detail any
 		switch {
 		case e.Intent != nil:
-			detail = e.Intent.Name + ":" + argumentsOf(e.Intent.Call).ID
+			if detail = strings.TrimSuffix(e.Intent.Name+":"+argumentsOf(e.Intent.Call).ID, ":"); e.Intent.Inherits != 0 {
+				detail = fmt.Sprint(detail, " inherited")
+			}
+		case e.Message != nil:
+			detail = e.Message.Name
+		case e.Result != nil && e.Result.Unstarted:
+			detail = fmt.Sprint(e.Result.Call, " never started")
 		case e.Result != nil && e.Result.Unknown:
 			detail = fmt.Sprint(e.Result.Call, " unknown")
 		case e.Result != nil:

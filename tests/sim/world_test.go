@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/internal/protocol/caps"
 	"github.com/fabricfleet/fabric/internal/protocol/stored"
 )
 
@@ -20,6 +22,7 @@ const (
 // safeguards can be switched off, to show that the checks notice.
 type safeguards struct {
 	noFencing, noHostMemory, noStartBy, noFaultBound, earlyCalls bool
+	manySuccessors, noTallyFence                                 bool
 }
 
 // world is everything, with true time.
@@ -30,7 +33,9 @@ type world struct {
 	random *rand.Rand
 	// scripted makes every delay fixed, and every choice the first.
 	scripted bool
-	off      safeguards
+	// policy is that of a script's next run.
+	policy events.Policy
+	off    safeguards
 
 	store *store
 	nodes []*node
@@ -43,11 +48,14 @@ type world struct {
 
 	inboxes map[string]inbox
 	effects map[string]*effect
+	spent   spending
 	// hostsFailed is set once an effect may rightly be in doubt.
 	hostsFailed bool
 	// hasKiller is set if a program kills its nodes, and so may take others with it.
 	hasKiller bool
-	faults    int
+	// clocksStepped is set once a wall clock has been wrong.
+	clocksStepped bool
+	faults        int
 
 	tracing bool
 	trace   []string
@@ -56,7 +64,7 @@ type world struct {
 
 func newWorld(seed uint64) *world {
 	w := &world{random: rand.New(rand.NewPCG(seed, 0)), names: map[string]int{}, effects: map[string]*effect{}, inboxes: map[string]inbox{}}
-	w.store = &store{w: w, journals: map[stored.Key]*journal{}, messages: map[string]*message{}}
+	w.store = &store{w: w, journals: map[stored.Key]*journal{}, messages: map[string]*message{}, tallies: map[string][]caps.Record{}}
 	return w
 }
 

@@ -59,6 +59,8 @@ type flight struct {
 	retries        int
 	idempotencyKey string
 	clock          int64
+	// admitted is set once the call is within its caps.
+	admitted bool
 	// recovering is set once an effect's host is gone. Its later attempts are
 	// recoveries, and nothing can show any more that it never started.
 	recovering bool
@@ -86,7 +88,7 @@ func (r *Run) adoptCalls() {
 				intent.Host, intent.StartBy, f.recovering = last.Host, last.StartBy, true
 			}
 			r.launch(f, r.contact(intent.Host), intent.StartBy)
-			f.adopted = true
+			f.adopted, f.admitted = true, true
 			r.calls.unsent = append(r.calls.unsent, f)
 		case r.ledger.Damaged: // It may have started after all, so it must not be denied.
 		case entry.State == kernel.CallVoid:

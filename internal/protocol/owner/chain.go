@@ -50,7 +50,7 @@ func (r *Run) succeeded(result Succeeded) {
 func HeaderEvent(header *events.Header, at int64) events.Event {
 	event := events.Event{At: at, Header: header}
 	if header.Inheritance != nil && repair.NewMatcher(&kernel.Ledger{Header: header}).Replaying() {
-		event.Clock = header.Inheritance.Clock
+		event.At, event.Clock = max(at, header.Inheritance.Clock), header.Inheritance.Clock
 	}
 	return event
 }
@@ -59,10 +59,10 @@ func HeaderEvent(header *events.Header, at int64) events.Event {
 // clock is the predecessor's until the program has passed its effects, even across new
 // calls, or a date in their arguments would differ.
 func (r *Run) inheritedClock(recorded int64) int64 {
-	if m := r.chain.matcher; r.ledger.Clock == 0 || m == nil || recorded == 0 && !m.Replaying() {
-		return 0
+	if m := r.chain.matcher; recorded == 0 && m != nil && m.Replaying() {
+		return r.ledger.Clock
 	}
-	return max(recorded, r.ledger.Clock)
+	return recorded
 }
 
 // inherit gives the program one inherited input, and reports whether there was one.

@@ -4,7 +4,9 @@ import (
 	"errors"
 
 	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/internal/protocol/caps"
 	"github.com/fabricfleet/fabric/internal/protocol/hostlink"
+	"github.com/fabricfleet/fabric/internal/protocol/repair"
 	"github.com/fabricfleet/fabric/internal/protocol/stored"
 	"github.com/fabricfleet/fabric/internal/protocol/wire"
 	"github.com/fabricfleet/fabric/kernel"
@@ -71,6 +73,21 @@ type (
 		Rival string
 		Err   error
 	}
+	// TallyRead is the result of ReadTally.
+	TallyRead struct {
+		Records []caps.Record
+		Err     error
+	}
+	// TallyAppended is the result of AppendTally.
+	TallyAppended struct {
+		Sequence uint64
+		Err      error
+	}
+	// RunRead is the result of ReadRun.
+	RunRead struct {
+		Run *repair.Run
+		Err error
+	}
 	// TailRead is the result of ReadTail.
 	TailRead struct {
 		Sequence uint64
@@ -92,6 +109,9 @@ func (StillComputing) input() {}
 func (Computed) input()       {}
 func (Appended) input()       {}
 func (Succeeded) input()      {}
+func (TallyRead) input()      {}
+func (TallyAppended) input()  {}
+func (RunRead) input()        {}
 func (TailRead) input()       {}
 
 // The errors with which a caller ends a task, besides those of package stored.

@@ -57,6 +57,7 @@ type Run struct {
 
 	calls     calls
 	approvals approvals
+	capping   capping
 	hosts     hosts
 	ending    ending
 	// requests wait for the next commit to be answered.
@@ -121,6 +122,8 @@ func (r *Run) Step(now Time, input Input) Work {
 		r.appended(input)
 	case Succeeded:
 		r.succeeded(input)
+	case TallyRead, TallyAppended, RunRead:
+		r.tallied(input)
 	case TailRead:
 		r.takeTail(input)
 	}
@@ -160,6 +163,9 @@ func (r *Run) decideNext() {
 		r.serveDeferred()
 		r.expireApprovals()
 		r.fireTimers()
+		if r.applyCaps() {
+			return
+		}
 		r.dispatch()
 		r.considerPark()
 	}

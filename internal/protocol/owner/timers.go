@@ -49,7 +49,12 @@ func (r *Run) fireTimers() {
 		if r.ledger.Header.Format > 1 {
 			fired.DelayMS = &next.DelayMS
 		}
-		r.recordWithin(inputDelay, events.Event{At: next.Due, Timer: fired})
+		event := events.Event{At: next.Due, Timer: fired}
+		if m := r.chain.matcher; m != nil {
+			match := m.Changed(next.Timer)
+			fired.Inherits, event.Clock = match.Number, match.Input.Clock
+		}
+		r.recordWithin(inputDelay, event)
 		due, r.timers = next.Due, r.timers[1:]
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/internal/protocol/caps"
 	"github.com/fabricfleet/fabric/internal/protocol/hostlink"
 	"github.com/fabricfleet/fabric/internal/protocol/wire"
 	"github.com/fabricfleet/fabric/kernel"
@@ -99,6 +100,19 @@ type (
 	// Succeed stores beside the predecessor's journal that this run continues it,
 	// unless another is stored there already.
 	Succeed struct{ Header *events.Header }
+	// ReadTally reads the records of the tenant's tally that follow the sequence After.
+	ReadTally struct {
+		Name  string
+		After uint64
+	}
+	// AppendTally stores a record if the tally's last one has the sequence After.
+	AppendTally struct {
+		Name   string
+		After  uint64
+		Record caps.Record
+	}
+	// ReadRun reads the ledger and the verdicts of one of the tenant's runs.
+	ReadRun struct{ Run string }
 	// ReadTail reads the sequence of the journal's last commit.
 	ReadTail struct{}
 	// Compute has Do called. The caller stops the guest at CutAt, and gives the run
@@ -114,6 +128,9 @@ func (ReadJournal) task() {}
 func (Load) task()        {}
 func (Append) task()      {}
 func (Succeed) task()     {}
+func (ReadTally) task()   {}
+func (AppendTally) task() {}
+func (ReadRun) task()     {}
 func (ReadTail) task()    {}
 func (Compute) task()     {}
 

@@ -47,7 +47,7 @@ func (r *Run) recordWithin(delay time.Duration, event events.Event) {
 		w.since, w.storeBy = r.now.Steady, Never
 	}
 	w.storeBy = min(w.storeBy, r.now.Steady+delay)
-	event.At = max(event.At, r.ledger.At, r.now.WallMS)
+	event.At = max(event.At, event.Clock, r.ledger.At, r.now.WallMS)
 	w.outbox = append(w.outbox, event)
 	w.holdsInput = w.holdsInput || event.Header != nil || event.Result != nil || event.Timer != nil
 

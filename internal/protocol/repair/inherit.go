@@ -73,7 +73,7 @@ func Guard(header *events.Header, latest Run) {
 		}
 		// A call that awaits a decision may yet run.
 		uncertain := input.Result == nil && input.Run == other.Run && (outcome == nil ||
-			latest.Ledger.Call(input.Call.Number).Uncertain() && latest.verdict(input.Call.Number) == nil)
+			latest.Ledger.Call(input.Call.Number).Uncertain() && latest.Verdict(input.Call.Number) == nil)
 		if input.Ran || uncertain {
 			header.Guarded = append(header.Guarded, events.Guarded{Run: other.Run, Digest: digest(*input.Call), Uncertain: uncertain, Unfinished: outcome == nil})
 		}

@@ -144,6 +144,18 @@ func (m *Matcher) Next(timers []kernel.Timer) (match Match, found bool) {
 	return match, true
 }
 
+// Changed takes a timer that has really fired, and returns the recorded one that had
+// its ID and another delay, if the path to an effect led through that.
+func (m *Matcher) Changed(timer kernel.Timer) Match {
+	for _, i := range m.timers {
+		if !m.used[i] && m.inputs[i].Timer.ID == timer.ID && m.Replaying() {
+			m.used[i] = true
+			return Match{Timer: &timer, Number: i + 1, Input: m.inputs[i]}
+		}
+	}
+	return Match{Timer: &timer}
+}
+
 // sameTimer goes by the delay, since a correction may add or remove a timer. Format 1
 // does not record that, and has only the ID.
 func sameTimer(recorded *events.Timer, timers []kernel.Timer) (same *kernel.Timer) {

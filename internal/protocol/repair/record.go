@@ -25,7 +25,7 @@ import (
 
 // Run is a stored run, with what is kept beside its journal.
 type Run struct {
-	// History has all its commits.
+	// To be inherited from or guarded against, it needs all its commits.
 	*stored.History
 	Verdicts []events.Verdict
 	// Successor is the run that has continued it, if any has.
@@ -34,7 +34,8 @@ type Run struct {
 
 func (r Run) header() *events.Header { return r.Ledger.Header }
 
-func (r Run) verdict(call int) *events.Verdict {
+// Verdict returns the one on a call, or nil.
+func (r Run) Verdict(call int) *events.Verdict {
 	if at := slices.IndexFunc(r.Verdicts, func(v events.Verdict) bool { return v.Call == call }); at >= 0 {
 		return &r.Verdicts[at]
 	}
@@ -43,7 +44,7 @@ func (r Run) verdict(call int) *events.Verdict {
 
 // Unsettled returns the effects that may have run, and have no verdict.
 func (r Run) Unsettled() []*kernel.Entry {
-	return slices.DeleteFunc(r.Ledger.Calls(), func(e *kernel.Entry) bool { return !e.Uncertain() || r.verdict(e.Intent.Number) != nil })
+	return slices.DeleteFunc(r.Ledger.Calls(), func(e *kernel.Entry) bool { return !e.Uncertain() || r.Verdict(e.Intent.Number) != nil })
 }
 
 // Input is one of a run's own calls or timers.
@@ -101,14 +102,9 @@ func (r Run) record() *events.Inheritance {
 	earlier := cmp.Or(header.Inheritance, &events.Inheritance{})
 	record := &events.Inheritance{Chain: append(slices.Clone(earlier.Chain), header.Run), Predecessor: r.Tail.Hash, Clock: earlier.Clock}
 
-	inputs, lastEffectAt, redone := Inputs(r.Commits), 0, map[string]bool{}
+	inputs, lastEffectAt, redone := r.settledInputs(), 0, map[string]bool{}
 	for i := range inputs {
 		in := &inputs[i]
-		if in.Call != nil && in.Result == nil {
-			if verdict := r.verdict(in.Call.Number); verdict != nil && verdict.Ran {
-				in.Ran, in.Result = true, &events.Result{Value: verdict.Value}
-			}
-		}
 		if in.inherits != 0 {
 			source := earlier.Inputs[in.inherits-1]
 			in.Run, in.Key, in.Ran = source.Run, source.Key, source.Ran
@@ -147,6 +143,23 @@ func (r Run) record() *events.Inheritance {
 		}
 	}
 	return record
+}
+
+// settledInputs puts the effects that a person says ran after all the other inputs.
+// The program never got their results, so they must win no race that they lost.
+func (r Run) settledInputs() []Input {
+	var inputs, settled []Input
+	for _, in := range Inputs(r.Commits) {
+		if in.Call != nil && in.Result == nil {
+			if verdict := r.Verdict(in.Call.Number); verdict != nil && verdict.Ran {
+				in.Ran, in.Result = true, &events.Result{Value: verdict.Value}
+				settled = append(settled, in)
+				continue
+			}
+		}
+		inputs = append(inputs, in)
+	}
+	return append(inputs, settled...)
 }
 
 // keep adds an input that led on to an effect that ran, or else only if it is an

@@ -24,7 +24,7 @@ func Questions(run Run, call int) ([]Question, error) {
 		return nil, errors.New("the run has not ended, so the call's result may yet come")
 	case entry == nil || !entry.Uncertain():
 		return nil, fmt.Errorf("call %d of this run is not an effect in doubt", call)
-	case run.verdict(call) != nil:
+	case run.Verdict(call) != nil:
 		return nil, nil
 	}
 	intent := entry.Intent

@@ -38,7 +38,8 @@ type Submit struct {
 // The features that a submission may need.
 const (
 	NeedsRepair = "repair" // Continues, Again or the guard.
-	NeedsWaits  = "waits"  // MaxWaitMS.
+	NeedsCaps   = "caps"
+	NeedsWaits  = "waits" // MaxWaitMS.
 )
 
 // Attach makes an instance the one that serves a run. The reply is a State.

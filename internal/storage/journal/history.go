@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/internal/protocol/repair"
 	"github.com/fabricfleet/fabric/internal/protocol/stored"
 )
 
@@ -34,4 +35,14 @@ func (s *Store) History(ctx context.Context, key Key, keep func(bytes int) bool)
 		return nil, ErrNotFound
 	}
 	return &history, nil
+}
+
+// Run is History, with the notes beside the journal of a run that has ended.
+func (s *Store) Run(ctx context.Context, key Key, keep func(bytes int) bool) (run repair.Run, err error) {
+	if run.History, err = s.History(ctx, key, keep); err != nil || run.Tail.Last.Outcome == nil {
+		return run, err
+	}
+	notes, err := s.Notes(ctx, key, run.Tail.Hash)
+	run.Successor, run.Verdicts = notes.Successor, notes.Verdicts
+	return run, err
 }

@@ -41,6 +41,9 @@ func (s *Store) Sweep(ctx context.Context, keep, keepTombstones time.Duration) (
 		if removed += runs; err != nil {
 			return removed, err
 		}
+		if err := sweep.tallies(ctx, now.Add(-keep)); err != nil {
+			return removed, err
+		}
 		// Waiting out keep as well means that few of the parts met belong to a run.
 		for _, ending := range []string{anyPart, anyNote} {
 			if err := sweep.orphans(ctx, ending, now.Add(-max(keep, orphanAge))); err != nil {
