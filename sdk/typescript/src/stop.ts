@@ -66,14 +66,18 @@ export async function sleep(ms: number, ...stops: readonly Stop[]): Promise<void
   await Stop.within(ms, ...stops).wait();
 }
 
+/** Stands for a thrown value that is no Error, which is its `cause`. */
+export class Thrown extends Error {}
+
 /** JavaScript can throw anything, even a value that has no text. */
 export function asError(thrown: unknown): Error {
   if (thrown instanceof Error) return thrown;
   try {
     const message = (thrown as { message?: unknown } | null | undefined)?.message;
-    return new Error(typeof message === "string" ? message : String(thrown), { cause: thrown });
+    const spelled = (): string => (String(thrown) === "[object Object]" ? JSON.stringify(thrown) : String(thrown));
+    return new Thrown(typeof message === "string" ? message : spelled(), { cause: thrown });
   } catch {
-    return new Error("a value that is no Error was thrown", { cause: thrown });
+    return new Thrown("a value that is no Error was thrown", { cause: thrown });
   }
 }
 

@@ -63,6 +63,36 @@ describe("the extension", { concurrency: 4 }, () => {
     assert.match(pi.section()!, /double\(args[^]*declare const notes/);
   });
 
+  test("a corrected program continues, and the guard keeps to one database's conversation", async () => {
+    let paid = 0;
+    const app = { tools: [textTool("pay", () => ++paid)] };
+    await using pi = await open(app, { guard: true, conversation: (id) => `first/${id}` });
+    await using other = await open(app, { guard: true, conversation: (id) => `second/${id}` });
+    const failed = await pi.turn("await tools.pay(); oops()");
+    assert.match((await pi.turn("return tools.pay()")).text, /^Error \(repeat\)/);
+    assert.equal((await other.turn("return tools.pay()")).text, "2");
+    assert.match((await pi.turn("return tools.pay()", { continues: failed.details.run })).text, /^1\n/);
+    assert.equal(paid, 2);
+    assert.throws(() => createFabricExtension({ nats, guard: true }), /need the option conversation/);
+  });
+
+  test("the harness's refusals never started, and a result that it refuses ran", async () => {
+    const broken = { ...double, name: "broken", replay: "unsafe", execute: async () => ({ output: [], structuredOutput: {} }) } as ToolRegistration;
+    const block = hook(ToolTask, { beforeTool: (call) => (call.name === "pay" ? { block: "no" } : undefined) });
+    await using pi = await open({ tools: [textTool("pay", () => 1), broken], hooks: [block] });
+    const { text } = await pi.turn("await Promise.allSettled([tools.pay(), tools.broken()]); await tools.broken({ n: 1 })");
+    assert.match(text, /broken ran, but its result was refused[^]*pay\({}\): failed \(never started\)\n.*broken\({}\): failed \(never started\)\n.*ok \(ran\)/);
+  });
+
+  test("a program sleeps within its turn, and onError gets the very value that an action threw", async () => {
+    const errors: unknown[] = [];
+    const providers = { odd: { actions: { fail: () => Promise.reject({ code: 42 }) } } };
+    await using pi = await open({}, { maxWaitMs: 60_000, providers, onError: (error) => void errors.push(error) });
+    assert.equal((await pi.turn("await fabric.sleep(10); return odd.fail().catch((e) => e.message)")).text, "Fabric action odd.fail failed");
+    assert.deepEqual(errors, [{ code: 42 }]);
+    assert.match(pi.section()!, /fabric\.sleep.*1 minute/);
+  });
+
   test("a tenant guard's hook refuses a nested call, which is an ordinary failure", async () => {
     const charged: string[] = [];
     const guard = hook(ToolTask, {
@@ -167,7 +197,7 @@ describe("the extension", { concurrency: 4 }, () => {
     const actions = {
       refuse: () => Promise.reject(new FabricDurableRefusal("notes are read-only")),
       crash: { run: () => Promise.reject(cause), repeatable: true },
-      odd: () => 1n,
+      odd: () => ({ toJSON: () => assert.fail("no JSON") }),
     };
     const onError = async (error: unknown, info: object): Promise<void> => {
       errors.push([error, info]);
@@ -175,9 +205,9 @@ describe("the extension", { concurrency: 4 }, () => {
     };
     await using pi = await open({ tools: [textTool("decline", () => Promise.reject(new Error("card declined")))] }, { providers: { notes: { actions } }, onError });
     const result = await pi.turn(`for (const call of [tools.decline, notes.refuse, notes.crash, notes.odd]) await call({}).catch((e) => print(e.message))`);
-    assert.equal(result.text, "card declined\nnotes are read-only\nFabric action notes.crash failed\nFabric host call failed");
+    assert.equal(result.text, "card declined\nnotes are read-only\nFabric action notes.crash failed\nnotes.odd ran, but its result could not be sent as JSON");
     // A slow node may send the repeatable call again.
-    assert.deepEqual([...new Set(errors.map(([error]) => String(error)))], [String(cause), "TypeError: Do not know how to serialize a BigInt"]);
+    assert.deepEqual([...new Set(errors.map(([error]) => String(error)))], [String(cause), "AssertionError [ERR_ASSERTION]: no JSON"]);
     assert.equal(errors[0]![0], cause);
     const { toolCallId } = pi.request.findLast(({ role }) => role === "toolResult");
     assert.deepEqual(errors[0]![1], { conversationId: (await pi.root()).id, callId: toolCallId });

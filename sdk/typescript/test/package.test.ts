@@ -46,14 +46,15 @@ async function post(script: string, body: string, durableObjects = {}): Promise<
   }
 }
 
-test("the tarball holds the build, the README and the licence, and installs no pi package", () => {
+test("the tarball holds the build, the README and the licence, and installs no optional peer", () => {
   assert.deepEqual(readdirSync(project.path("node_modules/@fabricfleet/fabric")).sort(), ["LICENSE", "README.md", "dist", "package.json"]);
   assert.ok(!existsSync(project.path("node_modules/@earendil-works")));
+  assert.ok(!existsSync(project.path("node_modules/ai")));
 });
 
-test("without the pi packages, the examples and the declarations type-check, and the hosts run and exit", async () => {
+test("without the optional peers, the examples and the declarations type-check, and the hosts run and exit", async () => {
   const env = { FABRIC_SERVER: node.url };
-  await project.typeCheck(examples.filter((name) => name !== "harness.mts"));
+  await project.typeCheck(examples.filter((name) => name !== "harness.mts" && name !== "chat.mts"));
   assert.deepEqual(await Promise.all([project.node(["host.mts"], env), project.node(["hello.mts"], env)]), ["750\n", "Hello, world\n"]);
 });
 
@@ -64,6 +65,16 @@ test("the manual's Worker runs a program with a tool call, without nodejs_compat
   const input = { code, payloads: { name: "é".repeat(600_000) } };
   assert.equal(await post(script, JSON.stringify(input)), "Hello, éé,131067,600000");
   weigh(t, "This Worker", script);
+});
+
+test("the AI SDK's example type-checks, and pays once", async () => {
+  project.addAi();
+  for (const name of ["agent.mts", "model.mts"]) copyFileSync(join(REPOSITORY, "examples", "ai-sdk", name), project.path(name));
+  const [output] = await Promise.all([
+    project.node(["agent.mts"], { FABRIC_SERVER: node.url }),
+    project.typeCheck(["agent.mts", "chat.mts"], "--skipLibCheck", "--allowImportingTsExtensions"),
+  ]);
+  assert.match(output, /^\[error\] [^]*reciept[^]*continues: [^]*\n\[ok\] shipped R-1, standard\n[^]*\nPayments: 4500\n$/);
 });
 
 test("with the pi packages", async (t) => {
@@ -94,7 +105,7 @@ test("with the pi packages", async (t) => {
         return `export const ${name}: Record<${kind === ":" ? "keyof " : ""}import("${entry}").${name}, 0> = { ${fields} };`;
       });
     });
-    assert.equal(sections.length, 2);
+    assert.equal(sections.length, 3);
     project.write("api.mts", checks.join("\n"));
     await project.typeCheck(["api.mts"], "--skipLibCheck");
   });

@@ -14,6 +14,8 @@ interface Vector {
 interface Golden {
   toolDescription: string;
   toolInputSchema: string;
+  continuingToolDescription: string;
+  continuingToolInputSchema: string;
   results: Record<string, { error?: string; bytes?: string; section?: string[] }>;
   reference: Record<string, string>;
 }
@@ -61,6 +63,8 @@ test("the reference cases give the same section as in Go", async () => {
 test("the tool's definition is the same as in Go", () => {
   assert.equal(toolDescription("run_code"), golden.toolDescription);
   assert.equal(JSON.stringify(toolInputSchema()), golden.toolInputSchema);
+  assert.equal(toolDescription("run_code", true), golden.continuingToolDescription);
+  assert.equal(JSON.stringify(toolInputSchema(true)), golden.continuingToolInputSchema);
 });
 
 test("a lookup finds only what is granted", () => {

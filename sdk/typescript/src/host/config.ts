@@ -7,6 +7,7 @@ import { checkName } from "../wire/subjects.js";
 import type { Hook, Provider, Tool } from "./tool.js";
 import { Toolset } from "./toolset.js";
 
+/** The name of the pi-durable extension. A plain host labels its errors "fabric". */
 export const DEFAULT_NAME = "pi-fabric";
 export const DEFAULT_TOOL_NAME = "fabric_exec";
 export const DEFAULT_TENANT = "default";
@@ -70,11 +71,20 @@ export interface Config {
   readonly tenant?: string | undefined;
   /** Names a group of interchangeable replicas, any of which may serve a run that another submitted. */
   readonly pool?: string | undefined;
+  /** Gives the tool `continues` and `again`, and tells the model how to use them when a run that has a conversation fails. */
+  readonly offerContinues?: boolean | undefined;
+  /** Stops a program without `continues` before it repeats an effect of its conversation's failed runs. It implies `offerContinues`, and every program then needs a conversation. */
+  readonly guard?: boolean | undefined;
+  /** Grants `fabric.sleep` and `fabric.waitFor`, for this long in all for each run. */
+  readonly maxWaitMs?: number | undefined;
   /** Receives the causes that are kept from the model. Its own failures are ignored. */
   readonly onError?: ((error: Error, info: ErrorInfo) => unknown) | undefined;
 }
 
-const CONFIG_KEYS = ["tools", "toolsFor", "allowlist", "providers", "hooks", "name", "toolName", "limits", "tenant", "pool", "onError"];
+export const CONFIG_KEYS = [
+  "tools", "toolsFor", "allowlist", "providers", "hooks", "name", "toolName", "limits", "tenant", "pool",
+  "offerContinues", "guard", "maxWaitMs", "onError",
+];
 
 /** A checked copy of a Config, with the defaults filled in. Hosts may share one. */
 export class Setup {
@@ -82,6 +92,9 @@ export class Setup {
   readonly toolName: string;
   readonly tenant: string;
   readonly pool: string | undefined;
+  readonly offerContinues: boolean;
+  readonly guard: boolean;
+  readonly maxWaitMs: number | undefined;
   readonly limits: Limits;
   readonly allowlist: readonly string[] | undefined;
   readonly providers: readonly Provider[];
@@ -93,10 +106,13 @@ export class Setup {
   readonly settings: object;
 
   constructor(config: Config) {
-    this.name = config.name ?? DEFAULT_NAME;
+    this.name = config.name ?? "fabric";
     this.toolName = config.toolName ?? DEFAULT_TOOL_NAME;
     this.tenant = config.tenant ?? DEFAULT_TENANT;
     this.pool = config.pool;
+    this.guard = config.guard === true;
+    this.offerContinues = this.guard || config.offerContinues === true;
+    this.maxWaitMs = config.maxWaitMs;
     this.toolsFor = config.toolsFor;
     this.onError = config.onError;
     if (typeof this.name !== "string" || this.name.trim() === "") throw new Error(`the name ${quote(this.name)} must be a string that is not blank`);
@@ -143,6 +159,10 @@ export function checkFunction(what: string, value: unknown): void {
   if (value !== undefined && typeof value !== "function") throw new Error(`${what} must be a function`);
 }
 
+function checkPositive(what: string, value: number): void {
+  if (!Number.isSafeInteger(value) || value <= 0) throw new Error(`${what} must be a positive integer, not ${quote(value)}`);
+}
+
 function check(config: Config, { toolName, tenant, pool }: Setup): void {
   checkKeys("option", config, CONFIG_KEYS);
   if (typeof toolName !== "string" || !/^[\w.-]{1,128}$/.test(toolName)) {
@@ -153,6 +173,10 @@ function check(config: Config, { toolName, tenant, pool }: Setup): void {
   checkList("allowlist", config.allowlist, "names", (name) => typeof name === "string");
   checkList("hooks", config.hooks, "functions", (hook) => typeof hook === "function");
   checkList("providers", config.providers, "{name, actions: [...]}", (provider) => isObject(provider) && Array.isArray(provider.actions));
+  for (const flag of ["offerContinues", "guard"] as const) {
+    if (typeof (config[flag] ?? false) !== "boolean") throw new Error(`${flag} must be true or false`);
+  }
+  if (config.maxWaitMs !== undefined) checkPositive("maxWaitMs", config.maxWaitMs);
   checkFunction("toolsFor", config.toolsFor);
   checkFunction("onError", config.onError);
 }
@@ -164,7 +188,7 @@ function fillLimits(given: SomeLimits): Limits {
   for (const name of names) {
     const value = given[name];
     if (value === undefined) continue;
-    if (!Number.isSafeInteger(value) || value <= 0) throw new Error(`${name} must be a positive integer, not ${quote(value)}`);
+    checkPositive(name, value);
     limits[name] = value;
   }
   return limits;

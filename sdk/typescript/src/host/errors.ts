@@ -3,6 +3,9 @@ export class Refusal extends Error {
   override name = "Refusal";
 }
 
+/** A refusal from checks that lie behind a tool's `run`, before anything was done. */
+export class Unstarted extends Refusal {}
+
 /** What an effect throws if it cannot tell whether it took effect. The run ends, and the model is told to check. */
 export class InterruptedError extends Error {
   override name = "InterruptedError";
@@ -29,6 +32,11 @@ export function requireApproval(reason = ""): ApprovalRequest {
 /** No run has the ID, or it was purged. */
 export class NotFoundError extends Error {
   override name = "NotFoundError";
+}
+
+/** An event was sent to a run that has ended. The message names the run that continues it, if there is one. */
+export class EndedError extends Error {
+  override name = "EndedError";
 }
 
 /** No node took the request within 15 seconds. It may have taken effect all the same. */

@@ -1,6 +1,8 @@
 import type { NatsConnection } from "@nats-io/nats-core";
 import { toolDescription, toolInputSchema } from "../section/index.js";
 import { Stop } from "../stop.js";
+import { copyOf } from "../wire/bytes.js";
+import { Malformed, type Verdict } from "../wire/messages.js";
 import { checkId, type Operation } from "../wire/subjects.js";
 import { Canceller, type Cancellation, type Selection } from "./cancel.js";
 import { close } from "./close.js";
@@ -35,6 +37,27 @@ export interface Decision {
   readonly reason?: string | undefined;
 }
 
+/** Says what became of an effect that may have run. */
+export interface Settlement {
+  /** The call's number. */
+  readonly call: number;
+  readonly ran: boolean;
+  /** What a continuation gets as its result, if it ran. */
+  readonly value?: unknown;
+  /** It is recorded as given. */
+  readonly by: string;
+  readonly reason?: string | undefined;
+}
+
+/** An event for a program's `fabric.waitFor`. */
+export interface RunEvent {
+  readonly name: string;
+  /** JSON of up to 64 KiB. */
+  readonly value?: unknown;
+  /** A repeat with the same ID is delivered once. The default is random. */
+  readonly eventId?: string | undefined;
+}
+
 interface RequestOptions {
   /** Stops the wait for a node's reply. The request may take effect all the same. */
   readonly signal?: AbortSignal | undefined;
@@ -44,6 +67,8 @@ interface RequestOptions {
 export interface Stats {
   /** Those that this host has submitted or attached to and still serves. */
   readonly runs: number;
+  /** Those that wait or sleep with no caller here, and that this host serves when they go on. */
+  readonly restingRuns: number;
   readonly runningCalls: number;
   readonly rememberedCalls: number;
   readonly rememberedBytes: number;
@@ -82,8 +107,8 @@ export class Host {
 
   /** The tool that runs programs. `parseInput` reads its arguments. */
   definition(): Definition {
-    const name = this.#instance.setup.toolName;
-    return { name, description: toolDescription(name), inputSchema: toolInputSchema() };
+    const { toolName: name, offerContinues } = this.#instance.setup;
+    return { name, description: toolDescription(name, offerContinues), inputSchema: toolInputSchema(offerContinues) };
   }
 
   /** The prompt section for the host's own tools. */
@@ -120,7 +145,9 @@ export class Host {
    * host goes on serving the run until it ends. `attach` and `status` give its outcome.
    */
   async submit(program: Program, options: RunOptions = {}): Promise<Result> {
-    const waiter = await Stop.from(options.signal).during((caller) => submit(this.#instance, program, options, caller));
+    // With nobody to tell, a sleeping run needs no subscription or repeated attach.
+    const quiet = { ...options, returnWhenSleeping: options.returnWhenSleeping || !(options.onWaiting || options.onProgress) };
+    const waiter = await Stop.from(options.signal).during((caller) => submit(this.#instance, program, quiet, caller));
     if (!(waiter instanceof Waiter)) return waiter;
     const acknowledged = waiter.result();
     const outcome = waiter.wait(new Stop());
@@ -185,18 +212,44 @@ export class Host {
     return this.#decide(id, decision, false, options);
   }
 
+  /** Records whether an effect of an ended run ran, so that the run can be continued. It resolves to the verdict that stands, which is the first. */
+  async settle(id: string, { call, ran, value, by, reason }: Settlement, { signal }: RequestOptions = {}): Promise<Verdict> {
+    if (!Number.isSafeInteger(call) || typeof ran !== "boolean") throw new Error("a verdict must name its call by number, and say whether it ran");
+    if (!ran && value !== undefined) throw new Error("a call that did not run has no value");
+    if (typeof by !== "string" || by === "") throw new Error("a verdict must say who made it");
+    const fields = { by, reason, settle: { call, ran, value: ran ? copyOf("the call's result", value ?? null) : undefined } };
+    const { verdicts: [verdict] = [] } = await Stop.from(signal).during((caller) => request(this.#instance, "decide", id, () => fields, caller));
+    if (!verdict) throw new Malformed("a node's reply has no verdict");
+    return verdict;
+  }
+
+  /** Gives a run an event, and resolves once that is stored. It rejects as `status` does, or with `EndedError`. */
+  async send(id: string, { name, value, eventId }: RunEvent, options: RequestOptions = {}): Promise<Result> {
+    checkId("event's name", name);
+    if (eventId) checkId("event's ID", eventId);
+    return this.#ask("send", id, { name, value: copyOf("the event's value", value), eventId: eventId || crypto.randomUUID() }, options);
+  }
+
   /**
    * Calls `notify`, one call at a time, whenever calls of one of the tenant's runs start to await approval, whichever
    * host submitted it. At its start and after each reconnection it also reports the runs that are already waiting, so
    * a run may be reported more than once. It resolves when the signal aborts, and rejects when the host closes.
    */
   watchWaiting(notify: (result: Result) => unknown, options: RequestOptions = {}): Promise<void> {
-    return Stop.from(options.signal).during((caller) => new Watch(this.#instance, notify, caller).run());
+    return Stop.from(options.signal).during((caller) => new Watch(this.#instance, "approvals", notify, caller).run());
+  }
+
+  /**
+   * Is like `watchWaiting`, for each of the tenant's runs that ends. It may report a run more than once, and misses
+   * those that end while it is not connected: `status` gives their outcomes.
+   */
+  watchOutcomes(notify: (result: Result) => unknown, options: RequestOptions = {}): Promise<void> {
+    return Stop.from(options.signal).during((caller) => new Watch(this.#instance, "outcomes", notify, caller).run());
   }
 
   stats(): Stats {
-    const { runs, memory } = this.#instance;
-    return { runs: runs.size, runningCalls: memory.working, rememberedCalls: memory.records.size, rememberedBytes: memory.records.bytes };
+    const { runs, resting, memory: { working, records } } = this.#instance;
+    return { runs: runs.size - resting.size, restingRuns: resting.size, runningCalls: working, rememberedCalls: records.size, rememberedBytes: records.bytes };
   }
 
   /**

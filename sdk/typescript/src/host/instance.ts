@@ -7,6 +7,7 @@ import { hostBox } from "../wire/subjects.js";
 import { startClock } from "./clock.js";
 import type { ErrorInfo, Setup } from "./config.js";
 import { Memory } from "./memory.js";
+import { RestingRuns } from "./resting.js";
 import { ServedRuns } from "./served.js";
 import type { Toolset } from "./toolset.js";
 
@@ -21,6 +22,7 @@ export class Instance {
   readonly connection: ConnectionWatch;
   readonly courier: Courier;
   readonly runs: ServedRuns;
+  readonly resting: RestingRuns = new RestingRuns(this);
   /** Ends when closing does, or with the connection. */
   readonly alive: Stop;
   /** Ends when closing begins. */

@@ -11,6 +11,11 @@ export function failure(error: string): Answer {
   return { fate: "done", error };
 }
 
+/** The words by which a node knows that a failed effect took place. */
+export function ranBut(call: Call, problem: string): string {
+  return `${call.name} ran, but ${problem}`;
+}
+
 /** The failure for what a tool threw, whose message may be of any size. */
 export function boundedFailure(call: Call, error: Error): Answer {
   const message = String(error.message);
@@ -54,5 +59,5 @@ function imageBytes({ mimeType, data, placeholder = "" }: OutputImage): number {
 }
 
 function tooLarge(call: Call, what: string, size: number): Answer {
-  return failure(`${call.name} ran, but its ${what} has ${size} bytes, and the limit is ${MAX_RESULT_BYTES} (16 MiB)`);
+  return failure(ranBut(call, `its ${what} has ${size} bytes, and the limit is ${MAX_RESULT_BYTES} (16 MiB)`));
 }

@@ -8,12 +8,16 @@ import type { Toolset } from "./toolset.js";
 const MAX_CODE_BYTES = 1 << 20;
 const MAX_PAYLOAD_BYTES = 8 << 20;
 
-/** A submission. The model writes only its code and its payloads. */
+/** A submission. The model writes only `code`, `payloads`, `continues` and `again`. */
 export interface Program {
   /** The body of an async TypeScript function. */
   readonly code: string;
   /** The program reads these as `π.<key>`. */
   readonly payloads?: Readonly<Record<string, string>> | undefined;
+  /** The ID of an ended run of the same conversation and scope. Its effects that ran give their results, and do not run again. It needs `offerContinues`. */
+  readonly continues?: string | undefined;
+  /** Names tools whose effects are to be done again, in spite of `continues` or the guard. */
+  readonly again?: readonly string[] | undefined;
   /** Names the run. Submitting it again never starts a second run. The default is random, and a restarted host could not find that again. */
   readonly id?: string | undefined;
   /** The conversation and the scope are passed to hooks and tools with every call. */
@@ -24,12 +28,14 @@ export interface Program {
 export interface WaitOptions {
   /** Cancels the run. */
   readonly signal?: AbortSignal | undefined;
-  /** Makes the signal stop only the wait. Unless a pool serves it, the run then parks at its next call until a host submits or attaches. */
+  /** Makes the signal stop only the wait. Unless it was waiting or sleeping, or a pool serves it, the run then parks at its next call until a host submits or attaches. */
   readonly leaveRunning?: boolean | undefined;
   /** Serves the run with these tools instead of the host's. */
   readonly tools?: Toolset | undefined;
-  /** Stops the wait, with the status `waiting`, once the run can only wait for approval. `attach` serves the rest of it. */
+  /** Stops the wait, with the status `waiting`, once the run can only wait for approval. The host goes on serving it. */
   readonly returnWhenWaiting?: boolean | undefined;
+  /** The same with the status `sleeping`, once the run can only wait for a time or an event. */
+  readonly returnWhenSleeping?: boolean | undefined;
   /**
    * Is told when calls that it has not yet been told of await approval. It is called one call at a time and delays
    * nothing, so it may ask a person and decide. Its signal aborts when the wait ends.
@@ -59,8 +65,8 @@ export interface Progress {
 }
 
 /**
- * Reads a model's arguments for the tool, as an object or as JSON. It keeps `code` and `payloads` and nothing else, so
- * a model cannot name a run or a scope. Its error is fit for the model to read.
+ * Reads a model's arguments for the tool, as an object or as JSON. It keeps only the tool's own arguments, so
+ * a model cannot choose its run's ID or scope. Its error is fit for the model to read.
  */
 export function parseInput(input: unknown): Program {
   const expected = 'the input must be an object with "code", a string, and optionally "payloads", an object of strings';
@@ -72,12 +78,25 @@ export function parseInput(input: unknown): Program {
   }
   if (!isObject(fields) || typeof fields.code !== "string") throw new Error(expected);
   const { code, payloads } = fields;
-  if (payloads === undefined || payloads === null) return { code };
+  if (payloads === undefined || payloads === null) return { code, ...repairOf(fields) };
   if (!isObject(payloads) || !Object.values(payloads).every((value) => typeof value === "string")) throw new Error(expected);
-  return { code, payloads: payloads as Record<string, string> };
+  return { code, payloads: payloads as Record<string, string>, ...repairOf(fields) };
 }
 
-export function checkProgram({ id, code, payloads, conversation, scope }: Program): void {
+/** A `continues` that was dropped for its shape would repeat effects, so that is an error. Models send null and "" for none. */
+function repairOf({ continues, again }: { continues?: unknown; again?: unknown }): Pick<Program, "continues" | "again"> {
+  const [id, names] = [continues ?? "", again ?? []];
+  if (!isText(id) || !Array.isArray(names) || !names.every(isText)) {
+    throw new Error(`"continues" must be a run's ID, as a string, and "again" a list of tools' names`);
+  }
+  return { ...(id.trim() !== "" && { continues: id.trim() }), ...(names.length > 0 && { again: names }) };
+}
+
+export function checkProgram({ id, code, payloads, conversation, scope, continues, again }: Program, offerContinues: boolean): void {
+  // To ignore them would repeat effects. Without a conversation, a model could read what another's run did.
+  if (Object.keys(repairOf({ continues, again })).length > 0 && !(offerContinues && conversation)) {
+    throw new Error('"continues" and "again" are not offered here; send a program that does only what is left to do');
+  }
   checkId("run ID", id);
   if (conversation !== undefined && conversation !== "") checkId("conversation ID", conversation);
   if (!isText(code)) throw new Error("the code must be a string of valid Unicode");

@@ -1,4 +1,4 @@
-import { hasEnded, type Image, type Pending, type RecordedDecision, type State, type Status } from "../wire/messages.js";
+import { hasEnded, type Image, type Pending, type RecordedDecision, type State, type Status, type Wait } from "../wire/messages.js";
 import { spellCall } from "./effects.js";
 
 const MAX_LISTED_CALLS = 20;
@@ -21,20 +21,32 @@ export interface Result {
   readonly pendingCalls: readonly number[];
   /** After `approve` or `deny`, what stands for each call. */
   readonly decisions: readonly RecordedDecision[];
+  /** What a parked run sleeps or waits for. */
+  readonly waits: readonly Wait[];
 }
 
 /** Turns a node's State into a Result that always has a text. */
 export function resultOf(toolName: string, id: string, state: State): Result {
-  const { status = "running", images = [], hash, pending = [], decisions = [] } = state;
+  const { status = "running", images = [], hash, pending = [], decisions = [], waits = [] } = state;
   const ended = hasEnded(status);
   let text = state.text ?? "";
   if (status === "waiting") text = waitingText(toolName, id, pending);
+  else if (status === "sleeping") text = sleepingText(toolName, id, waits);
   else if (!ended) text = `${toolName} has not finished. The run's ID is ${JSON.stringify(id)}.`;
-  return { id, status, ended, text, isError: status !== "ok", images, hash, pending, pendingCalls: pending.map(({ call }) => call), decisions };
+  return { id, status, ended, text, isError: status !== "ok", images, hash, pending, pendingCalls: pending.map(({ call }) => call), decisions, waits };
 }
 
 export function internalText(toolName: string): string {
   return `${toolName} failed with an internal error. The program may not have run.`;
+}
+
+function sleepingText(toolName: string, id: string, waits: readonly Wait[]): string {
+  const lines = waits.slice(0, MAX_LISTED_CALLS).map(({ name, args, until }) => {
+    const time = new Date(until).toISOString().replace(/\.\d+/, "");
+    return name === "fabric.waitFor" ? `  the event ${JSON.stringify(args.name)}, until ${time}` : `  the time ${time}`;
+  });
+  if (waits.length > lines.length) lines.push(`  and ${waits.length - lines.length} more`);
+  return [`${toolName} is sleeping. It waits for:`, ...lines, `The run ${JSON.stringify(id)} goes on by itself. Do not send the program again.`].join("\n");
 }
 
 function waitingText(toolName: string, id: string, pending: readonly Pending[]): string {

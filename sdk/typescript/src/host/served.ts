@@ -1,18 +1,29 @@
 import type { CallMessage } from "../wire/messages.js";
 import type { EffectList } from "./effects.js";
+import type { Program } from "./program.js";
 import type { Call } from "./tool.js";
 import type { Toolset } from "./toolset.js";
 
 /** Bounds the runs that a pool's instance remembers refusing. */
 const MAX_ABANDONED_RUNS = 10_000;
 
-/** A waiter, as its run's calls see it. */
+/** What a caller submitted a run with. It is unknown after an attach. */
+export type Origin = Pick<Program, "conversation" | "scope">;
+
+export function comesFrom(origin: Origin | undefined, call: CallMessage): boolean {
+  if (!origin) return true;
+  const ours = Object.entries(origin.scope ?? {});
+  const sameScope = ours.length === Object.keys(call.scope ?? {}).length && ours.every(([key, value]) => call.scope?.[key] === value);
+  return sameScope && (origin.conversation ?? "") === (call.conversation ?? "");
+}
+
+/** A waiter or its stand-in, as its run's calls see it. */
 export interface Recipient {
   readonly id: string;
   /** How far it has come, which decides whether it takes the run's calls. An offer awaits a node's reply, which the first call can overtake. */
-  readonly stage: "offered" | "acknowledged" | "cancelling";
+  readonly stage: "offered" | "acknowledged" | "cancelling" | "resting";
   readonly tools: Toolset | undefined;
-  readonly effects: EffectList;
+  readonly effects?: EffectList;
   couldBeSourceOf(call: CallMessage): boolean;
   progress(call: Call, event: "started" | "finished" | "failed"): void;
 }
@@ -22,7 +33,7 @@ export class ServedRuns {
   readonly #pool: string | undefined;
   /** The newest first. */
   readonly #waiters = new Map<string, Recipient[]>();
-  /** Runs whose submitter was told of a failure. Outside a pool, a run is served only while it has a waiter. */
+  /** Runs whose submitter was told of a failure. Outside a pool, a run is served only while it has a waiter or a stand-in. */
   readonly #abandoned = new Set<string>();
 
   constructor(pool: string | undefined) {

@@ -1,9 +1,9 @@
 import { asError } from "../stop.js";
 import type { Answer, CallMessage } from "../wire/messages.js";
-import { ApprovalRequest, ClosedError, HostFault, InterruptedError, Refusal, requireApproval } from "./errors.js";
+import { ApprovalRequest, ClosedError, HostFault, InterruptedError, Refusal, requireApproval, Unstarted } from "./errors.js";
 import type { Instance } from "./instance.js";
 import { Revoked } from "./memory.js";
-import { answerOf, boundedFailure, failure, HOST_CALL_FAILED } from "./output.js";
+import { answerOf, boundedFailure, failure, HOST_CALL_FAILED, ranBut } from "./output.js";
 import type { Attempt, Reply } from "./record.js";
 import type { Args, Call } from "./tool.js";
 import type { Grant, Toolset } from "./toolset.js";
@@ -28,9 +28,10 @@ export class Service {
     this.#attempt = attempt;
     this.#message = message;
     this.#tools = tools;
-    const { name, key, run, call: number, conversation, approved, trace } = message;
+    const { name, key, idempotencyKey, run, call: number, conversation, approved, trace } = message;
     this.#call = Object.freeze({
-      name, key, run, number, conversation, approved, trace,
+      name, run, number, conversation, approved, trace,
+      key: idempotencyKey || key,
       action: message.action === true,
       effect: message.effect === true,
       args: message.args as Args,
@@ -67,7 +68,7 @@ export class Service {
       send(refusals);
       return { fate: "not-started" };
     }
-    const listed = call.effect ? waiter?.effects.add(call.name, call.args) : undefined;
+    const listed = call.effect ? waiter?.effects?.add(call.name, call.args) : undefined;
     const running = (async () => grant.tool.run(this.#args, call))();
     waiter?.progress(call, "started");
     let returned: unknown;
@@ -81,7 +82,17 @@ export class Service {
     }
     if (listed) listed.verdict = "ok";
     waiter?.progress(call, "finished");
-    return answerOf(call, grant.structured, returned);
+    return this.#returned(grant, returned);
+  }
+
+  /** Answers for a tool that returned. An error must say that an effect ran, or a continuation would run it again. */
+  #returned(grant: Grant, value: unknown): Answer {
+    try {
+      return answerOf(this.#call, grant.structured, value);
+    } catch (thrown) {
+      this.#report(thrown);
+      return failure(this.#call.effect ? ranBut(this.#call, "its result could not be sent as JSON") : HOST_CALL_FAILED);
+    }
   }
 
   /** Finds the tool and decides whether the call may start. */
@@ -121,6 +132,7 @@ export class Service {
   #failed(grant: Grant, error: Error): Answer {
     const call = this.#call;
     if (error instanceof HostFault) return this.#hidden(error.cause, HOST_CALL_FAILED);
+    if (error instanceof Unstarted) return { ...boundedFailure(call, error), unstarted: true };
     const stopped = call.signal.aborted && !(error instanceof Refusal);
     if (call.effect && (stopped || error instanceof InterruptedError)) {
       return grant.tool.recover && this.#instance.memory.closing ? LEFT_TO_RECOVERY : UNKNOWN;
@@ -148,11 +160,11 @@ export class Service {
       send(refusals);
       return { fate: "not-started" };
     }
-    const listed = waiter?.effects.add(call.name, call.args);
+    const listed = waiter?.effects?.add(call.name, call.args);
     try {
       const returned: unknown = await grant.tool.recover(this.#args, call);
       if (listed) listed.verdict = "ok";
-      return answerOf(call, grant.structured, returned);
+      return this.#returned(grant, returned);
     } catch (thrown) {
       if (thrown instanceof Refusal) return boundedFailure(call, thrown);
       if (!(thrown instanceof InterruptedError) && !call.signal.aborted) this.#report(thrown instanceof HostFault ? thrown.cause : thrown);

@@ -1,13 +1,18 @@
+import type { Catalog } from "../section/index.js";
 import { asError, type Stop } from "../stop.js";
 import { Disconnected } from "../wire/connection.js";
 import { NoResponders } from "../wire/courier.js";
 import { withField, type State } from "../wire/messages.js";
+import type { Setup } from "./config.js";
 import { NotFoundError, UnavailableError } from "./errors.js";
 import type { Instance } from "./instance.js";
 import { checkProgram, type Program, type RunOptions } from "./program.js";
 import { ACKNOWLEDGE_MS, codeOf, request, retry, tryOnce, TRY_MS, type Try } from "./requests.js";
 import { internalText, resultOf, type Result } from "./result.js";
 import { Waiter } from "./waiter.js";
+
+const OVERLOADED = "the fleet is overloaded";
+const TOO_OLD = "the fleet's nodes are too old for continuing, the guard or long waits, and must be upgraded";
 
 /** Submits a program. It gives a Waiter if a node acknowledged it, and otherwise what the model is to read. */
 export async function submit(instance: Instance, given: Program, options: RunOptions, caller: Stop): Promise<Waiter | Result> {
@@ -16,11 +21,19 @@ export async function submit(instance: Instance, given: Program, options: RunOpt
   const refused = (cause: unknown): Result =>
     resultOf(toolName, id, { status: "refused", text: `${toolName} did not run the program: ${asError(cause).message}` });
   try {
-    checkProgram({ ...given, id });
+    checkProgram({ ...given, id }, instance.setup.offerContinues);
   } catch (thrown) {
     return refused(thrown);
   }
-  const program = { id, code: given.code, payloads: { ...given.payloads }, conversation: given.conversation || undefined, scope: { ...given.scope } };
+  const program = {
+    id,
+    code: given.code,
+    payloads: { ...given.payloads },
+    conversation: given.conversation || undefined,
+    scope: { ...given.scope },
+    continues: given.continues || undefined,
+    again: given.again?.length ? [...given.again] : undefined,
+  };
 
   const offer = new Offer(instance, program, options);
   let waiter: Waiter | undefined;
@@ -39,12 +52,13 @@ export async function submit(instance: Instance, given: Program, options: RunOpt
     }
     if (waiter && caller.ended) return await waiter.withdraw(offer.inDoubt);
     instance.runs.abandon(id);
+    instance.resting.drop(id);
     instance.report(asError(thrown), { conversation: program.conversation, run: id });
     let text = internalText(toolName);
-    if (offer.busy && thrown instanceof UnavailableError) {
+    if (offer.obstacle && thrown instanceof UnavailableError) {
       waiter?.leave();
-      if (!offer.inDoubt && (given.id == null || (await isAbsent(instance, id, caller)))) return refused("the fleet is overloaded; send it again later");
-      text = `${toolName} was not acknowledged in time, because the fleet is overloaded. The program may not have run.`;
+      if (!offer.inDoubt && (given.id == null || (await isAbsent(instance, id, caller)))) return refused(`${offer.obstacle}; send it again later`);
+      text = `${toolName} was not acknowledged in time, because ${offer.obstacle}. The program may not have run.`;
     }
     return resultOf(toolName, id, { status: "internal", text: text + (waiter?.effects.text() ?? "") });
   } finally {
@@ -57,12 +71,21 @@ function isAbsent(instance: Instance, id: string, caller: Stop): Promise<boolean
   return request(instance, "status", id, () => ({}), caller, TRY_MS).then(() => false, (thrown) => thrown instanceof NotFoundError);
 }
 
+/** A program with its policy. One that an old node would run wrongly takes a form that such a node refuses. */
+function fieldsOf({ id, ...content }: Program, { offerContinues, guard, maxWaitMs }: Setup, catalog: Catalog): object {
+  // A model may spell a tool as its program does.
+  const again = content.again?.map((name) => (catalog.tool(name) ?? catalog.tool(name.replace(/^tools\./, "")))?.name ?? name);
+  const policy = { offerContinues: (offerContinues && content.conversation !== undefined) || undefined, guard: guard || undefined, maxWaitMs };
+  const needs = [...(content.continues || again || guard ? ["repair"] : []), ...(maxWaitMs ? ["waits"] : [])];
+  return { ...(needs.length > 0 ? { run: id, needs } : { id }), ...content, again, policy: Object.values(policy).some(Boolean) ? policy : undefined };
+}
+
 /** Sends a submission until a node answers it. */
 class Offer {
   /** Whether the run may be stored although no node has said so. */
   inDoubt: boolean;
-  /** Whether a node had no room. */
-  busy = false;
+  /** Why nodes have turned it away. */
+  obstacle: string | undefined;
   readonly #instance: Instance;
   readonly #program: Program & { readonly id: string };
   readonly #options: RunOptions;
@@ -79,7 +102,7 @@ class Offer {
     const { id, conversation, scope = {} } = this.#program;
     const { tools, trace, resume } = this.#options;
     const { catalog } = await instance.toolsFor(tools, conversation, scope);
-    const content = JSON.stringify({ ...this.#program, settings: instance.setup.settings, catalogDigest: await catalog.digest(), trace });
+    const content = JSON.stringify({ ...fieldsOf(this.#program, instance.setup, catalog), settings: instance.setup.settings, catalogDigest: await catalog.digest(), trace });
     // Submitting an ID that the fleet has forgotten would start the program over.
     if (resume) await request(instance, "status", id, () => ({}), caller, Infinity);
 
@@ -91,7 +114,8 @@ class Offer {
       } catch (thrown) {
         const code = codeOf(thrown);
         this.inDoubt ||= code === "unavailable" || (code === undefined && !(thrown instanceof NoResponders || thrown instanceof Disconnected));
-        this.busy ||= code === "busy";
+        if (code === "busy") this.obstacle = OVERLOADED;
+        if (code === "unsupported") this.obstacle ??= TOO_OLD;
         if (code !== "need-catalog" || withCatalog) throw thrown;
         withCatalog = true;
         return send(timeoutMs, stop);

@@ -48,7 +48,7 @@ export interface Call {
   readonly args: Readonly<Args>;
   /** True unless the call may be sent again. */
   readonly effect: boolean;
-  /** The idempotency key: the same in every attempt and on every host. Only a call of a `readAhead` tool may get another, if its run changes nodes. */
+  /** The idempotency key: the same in every attempt, on every host, and when a continuation retries the call. Only a call of a `readAhead` tool may get another, if its run changes nodes. */
   readonly key: string;
   /** The run's ID. */
   readonly run: string;

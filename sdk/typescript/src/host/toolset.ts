@@ -12,6 +12,8 @@ const MAX_PROBLEM_CHARS = 600;
 /** The part of a host's configuration that its Toolsets follow. */
 export interface ToolsetSetup {
   readonly toolName: string;
+  readonly offerContinues: boolean;
+  readonly maxWaitMs: number | undefined;
   readonly allowlist: readonly string[] | undefined;
   readonly providers: readonly Provider[];
   readonly limits: { readonly sectionTokenBudget: number; readonly timeoutMs: number; readonly maxResultChars: number };
@@ -31,7 +33,7 @@ export class Grant {
   constructor(tool: Tool, declared: ToolSpec) {
     if (typeof tool.run !== "function") throw new Error(`${quote(tool.name)} has no function to run`);
     if (tool.recover !== undefined && typeof tool.recover !== "function") throw new Error(`the recover of ${quote(tool.name)} must be a function`);
-    for (const flag of ["repeatable", "readAhead", "deferred", "pinned", "needsApproval", "checksArguments"] as const) {
+    for (const flag of ["repeatable", "readAhead", "idempotent", "deferred", "pinned", "needsApproval", "checksArguments"] as const) {
       if (typeof (tool[flag] ?? false) !== "boolean") throw new Error(`the ${flag} of ${quote(tool.name)} must be true or false`);
     }
     if (tool.readAhead && tool.needsApproval) throw new Error(`${quote(tool.name)} needs approval, so it cannot be read ahead`);
@@ -58,9 +60,9 @@ function invalidArguments(name: string, problem: string): Refusal {
 }
 
 /** Fields are read one by one, since a tool may be an instance of a class. */
-function declarationOf({ name, description, repeatable, readAhead, deferred, pinned, inputSchema, outputSchema }: Tool, what: string): ToolSpec {
+function declarationOf({ name, description, repeatable, readAhead, idempotent, deferred, pinned, inputSchema, outputSchema }: Tool, what: string): ToolSpec {
   return {
-    name, description, readAhead, deferred, pinned,
+    name, description, readAhead, idempotent, deferred, pinned,
     repeatable: repeatable || readAhead,
     inputSchema: jsonSchemaOf(inputSchema, "input", `the input schema of ${what}`),
     outputSchema: jsonSchemaOf(outputSchema, "output", `the output schema of ${what}`),
@@ -104,9 +106,9 @@ export class Toolset {
 
   /** The prompt section that declares these tools. */
   section(): string {
-    const { toolName, limits } = this.setup;
+    const { toolName, limits, offerContinues, maxWaitMs } = this.setup;
     const { sectionTokenBudget: tokenBudget, timeoutMs, maxResultChars } = limits;
-    return (this.#section ??= this.catalog.render({ toolName, tokenBudget, timeoutMs, maxResultChars }));
+    return (this.#section ??= this.catalog.render({ toolName, tokenBudget, timeoutMs, maxResultChars, offerContinues, maxWaitMs }));
   }
 
   /** @internal */

@@ -5,10 +5,11 @@ import { runSubject } from "../wire/subjects.js";
 import { EffectList } from "./effects.js";
 import { ClosedError, NotFoundError } from "./errors.js";
 import type { Instance } from "./instance.js";
-import type { Program, WaitOptions } from "./program.js";
+import type { WaitOptions } from "./program.js";
 import { codeOf, request, tryOnce, TRY_MS } from "./requests.js";
+import { canRest } from "./resting.js";
 import { resultOf, type Result } from "./result.js";
-import type { Recipient } from "./served.js";
+import { comesFrom, type Origin, type Recipient } from "./served.js";
 import type { Call } from "./tool.js";
 import type { Toolset } from "./toolset.js";
 
@@ -18,8 +19,6 @@ const MAX_EARLY_ANNOUNCEMENTS = 32;
 const CANCEL_MS = 10_000;
 const FIRST_ATTACH_MS = 1000;
 const LAST_ATTACH_MS = 30_000;
-
-type Origin = Pick<Program, "conversation" | "scope">;
 
 /** One caller's interest in a run. Until it leaves, the instance serves the run. */
 export class Waiter implements Recipient {
@@ -60,16 +59,14 @@ export class Waiter implements Recipient {
 
   /** A submission that is about to be refused must not lend its tools to another's run. */
   couldBeSourceOf(call: CallMessage): boolean {
-    if (!this.#origin) return true;
-    const ours = Object.entries(this.#origin.scope ?? {});
-    const sameScope = ours.length === Object.keys(call.scope ?? {}).length && ours.every(([key, value]) => call.scope?.[key] === value);
-    return sameScope && (this.#origin.conversation ?? "") === (call.conversation ?? "");
+    return comesFrom(this.#origin, call);
   }
 
   acknowledge(state: State): void {
     this.state = state;
     this.stage = "acknowledged";
     this.#instance.runs.resume(this.id);
+    this.#instance.resting.drop(this.id);
   }
 
   leave(): void {
@@ -98,9 +95,11 @@ export class Waiter implements Recipient {
   /** Returns the outcome, or the last state if the caller stops waiting, and leaves. */
   async wait(caller: Stop): Promise<Result> {
     try {
-      await this.#follow(caller, this.#options.returnWhenWaiting === true);
+      await this.#follow(caller, () => this.#returnsEarly());
       const cancel = caller.ended && !hasEnded(this.state.status) && !this.#options.leaveRunning;
-      return cancel ? await this.withdraw(true) : this.#conclude();
+      if (cancel) return await this.withdraw(true);
+      if (canRest(this.state.status)) this.#instance.resting.add(this.id, this.tools, this.#origin, this.state);
+      return this.#conclude();
     } finally {
       this.leave();
     }
@@ -118,22 +117,29 @@ export class Waiter implements Recipient {
     const failure = await Stop.within(CANCEL_MS)
       .during(async (stop) => {
         this.#take(await request(instance, "cancel", this.id, () => ({ reason: "the caller gave up" }), stop));
-        await this.#follow(stop, false);
+        await this.#follow(stop, () => false);
       })
       .catch(asError);
     if (hasEnded(this.state.status)) return this.#conclude();
 
     instance.runs.abandon(this.id);
+    instance.resting.drop(this.id);
     instance.memory.records.stop(instance.memory.records.ofRun(this.id));
     if (failure instanceof NotFoundError && !this.state.status) return cancelled(unacknowledged);
     if (failure) this.report(new Error(`cancelling the run: ${failure.message}`, { cause: failure }));
     return this.#withEffects(cancelled(", and its outcome is not known yet. Calls that it had started may have run."));
   }
 
+  #returnsEarly(): boolean {
+    const { returnWhenWaiting, returnWhenSleeping } = this.#options;
+    return (this.state.status === "waiting" && returnWhenWaiting === true) || (this.state.status === "sleeping" && returnWhenSleeping === true);
+  }
+
   #conclude(): Result {
     const { memory, open } = this.#instance;
     if (hasEnded(this.state.status)) {
       const records = memory.records.ofRun(this.id);
+      this.#instance.resting.drop(this.id);
       if (this.state.hash) memory.histories.end(this.id);
       if (this.state.hash) memory.records.end(records);
       else memory.records.stop(records);
@@ -144,7 +150,7 @@ export class Waiter implements Recipient {
     const result = this.result();
     const history = memory.histories.get(this.id);
     if (history?.askedLate && result.status === "interrupted") history.rewind(); // The node that asked was not fenced.
-    if (!history?.rewound) return result.hash || result.status === "waiting" ? result : this.#withEffects(result);
+    if (!history?.rewound) return result.hash || canRest(result.status) ? result : this.#withEffects(result);
     const warning =
       "\nThe fleet has lost part of this run's journal, so effects may have run that are not listed above. " +
       `This host has started ${history.effects} under the run's ID. Check them before you repeat any.`;
@@ -164,7 +170,7 @@ export class Waiter implements Recipient {
   }
 
   /** Keeps the state current until the run ends, the caller stops or the host closes. */
-  async #follow(caller: Stop, untilWaiting: boolean): Promise<void> {
+  async #follow(caller: Stop, enough: () => boolean): Promise<void> {
     const { open, connection, courier } = this.#instance;
     const stop = Stop.within(Infinity, caller, open);
     const notices = new AbortController();
@@ -174,7 +180,7 @@ export class Waiter implements Recipient {
     const take = (state: State): void => {
       if (stop.ended) return;
       this.#take(state);
-      if (hasEnded(this.state.status) || (untilWaiting && this.state.status === "waiting")) stop.end();
+      if (hasEnded(this.state.status) || enough()) stop.end();
       else void this.#tell(notices.signal);
     };
     const ask = (): Promise<State> => this.#attachAgain(interval + TRY_MS, stop);

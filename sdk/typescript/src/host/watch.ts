@@ -1,7 +1,7 @@
 import type { Msg } from "@nats-io/nats-core";
 import { asError, callBack, Stop } from "../stop.js";
 import { isParcel, parse } from "../wire/courier.js";
-import type { RunsPage, State } from "../wire/messages.js";
+import { hasEnded, type RunsPage, type State } from "../wire/messages.js";
 import { allRunsSubject, runOfSubject } from "../wire/subjects.js";
 import { NotFoundError, UnavailableError } from "./errors.js";
 import type { Instance } from "./instance.js";
@@ -11,9 +11,12 @@ import { resultOf, type Result } from "./result.js";
 /** Bounds the runs whose announcements await a slow listener. */
 const MAX_QUEUED_RUNS = 10_000;
 
-/** Tells a listener of the tenant's runs that have calls to approve. */
+type Topic = "approvals" | "outcomes";
+
+/** Tells a listener of the tenant's runs that have calls to approve, or of those that end. */
 export class Watch {
   readonly #instance: Instance;
+  readonly #topic: Topic;
   readonly #notify: (result: Result) => unknown;
   readonly #caller: Stop;
   readonly #stop: Stop;
@@ -21,8 +24,9 @@ export class Watch {
   readonly #queue = new Map<string, State | "ask">();
   #draining: Promise<void> | undefined;
 
-  constructor(instance: Instance, notify: (result: Result) => unknown, caller: Stop) {
+  constructor(instance: Instance, topic: Topic, notify: (result: Result) => unknown, caller: Stop) {
     this.#instance = instance;
+    this.#topic = topic;
     this.#notify = notify;
     this.#caller = caller;
     this.#stop = Stop.within(Infinity, caller, instance.open);
@@ -38,19 +42,23 @@ export class Watch {
           else void callBack(() => this.#receive(msg), (failure) => this.#report(failure));
         },
       });
-      void this.#catchUp();
+      if (this.#topic === "approvals") void this.#catchUp();
       const cause = await stop.wait();
       subscription.unsubscribe();
       if (!this.#caller.ended) throw cause;
     });
   }
 
+  #wants({ status, pending = [] }: State): boolean {
+    return this.#topic === "approvals" ? pending.length > 0 : hasEnded(status);
+  }
+
   #receive(msg: Msg): void {
     const id = runOfSubject(msg.subject);
     // A parcel's parts are served once, and the run's host needs them.
     const state = isParcel(msg) ? "ask" : parse<State>(msg.data);
-    if (state !== "ask" && !state.pending?.length) return void this.#queue.delete(id);
-    if (this.#queue.size >= MAX_QUEUED_RUNS) throw new Error("watchWaiting is too far behind, and missed an announcement");
+    if (state !== "ask" && !this.#wants(state)) return void this.#queue.delete(id);
+    if (this.#queue.size >= MAX_QUEUED_RUNS) throw new Error(`the watch of ${this.#topic} is too far behind, and missed an announcement`);
     this.#enqueue(id, state);
   }
 
@@ -96,7 +104,7 @@ export class Watch {
 
   async #tell(id: string, queued: State | "ask"): Promise<void> {
     const state = queued === "ask" ? await this.#ask(id) : queued;
-    if (state.pending?.length) await this.#notify(resultOf(this.#instance.setup.toolName, id, state));
+    if (this.#wants(state)) await this.#notify(resultOf(this.#instance.setup.toolName, id, state));
   }
 
   /** Outlasts an outage, since nothing would announce the run again. */

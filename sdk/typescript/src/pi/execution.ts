@@ -8,7 +8,8 @@ import type { Program } from "../host/program.js";
 import type { Result } from "../host/result.js";
 import type { Call } from "../host/tool.js";
 import type { Toolset } from "../host/toolset.js";
-import { asError, callBack, sleep, Stop } from "../stop.js";
+import { asError, callBack, sleep, Stop, Thrown } from "../stop.js";
+import { checkId } from "../wire/subjects.js";
 import { outputOf } from "./nested.js";
 import type { FabricDurableAction, FabricDurableErrorInfo, FabricExtensionOptions } from "./options.js";
 
@@ -48,17 +49,19 @@ export class Execution {
 
   /** Runs the program, or goes on with it. */
   async run(setup: Setup, id: string, input: Program, tools: Toolset): Promise<Result> {
-    const { scope: scopeOf, onWaiting } = this.#options;
+    const { scope: scopeOf, conversation: nameOf = String, onWaiting } = this.#options;
     const { conversationId } = this.info;
     const resume = (await this.#api.memo(CALLED_MEMO, this.#context)) !== undefined;
     const scope = await scopeOf?.(conversationId);
+    const conversation = await nameOf(conversationId);
+    checkId("conversation ID", conversation);
 
     return Stop.from(this.#context.abortSignal).during(async (aborted) => {
       const nats = await this.#connect(resume, aborted);
       const host = (this.#host = new Host(nats, setup));
       const stopWatching = aborted.on(() => void this.ended());
       const result = await host.run(
-        { ...input, id, conversation: String(conversationId), scope },
+        { ...input, id, conversation, scope },
         { tools, resume, signal: this.#cancel.signal, onWaiting: onWaiting && ((waiting) => onWaiting(waiting, this.info)) },
       );
       stopWatching();
@@ -100,7 +103,7 @@ export class Execution {
   }
 
   report(error: unknown): void {
-    void callBack(() => this.#options.onError?.(error, this.info));
+    void callBack(() => this.#options.onError?.(error instanceof Thrown ? error.cause : error, this.info));
   }
 
   /**

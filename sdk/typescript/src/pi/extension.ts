@@ -17,11 +17,11 @@ const MAX_CACHED_TOOLSETS = 32;
 export function createFabricExtension(options: FabricExtensionOptions): Extension {
   labelled(options?.name || DEFAULT_NAME, () => checkOptions(options));
   const fabric = new Fabric({ ...options });
-  const { name, toolName } = fabric.setup;
+  const { name, toolName, offerContinues } = fabric.setup;
   const tool: ToolRegistration = {
     name: toolName,
-    description: toolDescription(toolName),
-    parameters: toolInputSchema(),
+    description: toolDescription(toolName, offerContinues),
+    parameters: toolInputSchema(offerContinues),
     replay: "safe",
     // The node has cut the text already, and the harness's own cut would drop the error line at its end.
     outputLimits: { maxBytes: Number.MAX_SAFE_INTEGER, maxLines: Number.MAX_SAFE_INTEGER },
@@ -40,11 +40,11 @@ class Fabric {
   readonly #toolsets: { readonly callable: readonly ToolRegistration[]; readonly toolset: Toolset }[] = [];
 
   constructor(options: FabricExtensionOptions) {
-    const { name, toolName, tenant, tools: allowlist, hooks = [] } = options;
+    const { name = DEFAULT_NAME, toolName, tenant, offerContinues, guard, maxWaitMs, tools: allowlist, hooks = [] } = options;
     const limits = Object.fromEntries(Object.keys(DEFAULT_LIMITS).map((limit) => [limit, options[limit as keyof Limits]]));
     this.#options = options;
     this.setup = new Setup({
-      name, toolName, tenant, allowlist, limits,
+      name, toolName, tenant, allowlist, limits, offerContinues, guard, maxWaitMs,
       providers: this.#providers(),
       hooks: Array.isArray(hooks) ? [...hooks, (call) => this.#executionOf(call).beforeCall(call)] : hooks,
       // A submission that a closing harness cut off is made again after the restart.
@@ -93,6 +93,7 @@ class Fabric {
       inputSchema: parameters,
       outputSchema: structuredOutputSchema,
       repeatable: replay === "safe",
+      idempotent: this.#options.idempotent?.includes(name),
       checksArguments: true, // The harness repairs and coerces them before it validates.
     };
   }
@@ -103,8 +104,9 @@ class Fabric {
       description,
       actions: Object.entries(actions).map(([action, given]): Tool => {
         const entry = typeof given === "function" ? { run: given.bind(actions) } : given;
-        const { repeatable, readAhead, needsApproval } = typeof given === "function" ? {} : given;
-        return { name: action, repeatable, readAhead, needsApproval, run: (_, call) => this.#executionOf(call).action(call, (args, env) => entry.run(args, env)) };
+        const { repeatable, readAhead, idempotent, needsApproval } = typeof given === "function" ? {} : given;
+        const run: Tool["run"] = (_, call) => this.#executionOf(call).action(call, (args, env) => entry.run(args, env));
+        return { name: action, repeatable, readAhead, idempotent, needsApproval, run };
       }),
     }));
   }

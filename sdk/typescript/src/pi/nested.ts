@@ -1,5 +1,6 @@
 import type { NestedToolExecutionResult } from "@earendil-works/pi-durable";
-import { HostFault, InterruptedError, Refusal } from "../host/errors.js";
+import { HostFault, InterruptedError, Refusal, Unstarted } from "../host/errors.js";
+import { ranBut } from "../host/output.js";
 import { Output, type Call, type OutputImage } from "../host/tool.js";
 import { isObject } from "../section/value.js";
 
@@ -7,6 +8,11 @@ import { isObject } from "../section/value.js";
 const MAY_HAVE_RUN = new Set(["interrupted", "restart_limit", "aborted", "faulted", "orphaned"]);
 /** Those whose message tells of the harness's insides. */
 const INTERNAL = new Set(["faulted", "orphaned"]);
+
+/** Those for a call that its hooks or its checks turned away. */
+const TURNED_AWAY = new Set(["blocked", "invalid_arguments"]);
+/** That for a result that does not fit the tool's schema. */
+const BAD_RESULT = "invalid_structured_output";
 
 /** Turns the result of a nested call into a tool's return value, or throws its failure. */
 export function outputOf(result: NestedToolExecutionResult, structured: boolean, call: Call): unknown {
@@ -30,8 +36,11 @@ function failureOf({ diagnostics, structuredOutput }: NestedToolExecutionResult,
 
   const errors = diagnostics.filter(({ severity }) => severity === "error").map(({ message }) => message);
   const own = structured ? (errors.length > 0 ? "" : JSON.stringify(structuredOutput)) : textOf(structuredOutput, () => "[image]");
+  const message = [own, ...errors].filter(Boolean).join("\n") || `Tool ${call.name} failed`;
+  // A result that the harness wrote itself has no output.
+  if (structuredOutput === undefined && diagnostics.some(({ code = "" }) => TURNED_AWAY.has(code))) return new Unstarted(message);
   // Only a Refusal is a firm failure in a recovery, and after a signal to stop.
-  return new Refusal([own, ...errors].filter(Boolean).join("\n") || `Tool ${call.name} failed`);
+  return new Refusal(call.effect && diagnostics.some(({ code }) => code === BAD_RESULT) ? ranBut(call, `its result was refused: ${message}`) : message);
 }
 
 /** The harness gives the output of a tool without a schema as a string, as one image, or as a list of both. */

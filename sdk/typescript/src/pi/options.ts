@@ -26,6 +26,7 @@ export type FabricDurableActionEntry =
       readonly run: FabricDurableAction;
       readonly repeatable?: boolean | undefined;
       readonly readAhead?: boolean | undefined;
+      readonly idempotent?: boolean | undefined;
       readonly needsApproval?: boolean | undefined;
     };
 
@@ -58,6 +59,16 @@ export interface FabricExtensionOptions extends SomeLimits {
   readonly tenant?: string | undefined;
   /** Labels a conversation's runs in the fleet, and reaches `hooks` with each call. It must give the same after a restart. */
   readonly scope?: ((conversationId: ConversationId) => Awaitable<Readonly<Record<string, string>>>) | undefined;
+  /** Names a conversation in the fleet. The harness's own IDs repeat in every database, so `offerContinues` and `guard` need this. */
+  readonly conversation?: ((conversationId: ConversationId) => Awaitable<string>) | undefined;
+  /** Lets the model send a corrected program that does not repeat the failed one's effects. */
+  readonly offerContinues?: boolean | undefined;
+  /** Stops a program without `continues` before it repeats an effect of the conversation's failed runs. It implies `offerContinues`. */
+  readonly guard?: boolean | undefined;
+  /** Names the tools that the guard lets a program repeat. */
+  readonly idempotent?: readonly string[] | undefined;
+  /** Grants `fabric.sleep` and `fabric.waitFor`, for this long in all for each run. The turn stays open meanwhile. */
+  readonly maxWaitMs?: number | undefined;
   /** They see every call of a tool or an action, before the harness's own hooks, and may refuse it or require approval. */
   readonly hooks?: readonly Hook[] | undefined;
   /** Is told when a program's calls await approval. */
@@ -71,6 +82,7 @@ export interface FabricExtensionOptions extends SomeLimits {
 const OPTION_KEYS = [
   "nats", "name", "toolName", "tools", "providers", ...Object.keys(DEFAULT_LIMITS),
   "onError", "tenant", "scope", "hooks", "onWaiting", "quickJsWasmModule", "runtime",
+  "conversation", "offerContinues", "guard", "idempotent", "maxWaitMs",
 ];
 
 /** Checks what the host's own configuration does not. */
@@ -82,8 +94,11 @@ export function checkOptions(options: FabricExtensionOptions): void {
   if (typeof options.nats !== "function" && !isConnection(options.nats)) {
     throw new Error("nats must be a NATS connection, such as the result of await connect(), or a function that returns one");
   }
-  checkList("tools", options.tools, "names", (name) => typeof name === "string");
-  for (const name of ["onError", "onWaiting", "scope"] as const) checkFunction(name, options[name]);
+  for (const list of ["tools", "idempotent"] as const) checkList(list, options[list], "names", (name) => typeof name === "string");
+  for (const name of ["onError", "onWaiting", "scope", "conversation"] as const) checkFunction(name, options[name]);
+  if ((options.offerContinues || options.guard) && !options.conversation) {
+    throw new Error("offerContinues and guard need the option conversation, such as (id) => `${databaseName}/${id}`, since every database has the same conversation IDs");
+  }
   if (options.providers !== undefined && !isObject(options.providers)) throw new Error("providers must be an object of {description, actions}");
   for (const [name, provider] of Object.entries(options.providers ?? {})) {
     if (!isObject(provider) || !isObject(provider.actions)) throw new Error(`the provider ${quote(name)} must have an object of actions`);

@@ -77,6 +77,7 @@ function copyTool(tool: ToolSpec, what: string): ToolSpec {
     outputSchema: copySchema(tool.outputSchema, `the output schema of ${what}`),
     repeatable: tool.repeatable === true,
     readAhead: tool.readAhead === true,
+    idempotent: tool.idempotent === true,
     deferred: tool.deferred === true,
     pinned: tool.pinned === true,
   };
@@ -100,6 +101,7 @@ function encodeTools(tools: readonly ToolSpec[]): string {
     }
     if (tool.repeatable) fields.push(`"repeatable":true`);
     if (tool.readAhead) fields.push(`"readAhead":true`);
+    if (tool.idempotent) fields.push(`"idempotent":true`);
     if (tool.deferred) fields.push(`"deferred":true`);
     if (tool.pinned) fields.push(`"pinned":true`);
     return `{${fields.join(",")}}`;

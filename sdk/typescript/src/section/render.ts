@@ -20,20 +20,29 @@ export interface SectionOptions {
   readonly timeoutMs?: number | undefined;
   /** Told to the model, if given. */
   readonly maxResultChars?: number | undefined;
+  /** Says that the tool has the arguments `continues` and `again`. */
+  readonly offerContinues?: boolean | undefined;
+  /** Declares `fabric.sleep` and `fabric.waitFor`, if given. */
+  readonly maxWaitMs?: number | undefined;
 }
 
+const HOW_TO_CONTINUE =
+  " If a program fails, send the whole corrected program with `continues` set to the failed run's ID: " +
+  "calls that already ran then return their results and do not run twice. Name a tool in `again` only to redo its calls on purpose.";
+
 /** The description of the tool that runs programs. */
-export function toolDescription(toolName?: string): string {
+export function toolDescription(toolName?: string, offerContinues = false): string {
   return (
     "Run one TypeScript program that calls tools, in place of many separate tool calls. " +
     "`code` is the body of an async function: call `await tools.<name>(args)` and `return` what you need to see. " +
     `Use ${toolName || DEFAULT_TOOL_NAME} to chain calls, run them in parallel, or filter large results. ` +
-    "In a program, `searchTools(query)` finds tools and `describeTool(name)` gives a declaration."
+    "In a program, `searchTools(query)` finds tools and `describeTool(name)` gives a declaration." +
+    (offerContinues ? HOW_TO_CONTINUE : "")
   );
 }
 
 /** The JSON Schema of that tool's arguments. */
-export function toolInputSchema(): { type: "object"; properties: Record<"code" | "payloads", object>; required: string[] } {
+export function toolInputSchema(offerContinues = false): { type: "object"; properties: Record<"code" | "payloads", object>; required: string[] } {
   return {
     type: "object",
     properties: {
@@ -43,16 +52,31 @@ export function toolInputSchema(): { type: "object"; properties: Record<"code" |
         additionalProperties: { type: "string" },
         description: "Strings that the program reads as π.<key>. Put long or quote-heavy text here, not in code.",
       },
+      ...(offerContinues && {
+        continues: {
+          type: "string",
+          description: "The ID of the failed run that this program corrects. Keep the calls that ran, with the same arguments. Leave it out for a new task.",
+        },
+        again: {
+          type: "array",
+          items: { type: "string" },
+          description:
+            "Tools whose earlier calls should really run again, such as a navigation or a file's write. " +
+            "Never a payment or a message, unless the user wants a second one.",
+        },
+      }),
     },
     required: ["code"],
   };
 }
 
+export const TEXT_RESULTS = "A tool declared as `Promise<unknown>` gives its text as a string (`JSON.parse` it if it is JSON).";
+
 const GUIDE =
   "- `code` is the body of an async function: use `await` and `return` at the top level. " +
   "You see only what it returns or logs with `console.log`, so filter large results in the program.\n" +
-  "- `await tools.<name>(args)` takes one object. A tool declared as `Promise<unknown>` gives its text as a string " +
-  "(`JSON.parse` it if it is JSON). A failed call throws an `Error`. `describeTool(name)` gives a tool's full declaration.\n" +
+  "- `await tools.<name>(args)` takes one object. " + TEXT_RESULTS +
+  " A failed call throws an `Error`. `describeTool(name)` gives a tool's full declaration.\n" +
   "- Run independent calls together with `Promise.all`, or `Promise.allSettled` to survive failures.\n" +
   "- Put long or quote-heavy text in `payloads` and read it as `π.<key>`.\n" +
   "- There is no `import`, `require`, `fetch`, `process` or file system: only tools reach the outside. " +
@@ -72,7 +96,7 @@ export function renderSection(
   options: SectionOptions,
 ): string {
   const name = options.toolName || DEFAULT_TOOL_NAME;
-  const head = `\`${name}\` runs one TypeScript program in a sandbox. Prefer it when a task takes several tool calls.\n\n${GUIDE}${limits(options)}`;
+  const head = `\`${name}\` runs one TypeScript program in a sandbox. Prefer it when a task takes several tool calls.\n\n${GUIDE}${limits(options)}${waits(options)}`;
   const budget = options.tokenBudget || DEFAULT_TOKEN_BUDGET;
   const shown = withinBudget(ranked, budget * CHARS_PER_TOKEN);
   const parts: string[] = [];
@@ -91,7 +115,7 @@ export function renderSection(
 
   // The section may follow the tool's description, which some clients cut short.
   const rest = parts.join("\n\n");
-  const room = UNCUT_CHARS - `${toolDescription(name)}\n\n${head}\n\n`.length;
+  const room = UNCUT_CHARS - `${toolDescription(name, options.offerContinues)}\n\n${head}\n\n`.length;
   const early = rest.length > room ? nameList(ranked, toolCount, room - LIST_OVERHEAD) : "";
   return `${head}\n\n${early && `In \`tools\`: ${early}.\n\n`}${rest}`;
 }
@@ -101,6 +125,22 @@ function limits({ timeoutMs = 0, maxResultChars = 0 }: SectionOptions): string {
   if (timeoutMs > 0) text += ` A program may take ${timeoutMs / 1000} s, its calls included.`;
   if (maxResultChars > 0) text += ` Output over ${maxResultChars} characters is cut.`;
   return text && `\n-${text}`;
+}
+
+function waits({ maxWaitMs = 0 }: SectionOptions): string {
+  if (maxWaitMs <= 0) return "";
+  return (
+    "\n- `await fabric.sleep(ms)` pauses. `await fabric.waitFor(name, {timeoutMs})` gives the JSON of the next event of that name " +
+    `that is sent to the run, and throws at the timeout. These waits do not count as the program's time, and may total ${spellDuration(maxWaitMs)}.`
+  );
+}
+
+/** Uses the largest unit that gives a whole number. */
+function spellDuration(ms: number): string {
+  for (const [unit, length] of Object.entries({ day: 86_400_000, hour: 3_600_000, minute: 60_000, second: 1000 })) {
+    if (ms % length === 0) return ms === length ? `1 ${unit}` : `${ms / length} ${unit}s`;
+  }
+  return `${ms} ms`;
 }
 
 function providerLine(providers: readonly ProviderSpec[]): string {

@@ -11,6 +11,8 @@ export interface ToolSpec {
   readonly repeatable?: boolean | undefined;
   /** Marks a repeatable tool that changes nothing, so that its calls may leave before the results that led to them are stored. */
   readonly readAhead?: boolean | undefined;
+  /** Marks an effect that changes nothing more if it runs again with the same arguments. The guard lets a program repeat it. */
+  readonly idempotent?: boolean | undefined;
   /** Marks a tool that can be called but is not declared in the section. */
   readonly deferred?: boolean | undefined;
   /** Marks a tool that the section declares whatever its budget, even if it is deferred. */

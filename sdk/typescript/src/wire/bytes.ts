@@ -1,4 +1,4 @@
-import { stringifyExactly } from "./integers.js";
+import { parseExactly, stringifyExactly } from "./integers.js";
 import { bytesToHex } from "@noble/hashes/utils.js";
 
 const encoder = new TextEncoder();
@@ -38,6 +38,14 @@ export function jsonOf(parsed: unknown): string | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** Copies a value as JSON. One that JSON cannot hold is an error now, and not at each retry. */
+export function copyOf(what: string, value: unknown): unknown {
+  if (value === undefined) return undefined;
+  const json = jsonOf(value);
+  if (json === undefined) throw new Error(`${what} is not JSON`);
+  return parseExactly(json);
 }
 
 /** The start of a value's JSON. */

@@ -3,11 +3,11 @@
 export const MAX_RESULT_BYTES = 16 << 20;
 
 export type Status =
-  | "running" | "waiting" | "parked"
+  | "running" | "waiting" | "sleeping" | "parked"
   | "ok" | "error" | "interrupted" | "refused" | "cancelled" | "internal";
 
 export function hasEnded(status: Status | undefined): boolean {
-  return status !== undefined && status !== "running" && status !== "waiting" && status !== "parked";
+  return status !== undefined && status !== "running" && status !== "waiting" && status !== "sleeping" && status !== "parked";
 }
 
 /** A picture in a call's output or a run's result. */
@@ -39,6 +39,27 @@ export interface RecordedDecision {
   readonly reason?: string;
 }
 
+/** A pending `fabric.sleep({ms})` or `fabric.waitFor({name, timeoutMs})`. */
+export interface Wait {
+  readonly call: number;
+  readonly name: string;
+  readonly args: Readonly<Record<string, unknown>>;
+  /** When it is over at the latest, in Unix milliseconds. */
+  readonly until: number;
+}
+
+/** A person's word on an effect that may have run. */
+export interface Verdict {
+  readonly call: number;
+  readonly ran: boolean;
+  /** Its result, if it ran. */
+  readonly value?: unknown;
+  readonly by: string;
+  readonly reason?: string;
+  /** In Unix milliseconds. */
+  readonly at: number;
+}
+
 export interface Identity {
   readonly instance: string;
   readonly clock: number;
@@ -54,6 +75,8 @@ export interface State {
   readonly commit?: number;
   readonly pending?: readonly Pending[];
   readonly decisions?: readonly RecordedDecision[];
+  readonly waits?: readonly Wait[];
+  readonly verdicts?: readonly Verdict[];
   readonly error?: { readonly code: string; readonly message: string };
 }
 
@@ -65,6 +88,8 @@ export interface RunsPage {
 
 export interface CallMessage {
   readonly key: string;
+  /** Set if the call failed in an earlier run of the chain: the key that it had there. */
+  readonly idempotencyKey?: string;
   readonly run: string;
   readonly call: number;
   readonly name: string;

@@ -2,7 +2,7 @@ import { byteLength, isText, quote } from "./bytes.js";
 
 const MAX_ID_BYTES = 200;
 
-export type Operation = "submit" | "attach" | "status" | "cancel" | "decide" | "runs";
+export type Operation = "submit" | "attach" | "status" | "cancel" | "decide" | "send" | "runs";
 
 export const apiSubject = (tenant: string, operation: Operation): string => `fabric.${tenant}.api.${operation}`;
 export const hostBox = (tenant: string, instance: string): string => `fabric.${tenant}.host.${instance}`;

@@ -73,8 +73,8 @@ export class Pi {
   }
 
   /** Starts a turn in which the model sends a program. The same request ID finds the same turn after a restart. */
-  start(chat: Conversation, code: string, { tool = "fabric_exec", requestId = crypto.randomUUID() as string, payloads = {} } = {}): Promise<Submission> {
-    return chat.submit({ type: "input", content: JSON.stringify({ tool, args: { code, payloads } }), requestId }, context);
+  start(chat: Conversation, code: string, { tool = "fabric_exec", requestId = crypto.randomUUID() as string, payloads = {}, continues = undefined as string | undefined } = {}): Promise<Submission> {
+    return chat.submit({ type: "input", content: JSON.stringify({ tool, args: { code, payloads, continues } }), requestId }, context);
   }
 
   /** Gives what the model read in a turn, which must end in its answer. */

@@ -25,6 +25,10 @@ export class Project {
     symlinkSync(join(MODULES, "@earendil-works"), this.path("node_modules/@earendil-works"), "junction");
   }
 
+  addAi(): void {
+    symlinkSync(join(MODULES, "ai"), this.path("node_modules/ai"), "junction");
+  }
+
   path(name: string): string {
     return join(this.directory, name);
   }
