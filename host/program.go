@@ -110,6 +110,8 @@ type Result struct {
 	Pending []events.Pending `json:"pending,omitempty"`
 	// Decisions, after Approve or Deny, say what stands for each call.
 	Decisions []events.Decision `json:"decisions,omitempty"`
+	// InDoubt numbers the effects that may have run when the run ended. See Settle.
+	InDoubt []int `json:"inDoubt,omitempty"`
 	// Waits lists the calls of fabric.sleep and fabric.waitFor that a parked run is in.
 	Waits []events.Call `json:"waits,omitempty"`
 }
@@ -121,7 +123,7 @@ func (r Result) IsError() bool { return r.Status != events.StatusOK }
 func (h *Host) result(id string, state wire.State) Result {
 	result := Result{
 		ID: id, Status: state.Status, Text: state.Text, Images: state.Images,
-		Hash: state.Hash, Pending: state.Pending, Decisions: state.Decisions, Waits: state.Waits,
+		Hash: state.Hash, Pending: state.Pending, Decisions: state.Decisions, Waits: state.Waits, InDoubt: state.InDoubt,
 	}
 	switch {
 	case state.Status.Ended():

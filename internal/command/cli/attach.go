@@ -19,7 +19,7 @@ func newAttachCommand() *cobra.Command {
 		Use:     "attach ID",
 		GroupID: groupPrograms,
 		Short:   "Serve the rest of a run and print its result",
-		Long: `Serve the tools of a run that is waiting or whose command has ended, and print
+		Long: `Serve the tools of a run that waits or sleeps, or whose command has ended, and print
 its result. The program comes from the journal, but the tools run here, so give
 the same --mcp, --tools and --require-approval as before.`,
 		Example: `  fabric approve refund-17

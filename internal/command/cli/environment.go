@@ -26,6 +26,7 @@ const (
 var neverEmpty = []string{
 	"server", "data", "config", "nats-config", "tenants", "wasm", "token", "http-token",
 	"mcp", "logins", "require-approval", "status", "tool", "conversation", "output", "program", "workload",
+	"continues", "event-id",
 }
 
 // flagText is a flag's value as one would type it.

@@ -4,12 +4,16 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
 	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/host"
 )
+
+// listedHints bounds the commands that are suggested for one run.
+const listedHints = 10
 
 // follower is what run and attach share: serving a run until it ends or waits.
 type follower struct {
@@ -23,7 +27,7 @@ type follower struct {
 
 func (f *follower) addFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.wait, "wait", false, "when calls need approval, ask nothing and wait for someone to decide")
-	cmd.Flags().BoolVar(&f.noWait, "no-wait", false, "when calls need approval, ask nothing and exit as waiting")
+	cmd.Flags().BoolVar(&f.noWait, "no-wait", false, "ask nothing, and exit as waiting or sleeping once the run can only wait")
 	addByFlag(cmd, &f.by)
 	exclusive(cmd, "wait", "no-wait")
 	f.target.addFlags(cmd)
@@ -52,7 +56,14 @@ func (f *follower) follow(cmd *cobra.Command, s *session, stdinUsed bool, serve 
 		}
 	})()
 
-	result, err := serve(ctx, f.whenWaiting(cmd, s.host, stdinUsed))
+	whenWaiting := f.whenWaiting(cmd, s.host, stdinUsed)
+	result, err := serve(ctx, whenWaiting, host.ReturnWhenSleeping())
+	if err == nil && result.Status == events.StatusSleeping && !f.noWait && cmd.Context().Err() == nil {
+		notef(cmd, "%s\nThis command stays to serve it. Ctrl-C cancels the run, and SIGTERM leaves it.", result.Text)
+		if rest, err := s.host.Attach(ctx, result.ID, whenWaiting); err == nil { // Else it sleeps on, as reported.
+			result = rest
+		}
+	}
 	if f.prompt != nil { // Someone may have decided elsewhere.
 		f.prompt.endLine()
 	}
@@ -131,13 +142,37 @@ func (f *follower) report(cmd *cobra.Command, result host.Result) error {
 	case f.target.json:
 	case result.Status.Ended():
 		notef(cmd, "Run %s: %s", result.ID, result.Status)
+		noteHowToContinue(cmd, result)
 	default:
 		if result.Status == events.StatusWaiting {
 			noteHowToDecide(cmd, result)
 		}
+		noteHowToSend(cmd, result)
 		notef(cmd, "To go on:   %s", commandLine(cmd, "attach", result.ID, "mcp", "logins", "tools", "require-approval"))
 	}
 	return errReported
+}
+
+func noteHowToContinue(cmd *cobra.Command, result host.Result) {
+	if result.Hash == "" || result.Status == events.StatusRefused {
+		return
+	}
+	for _, call := range result.InDoubt[:min(len(result.InDoubt), listedHints)] {
+		options := append([]string{"--call", strconv.Itoa(call)}, decidingFlags(cmd)...)
+		notef(cmd, "To settle, with --ran JSON or --did-not-run: %s", spellCommand(cmd, "settle", result.ID, options))
+	}
+	if more := len(result.InDoubt) - listedHints; more > 0 {
+		notef(cmd, "%d more calls are in doubt: %s", more, formatCalls(result.InDoubt[listedHints:]))
+	}
+	notef(cmd, "To finish it and repeat no effect, run the whole corrected program as a new run with --continues=%s", shellWord(result.ID))
+}
+
+func noteHowToSend(cmd *cobra.Command, state host.Result) {
+	for _, wait := range state.Waits[:min(len(state.Waits), listedHints)] {
+		if name := wait.MessageName(); name != "" {
+			notef(cmd, "To send:    %s", spellCommand(cmd, "send", state.ID, givenFlags(cmd, targetFlags), name, "JSON"))
+		}
+	}
 }
 
 func noteHowToDecide(cmd *cobra.Command, state host.Result) {

@@ -22,6 +22,8 @@ type grants struct {
 	limits          host.Limits
 	guard           bool
 	maxWait         time.Duration
+	// offerContinues is set by a command that takes continuations.
+	offerContinues bool
 	// servers is set by startServers.
 	servers *mcp.Servers
 }
@@ -60,6 +62,7 @@ func (g *grants) hostConfig(cmd *cobra.Command, tenant string) (host.Config, err
 	}
 	config := hostConfig(cmd, tenant)
 	config.Limits, config.Guard, config.MaxWait = &g.limits, g.guard, g.maxWait
+	config.OfferContinues = g.offerContinues
 	if g.tools != nil {
 		config.Allowlist = cleanNames(g.tools)
 	}

@@ -27,13 +27,18 @@ func commandLine(cmd *cobra.Command, name, id string, flags ...string) string {
 // decisionLine is commandLine for approve and deny. It names the calls, so that
 // when it is pasted hours later it covers none that the run has made since.
 func decisionLine(cmd *cobra.Command, name string, state host.Result) string {
-	options := append([]string{"--call", formatCalls(state.PendingCalls())}, givenFlags(cmd, targetFlags)...)
+	return spellCommand(cmd, name, state.ID, append([]string{"--call", formatCalls(state.PendingCalls())}, decidingFlags(cmd)...))
+}
+
+// decidingFlags is this command's target, for a command that decides or settles.
+func decidingFlags(cmd *cobra.Command) []string {
+	options := givenFlags(cmd, targetFlags)
 	if at := slices.Index(options, "--nkey"); at >= 0 {
 		if dir, file := filepath.Split(options[at+1]); file == tenants.Host.File() {
 			options[at+1] = dir + tenants.Approver.File() // A host's key cannot decide.
 		}
 	}
-	return spellCommand(cmd, name, state.ID, options)
+	return options
 }
 
 // givenFlags lists those of the flags that are set, each followed by its value.
@@ -52,10 +57,11 @@ func givenFlags(cmd *cobra.Command, flags []string) (options []string) {
 	return options
 }
 
-func spellCommand(cmd *cobra.Command, name, id string, options []string) string {
-	words := append([]string{id}, options...)
-	if strings.HasPrefix(id, "-") {
-		words = slices.Concat(options, []string{"--", id})
+func spellCommand(cmd *cobra.Command, name, id string, options []string, moreArgs ...string) string {
+	args := append([]string{id}, moreArgs...)
+	words := slices.Concat(args, options)
+	if slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-") }) {
+		words = slices.Concat(options, []string{"--"}, args)
 	}
 	return cmd.Root().Name() + " " + name + " " + shellWords(words)
 }

@@ -104,6 +104,8 @@ type State struct {
 	Images []events.Image `json:"images,omitempty"`
 	Fault  string         `json:"fault,omitempty"`
 	Hash   string         `json:"hash,omitempty"`
+	// InDoubt numbers the effects that may have run when it ended, settled since or not.
+	InDoubt []int `json:"inDoubt,omitempty"`
 	// Commit is the number of the commit that this state follows from. Of two
 	// states, the one with the higher number is the later.
 	Commit int `json:"commit,omitempty"`
