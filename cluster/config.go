@@ -40,6 +40,9 @@ type Config struct {
 	Replicas      int
 	Shards        int
 	MaxStoreBytes int64
+	// MaxStoreBytesPerTenant is what a tenant may store before its new runs are refused.
+	// Zero means three quarters of the store's limit, while the store has several tenants.
+	MaxStoreBytesPerTenant int64
 	// Retention is how long a finished run is kept.
 	Retention time.Duration
 
@@ -162,7 +165,7 @@ func (c Config) check() error {
 		}
 	}
 	for _, field := range []namedValue{
-		{"Replicas", int64(c.Replicas)}, {"Shards", int64(c.Shards)}, {"MaxStoreBytes", c.MaxStoreBytes},
+		{"Replicas", int64(c.Replicas)}, {"Shards", int64(c.Shards)}, {"MaxStoreBytes", c.MaxStoreBytes}, {"MaxStoreBytesPerTenant", c.MaxStoreBytesPerTenant},
 		{"Retention", int64(c.Retention)}, {"MaxRuns", int64(c.MaxRuns)}, {"MaxRunsPerTenant", int64(c.MaxRunsPerTenant)},
 		{"MaxMemoryBytes", c.MaxMemoryBytes}, {"HostGrace", int64(c.HostGrace)}, {"HostWait", int64(c.HostWait)},
 		{"ApprovalWait", int64(c.ApprovalWait)}, {"EngineWait", int64(c.EngineWait)}, {"MaxWait", int64(c.MaxWait)},

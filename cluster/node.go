@@ -48,6 +48,7 @@ type Node struct {
 	stock *quickjs.Runtime
 
 	store    *journal.Store
+	shares   *journal.Shares
 	catalogs *catalogs.Cache
 	courier  *natswire.Courier
 	actors   *actors.System
@@ -103,6 +104,9 @@ func (n *Node) open(ctx context.Context) error {
 	}
 
 	if err := n.registerMetrics(); err != nil {
+		return err
+	}
+	if err := n.keepShares(); err != nil {
 		return err
 	}
 	n.catalogs = catalogs.New(n.store)

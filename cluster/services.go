@@ -103,6 +103,9 @@ func refusalFor(err error) *wire.Error {
 	if refusal, ok := errors.AsType[*wire.Error](err); ok {
 		return refusal
 	}
+	if used, ok := errors.AsType[*journal.ShareError](err); ok {
+		return &wire.Error{Code: wire.CodeFull, Message: used.Error()}
+	}
 	switch {
 	case errors.Is(err, natswire.ErrMalformed):
 		return &wire.Error{Code: wire.CodeInvalid, Message: err.Error()}

@@ -140,7 +140,7 @@ func sizes(texts map[string]string) (keys, values int) {
 // start stores a new run's header and replies. It runs it here if there is room.
 func (n *Node) start(ctx context.Context, c call, submit *wire.Submit) error {
 	_, payloads := sizes(submit.Payloads)
-	stored, err := n.store.Admit(ctx, journal.Key{Tenant: c.tenant, Run: submit.ID}, int64(len(submit.Code)+payloads+len(submit.Catalog)))
+	stored, err := n.shares.Admit(ctx, journal.Key{Tenant: c.tenant, Run: submit.ID}, int64(len(submit.Code)+payloads+len(submit.Catalog)))
 	if err != nil {
 		return err
 	}

@@ -67,6 +67,7 @@ func (f *nodeFlags) addFlags(cmd *cobra.Command) {
 	flags.IntVar(&f.node.Replicas, "replicas", 0, "copies of each journal; a later start can raise it (default: 3 in a cluster, else 1)")
 	flags.IntVar(&f.node.Shards, "shards", 0, "streams to spread journals over, for a new store (default: chosen by the store)")
 	flags.Var((*nodeSize)(&f.node.MaxStoreBytes), "max-store", "refuse new runs as the store nears this size, such as 200GiB")
+	flags.Var((*nodeSize)(&f.node.MaxStoreBytesPerTenant), "max-store-per-tenant", "refuse a tenant's new runs past this size (default: among several tenants, three quarters of the store's limit)")
 	for _, wait := range []struct {
 		name     string
 		value    *time.Duration

@@ -77,6 +77,12 @@ func (b *bound) refresh(ctx context.Context) (Usage, error) {
 	return usage, err
 }
 
+func (b *bound) latest() (usage Usage, measured bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.last, b.measured
+}
+
 // claim takes room below a ceiling, or returns ErrFull. Follow it with release.
 func (b *bound) claim(ctx context.Context, size int64, ceiling func(limit int64) int64) error {
 	if b.take(size, ceiling, unmeasuredShare) {

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"iter"
+	"strconv"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -187,7 +188,8 @@ func (p *puller) pull(ctx context.Context, batch int) (more bool, err error) {
 		case meta.Sequence.Stream > p.to:
 			return false, nil
 		}
-		p.messages = append(p.messages, message{msg.Subject, meta.Sequence.Stream, msg.Data, meta.Timestamp.UTC()})
+		omitted, _ := strconv.Atoi(msg.Header.Get(nats.MsgSize)) // Only a message without its data has this.
+		p.messages = append(p.messages, message{msg.Subject, meta.Sequence.Stream, msg.Data, meta.Timestamp.UTC(), omitted})
 		p.bytes += msg.Size()
 		if meta.NumPending == 0 || meta.Sequence.Stream == p.to {
 			return false, nil

@@ -29,7 +29,11 @@ type message struct {
 	Sequence uint64    `json:"seq"`
 	Data     []byte    `json:"data"`
 	Time     time.Time `json:"time"`
+	// omitted is the size of the data that a scan left out.
+	omitted int
 }
+
+func (m message) size() int { return len(m.Data) + m.omitted }
 
 // endOfStream is later than any sequence.
 const endOfStream = math.MaxInt64
