@@ -45,7 +45,7 @@ func failure(logs, message string) *events.Stop {
 	return Failed("", Failure{ReasonRuntime, message}, logs)
 }
 
-func TestP8AFailureAccountsForEveryEffect(t *testing.T) {
+func TestAFailureAccountsForEveryEffect(t *testing.T) {
 	want := "going\nError (runtime): boom\nCalls made:\n  pay({\"n\":1}): ok\n  read({\"n\":2}): ok\n  pay({\"n\":3}): failed\n  pay({\"n\":4}): unfinished (may have run)"
 	if got := ledgerOf(t, 1000, "erfu").Outcome(failure("going", "boom")).Text; got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
@@ -62,14 +62,14 @@ func TestP8AFailureAccountsForEveryEffect(t *testing.T) {
 	}
 }
 
-func TestD5EachUncertainEffectHasALine(t *testing.T) {
+func TestEachUncertainEffectHasALine(t *testing.T) {
 	text := ledgerOf(t, 1000, "uru").Outcome(Interrupted()).Text
 	if !strings.Contains(text, "may have run:\n  pay({\"n\":1})\n  pay({\"n\":3})\n1 earlier tool call finished") {
 		t.Error(text)
 	}
 }
 
-func TestP13EveryTextFitsAndKeepsItsErrorLine(t *testing.T) {
+func TestEveryTextFitsAndKeepsItsErrorLine(t *testing.T) {
 	random := rand.New(rand.NewPCG(13, 0))
 	words := func(mark string) string {
 		return mark + strings.Repeat("é😀x", random.IntN(1<<random.IntN(12))) + mark
@@ -96,7 +96,7 @@ func TestP13EveryTextFitsAndKeepsItsErrorLine(t *testing.T) {
 	}
 }
 
-func TestP13LogsKeepTheirHeadAndTailInBoundedMemory(t *testing.T) {
+func TestLogsKeepTheirHeadAndTailInBoundedMemory(t *testing.T) {
 	random := rand.New(rand.NewPCG(6, 0))
 	for range 300 {
 		book := logBook{limit: 1 + random.IntN(400)}
@@ -111,7 +111,7 @@ func TestP13LogsKeepTheirHeadAndTailInBoundedMemory(t *testing.T) {
 	}
 }
 
-func TestP14AnImageTravelsOnlyWithItsPlaceholder(t *testing.T) {
+func TestAnImageTravelsOnlyWithItsPlaceholder(t *testing.T) {
 	ledger := ledgerOf(t, 1000, "u")
 	images := []events.Image{{Placeholder: "[image 1.1]"}, {Placeholder: "[image 1.2]"}}
 	if err := ledger.Apply(commit(0, events.Event{Result: &events.Result{Call: 1, Images: images}})); err != nil {
@@ -122,7 +122,7 @@ func TestP14AnImageTravelsOnlyWithItsPlaceholder(t *testing.T) {
 	}
 }
 
-func TestD4ALedgerRefusesASecondAttemptAtAnEffectInDoubt(t *testing.T) {
+func TestALedgerRefusesASecondAttemptAtAnEffectInDoubt(t *testing.T) {
 	again := events.Event{Intent: &events.Intent{Call: events.Call{Number: 1, Effect: true}, Attempt: 2}}
 	for calls, event := range map[string]events.Event{
 		"u": again,

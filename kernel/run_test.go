@@ -46,7 +46,7 @@ func call(name, args string) events.Call {
 	return events.Call{Name: name, Action: strings.Contains(name, "."), Args: json.RawMessage(args)}
 }
 
-func TestS1P3P9OnlyGrantedNamesBecomeCalls(t *testing.T) {
+func TestOnlyGrantedNamesBecomeCalls(t *testing.T) {
 	refusals := map[string]string{}
 	run := started(t, func(_ Input, w World) (State, error) {
 		for _, name := range []string{"look_up", "notes.add", "chrage", "fabric_exec", "constructor", "notes.toString", "pi.bash"} {
@@ -79,7 +79,7 @@ func TestOArgumentsAreLimitedInBytes(t *testing.T) {
 	})
 }
 
-func TestS7AFloodOfCallsEndsTheRunAndStartsNone(t *testing.T) {
+func TestAFloodOfCallsEndsTheRunAndStartsNone(t *testing.T) {
 	run := started(t, func(_ Input, w World) (State, error) {
 		for {
 			if _, err := w.Call(call("charge", "{}")); err != nil {
@@ -92,7 +92,7 @@ func TestS7AFloodOfCallsEndsTheRunAndStartsNone(t *testing.T) {
 	}
 }
 
-func TestP11HowAProgramEnds(t *testing.T) {
+func TestHowAProgramEnds(t *testing.T) {
 	rejection := &Failure{ReasonRuntime, "rejected"}
 	for name, c := range map[string]struct {
 		state       State
@@ -121,7 +121,7 @@ func TestP11HowAProgramEnds(t *testing.T) {
 	}
 }
 
-func TestP6ATimerClearedAfterItsEventIsNotGiven(t *testing.T) {
+func TestATimerClearedAfterItsEventIsNotGiven(t *testing.T) {
 	var given []int
 	run := started(t, func(in Input, w World) (State, error) {
 		if given = append(given, in.Timer); in.Timer == 0 {
@@ -145,7 +145,7 @@ func TestP6ATimerClearedAfterItsEventIsNotGiven(t *testing.T) {
 	}
 }
 
-func TestD6WhatAJournalCanContradict(t *testing.T) {
+func TestWhatAJournalCanContradict(t *testing.T) {
 	intent := func(number int, name, args string) events.Event {
 		return events.Event{Intent: &events.Intent{Call: events.Call{Number: number, Name: name, Args: json.RawMessage(args), Effect: true}}}
 	}

@@ -28,14 +28,14 @@ func onEveryTransport(t *testing.T, test func(*testing.T, *rig, *mcptest.Server)
 	}
 }
 
-func TestEveryPageIsListedAndReadOnlyToolsAreRepeatable_C2(t *testing.T) {
+func TestEveryPageIsListedAndReadOnlyToolsAreRepeatable(t *testing.T) {
 	onEveryTransport(t, func(t *testing.T, r *rig, _ *mcptest.Server) {
 		equal(t, r.names(nil), "t_echo t_raw t_dump t_env t_read t_pay t_grow")
 		equal(t, r.names(func(tool host.Tool) bool { return !tool.Repeatable }), "t_pay t_grow")
 	})
 }
 
-func TestKeyOrderAndBigNumbersSurvive_S3(t *testing.T) {
+func TestKeyOrderAndBigNumbersSurvive(t *testing.T) {
 	onEveryTransport(t, func(t *testing.T, r *rig, _ *mcptest.Server) {
 		equal(t, string(r.tool("t_pay").InputSchema), mcptest.PaySchema)
 		const value = `{"z":12345678901234567890123,"a":{"9":1.10,"1":"<é😀\u0000>"}}`
@@ -87,7 +87,7 @@ func TestAListChangedNoticeIsFollowed(t *testing.T) {
 	}
 }
 
-func TestACancelReachesTheServer_D7(t *testing.T) {
+func TestACancelReachesTheServer(t *testing.T) {
 	onEveryTransport(t, func(t *testing.T, r *rig, fake *mcptest.Server) {
 		ctx, cancel := context.WithCancel(t.Context())
 		done := make(chan error)
@@ -103,7 +103,7 @@ func TestACancelReachesTheServer_D7(t *testing.T) {
 	})
 }
 
-func TestAnEffectCutOffWithItsServerMayHaveRun_D5(t *testing.T) {
+func TestAnEffectCutOffWithItsServerMayHaveRun(t *testing.T) {
 	fake := newFake(t)
 	r := readyRig(t, fake.Entry(mcptest.Plain, nil))
 	equal(t, errors.Is(r.failure("t_pay", `{"id":"a","die":1}`), host.ErrInterrupted), true)
@@ -112,7 +112,7 @@ func TestAnEffectCutOffWithItsServerMayHaveRun_D5(t *testing.T) {
 	contains(t, r.log(), "exit status 3")
 }
 
-func TestARepeatableCallIsSentAgainAfterARestart_D4(t *testing.T) {
+func TestARepeatableCallIsSentAgainAfterARestart(t *testing.T) {
 	fake := newFake(t)
 	r := readyRig(t, fake.Entry(mcptest.Plain, nil))
 	equal(t, r.result("t_read", `{"id":"a","die":1}`), `{"read":"a"}`)
@@ -181,13 +181,13 @@ func TestReadingAheadYieldsToEffectsAndApprovals(t *testing.T) {
 	equal(t, r.names(func(tool host.Tool) bool { return tool.NeedsApproval }), "t_read")
 }
 
-func TestAMisspeltApprovalHoldsEveryEffect_A1(t *testing.T) {
+func TestAMisspeltApprovalHoldsEveryEffect(t *testing.T) {
 	r := readyRig(t, newFake(t).Entry(mcptest.Plain, object{"fabric": object{"requireApproval": []string{"pya"}}}))
 	equal(t, r.names(func(tool host.Tool) bool { return tool.NeedsApproval }), "t_pay t_grow")
 	contains(t, r.log(), "all its effects need approval", "pya")
 }
 
-func TestAServerInheritsTheEnvironmentButNotFabricsOwn_A4(t *testing.T) {
+func TestAServerInheritsTheEnvironmentButNotFabricsOwn(t *testing.T) {
 	t.Setenv("FABRIC_TOKEN", "secret")
 	t.Setenv("INHERITED", "yes")
 	entry := newFake(t).Entry(mcptest.Plain, nil)
@@ -198,7 +198,7 @@ func TestAServerInheritsTheEnvironmentButNotFabricsOwn_A4(t *testing.T) {
 	}
 }
 
-func TestACallAfterCloseNeverStarts_D11(t *testing.T) {
+func TestACallAfterCloseNeverStarts(t *testing.T) {
 	fake := newFake(t)
 	r := readyRig(t, fake.Entry(mcptest.Plain, nil))
 	r.Close()

@@ -69,7 +69,7 @@ func BenchmarkWaiting(b *testing.B) {
 				b.Fatal(err)
 			}
 		}
-		time.Sleep(3 * shelveAfter)
+		time.Sleep(3 * compactAfter)
 		for name, after := range memoryKiB(b) {
 			b.ReportMetric((after-before[name])/count, "KiB-"+name)
 		}

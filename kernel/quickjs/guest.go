@@ -37,7 +37,7 @@ var emptyCatalog = sync.OnceValue(func() *section.Catalog {
 // guest is one program: its memory, and what the host must remember about it.
 type guest struct {
 	runtime *Runtime
-	lodging
+	guestMemory
 
 	code, seed string
 	payloads   map[string]string
@@ -91,14 +91,14 @@ func newGuest(r *Runtime, program kernel.Program) *guest {
 
 // Step implements kernel.Guest.
 func (g *guest) Step(input kernel.Input, world kernel.World) (kernel.State, error) {
-	defer g.runtime.shelveOne(time.Time{})
+	defer g.runtime.compactOne(time.Time{})
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	call := g.calls[input.Call]
 	if err := g.accept(input); err != nil {
 		return kernel.State{}, err
 	}
-	g.runtime.wake(&g.lodging)
+	g.runtime.wake(&g.guestMemory)
 	m, err := g.runtime.takeMachine()
 	if err != nil {
 		return kernel.State{}, err
@@ -121,7 +121,7 @@ func (g *guest) Step(input kernel.Input, world kernel.World) (kernel.State, erro
 		}
 	}
 	if g.ended = g.state.Failure != nil; !g.ended {
-		g.runtime.rest(&g.lodging)
+		g.runtime.rest(&g.guestMemory)
 	}
 	return g.state, nil
 }
@@ -248,7 +248,7 @@ func (g *guest) Close() {
 		return
 	}
 	g.endCompiling()
-	g.runtime.shelf.remove(&g.lodging)
+	g.runtime.compactor.remove(&g.guestMemory)
 	if g.trapped {
 		g.memory.free()
 	} else if g.memory != nil {

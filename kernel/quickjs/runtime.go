@@ -34,7 +34,7 @@ import (
 var stockWasm []byte
 
 // These bound the restored memories that are kept for later guests. Each sweep
-// of the shelf goes back to the lower one.
+// of the compactor goes back to the lower one.
 const (
 	minIdleMemories = 8
 	maxIdleMemories = 64
@@ -68,9 +68,9 @@ type Runtime struct {
 	compilers *compiler.Pool
 
 	// The channels hold what is idle. Both are filled and emptied without waiting.
-	machines chan *machine
-	memories chan *memory
-	shelf    shelf
+	machines  chan *machine
+	memories  chan *memory
+	compactor compactor
 
 	mu     sync.Mutex
 	closed bool

@@ -109,7 +109,7 @@ func TestCallsCarryTheirPlaces(t *testing.T) {
 	}
 }
 
-func TestP4SearchGivesEightToolsUnlessAsked(t *testing.T) {
+func TestSearchGivesEightToolsUnlessAsked(t *testing.T) {
 	var tools []section.Tool
 	for i := range 10 {
 		tools = append(tools, section.Tool{Name: fmt.Sprint("read_", i)})

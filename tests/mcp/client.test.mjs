@@ -43,12 +43,12 @@ for (const kind of ["stdio", "http"]) {
       assert.match(await run(`return describeTool("fs_edit_file")`), /oldText: string/);
     });
 
-    await t.test("P2: structure, and the tool's own error", async () => {
+    await t.test("structure, and the tool's own error", async () => {
       assert.equal(await run(`return typeof (await tools.all_get_structured_content({ location: "Chicago" })).temperature`), "number");
       assert.match(await run(`return tools.fs_read_text_file({ path: π.dir + "/none" }).catch(e => e.message)`), /^ENOENT/);
     });
 
-    await t.test("P14: an image comes back only with its placeholder", async () => {
+    await t.test("an image comes back only with its placeholder", async () => {
       const { content } = await call(`return tools.all_get_tiny_image({})`);
       assert.deepEqual(content.map((block) => block.type), ["text", "image"]);
       assert.equal(Buffer.from(content[1].data, "base64").toString("latin1", 1, 4), "PNG");
@@ -62,7 +62,7 @@ for (const kind of ["stdio", "http"]) {
       assert.match(text, /^Resource \d/);
     });
 
-    await t.test("D7: progress arrives, and a cancel stops the program", async () => {
+    await t.test("progress arrives, and a cancel stops the program", async () => {
       const code = `await tools.all_trigger_long_running_operation({ duration: 60 }); await tools.fs_write_file({ path: π.dir + "/late", content: "" });`;
       const abort = new AbortController();
       const onprogress = ({ message }) => message.includes("long-running") && abort.abort();
@@ -73,7 +73,7 @@ for (const kind of ["stdio", "http"]) {
       assert.ok(!existsSync(join(dir, "late")));
     });
 
-    await t.test("A3: the user decides by elicitation", async () => {
+    await t.test("the user decides by elicitation", async () => {
       const answers = [{ approve: false, reason: "not yet" }, { approve: true }];
       client.setRequestHandler(ElicitRequestSchema, ({ params }) => {
         assert.match(params.message, /fs_move_file\(.*moved\.txt/);

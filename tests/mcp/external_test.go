@@ -38,7 +38,7 @@ func TestTheOfficialClientDrivesTheGateway(t *testing.T) {
 	}
 }
 
-func TestTheOfficialClientsEffectRunsOnceThroughANodeKill_D3(t *testing.T) {
+func TestTheOfficialClientsEffectRunsOnceThroughANodeKill(t *testing.T) {
 	w := newWorkspace(t)
 	w.reference("everything")
 	node, url := w.startNode("127.0.0.1:0")

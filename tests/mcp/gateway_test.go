@@ -26,7 +26,7 @@ func (w *workspace) payments() string {
 	return strings.Join(slices.DeleteFunc(w.fake.Ledger(), func(line string) bool { return !strings.HasPrefix(line, "pay") }), ", ")
 }
 
-func TestALostGatewaysRunWaitsForItsProgramAndRepeatsNoEffect_D2_D10(t *testing.T) {
+func TestALostGatewaysRunWaitsForItsProgramAndRepeatsNoEffect(t *testing.T) {
 	for name, lose := range map[string]func(*gateway){
 		"killed": (*gateway).kill,
 		"terminated": func(g *gateway) {
@@ -58,7 +58,7 @@ func TestALostGatewaysRunWaitsForItsProgramAndRepeatsNoEffect_D2_D10(t *testing.
 	}
 }
 
-func TestAGatewayKilledDuringAnEffectSaysThatItMayHaveRun_D5(t *testing.T) {
+func TestAGatewayKilledDuringAnEffectSaysThatItMayHaveRun(t *testing.T) {
 	const code = `await tools.t_pay({ id: "a" }); await tools.t_pay({ id: "b", until: "go" });`
 	w := newWorkspace(t)
 	first := w.startGateway()
@@ -69,7 +69,7 @@ func TestAGatewayKilledDuringAnEffectSaysThatItMayHaveRun_D5(t *testing.T) {
 	w.equal(w.payments(), "pay a, pay b")
 }
 
-func TestAWaitingRunOutlastsItsGateway_A2(t *testing.T) {
+func TestAWaitingRunOutlastsItsGateway(t *testing.T) {
 	w := newWorkspace(t)
 	w.configure(object{"t": w.fake.Entry(mcptest.Gated, object{"fabric": object{"requireApproval": "pay"}})})
 	w.fake.Touch(t, "start")
@@ -97,7 +97,7 @@ func TestAMisspeltApprovalStopsTheGateway(t *testing.T) {
 	w.contains(fmt.Sprint(string(output), err), `the closest is "t_pay"`, "exit status 2")
 }
 
-func TestAMisspeltApprovalHoldsEffectsWhileAServerStarts_A1(t *testing.T) {
+func TestAMisspeltApprovalHoldsEffectsWhileAServerStarts(t *testing.T) {
 	w := newWorkspace(t)
 	w.configure(object{"t": w.fake.Entry(mcptest.Plain, nil), "slow": w.fake.Entry(mcptest.Gated, nil)})
 	misspelt, sound := w.startGateway("--require-approval", "t_pya"), w.startGateway("--require-approval", "slow_pay")

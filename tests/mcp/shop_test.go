@@ -21,7 +21,7 @@ Hillside Bakery: $995.00, mixer 9 days late
 Station Kiosk: $75.00, all on time`)
 }
 
-func TestTheShopsRefundsWaitForApproval_A1(t *testing.T) {
+func TestTheShopsRefundsWaitForApproval(t *testing.T) {
 	w := newWorkspace(t)
 	waiting, _ := w.shop("--id", "refunds", "--json", "examples/shop/refund.ts").Output()
 	w.contains(string(waiting), `"status":"waiting"`)

@@ -25,7 +25,7 @@ func addTenant(t *testing.T, dir tenants.Directory, name string) {
 	expect(t, 0, dir.Key(name, tenants.Approver), "tenant", "add", name, "--tenants-dir", string(dir))
 }
 
-func TestS2TenantsOnAFleet(t *testing.T) {
+func TestTenantsOnAFleet(t *testing.T) {
 	t.Parallel()
 	dir := tenants.Directory(t.TempDir())
 	addTenant(t, dir, "acme")

@@ -70,7 +70,7 @@ func TestRollingRestartWithALostDisk(t *testing.T) {
 	}
 }
 
-func TestD8UpgradeAcrossEngines(t *testing.T) {
+func TestUpgradeAcrossEngines(t *testing.T) {
 	t.Parallel()
 	wasm, err := os.ReadFile("../../kernel/quickjs/wasm/quickjs.wasm")
 	must(t, err)

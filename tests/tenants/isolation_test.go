@@ -76,7 +76,7 @@ func (s *servers) dropPermissions() {
 	s.reload()
 }
 
-func TestS2TenantReachesNoForeignSubject(t *testing.T) {
+func TestTenantReachesNoForeignSubject(t *testing.T) {
 	t.Parallel()
 	onEachSize(t, func(t *testing.T, s *servers) {
 		s.dropPermissions()
@@ -103,7 +103,7 @@ func TestS2TenantReachesNoForeignSubject(t *testing.T) {
 	})
 }
 
-func TestS2TenantHearsNoForeignMessage(t *testing.T) {
+func TestTenantHearsNoForeignMessage(t *testing.T) {
 	t.Parallel()
 	onEachSize(t, func(t *testing.T, s *servers) {
 		s.dropPermissions()
@@ -143,7 +143,7 @@ func TestS2TenantHearsNoForeignMessage(t *testing.T) {
 	})
 }
 
-func TestA4RolesAreSeparate(t *testing.T) {
+func TestRolesAreSeparate(t *testing.T) {
 	t.Parallel()
 	onEachSize(t, func(t *testing.T, s *servers) {
 		published := watchedNodes(t, s, "acme")

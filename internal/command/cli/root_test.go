@@ -34,7 +34,7 @@ func parsedRun(t *testing.T, args ...string) (*cobra.Command, error) {
 	return cmd, readEnvironment(cmd.Flags())
 }
 
-func TestC4VariablesFillTheFlagsLeftOut(t *testing.T) {
+func TestVariablesFillTheFlagsLeftOut(t *testing.T) {
 	t.Setenv("FABRIC_MAX_LOG_CHARS", "7")
 	t.Setenv("FABRIC_TIMEOUT", "1s")
 	t.Setenv("FABRIC_TENANT", "")

@@ -38,7 +38,7 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func TestC1OthersKeepTheirConnectionsAndDataWhenTheOwnerLeaves(t *testing.T) {
+func TestOthersKeepTheirConnectionsAndDataWhenTheOwnerLeaves(t *testing.T) {
 	path := t.TempDir()
 	owner, a, b := open(t, path), open(t, path), open(t, path)
 	must(must(jetstream.New(owner.Conn)).CreateKeyValue(t.Context(), jetstream.KeyValueConfig{Bucket: "kept"}))
@@ -55,7 +55,7 @@ func TestC1OthersKeepTheirConnectionsAndDataWhenTheOwnerLeaves(t *testing.T) {
 	must(must(jetstream.New(b.Conn)).KeyValue(t.Context(), "kept"))
 }
 
-func TestC1CommandsComeAndGoTogether(t *testing.T) {
+func TestCommandsComeAndGoTogether(t *testing.T) {
 	const commands, rounds = 8, 4
 	path := t.TempDir()
 	first := open(t, path)
@@ -87,7 +87,7 @@ func TestC1CommandsComeAndGoTogether(t *testing.T) {
 	}
 }
 
-func TestC1OnlyTheOwnerOfTheDirectoryCanConnect(t *testing.T) {
+func TestOnlyTheOwnerOfTheDirectoryCanConnect(t *testing.T) {
 	path := t.TempDir()
 	if err := os.WriteFile(filepath.Join(path, endpointFile), []byte("left by a crash"), 0o644); err != nil {
 		t.Fatal(err)

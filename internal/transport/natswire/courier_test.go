@@ -170,7 +170,7 @@ func TestHeldParcelsAreBoundedByTenantAndExpire(t *testing.T) {
 	})
 }
 
-func TestS2RepliesStayInTheTenant(t *testing.T) {
+func TestRepliesStayInTheTenant(t *testing.T) {
 	for subject, want := range map[string]bool{
 		"_INBOX.abc":                 true,
 		"_R_.abc":                    true,

@@ -8,12 +8,12 @@ import (
 )
 
 const (
-	// A guest is shelved once it has waited for shelveAfter, or when more than
+	// A guest is compacted once it has waited for compactAfter, or when more than
 	// maxResting guests wait with their memory.
-	shelveAfter = 250 * time.Millisecond
-	maxResting  = 512
-	// maxShelvedBytes is the largest memory that is worth the copying.
-	maxShelvedBytes = 4 << 20
+	compactAfter = 250 * time.Millisecond
+	maxResting   = 512
+	// maxCompactedBytes is the largest memory that is worth the copying.
+	maxCompactedBytes = 4 << 20
 	// blockBytes is the unit in which a memory is compared with the image.
 	blockBytes = 64
 )
@@ -58,8 +58,8 @@ func (p *patch) apply(m *memory) {
 	}
 }
 
-// shelf swaps the memory of guests that wait for a patch. No program can tell.
-type shelf struct {
+// compactor swaps the memory of guests that wait for a patch. No program can tell.
+type compactor struct {
 	mu sync.Mutex
 	// resting holds the guests that wait with their memory, longest first.
 	resting list.List
@@ -67,88 +67,88 @@ type shelf struct {
 	sweep *time.Timer
 }
 
-// lodging is where a guest's state is kept.
-type lodging struct {
-	// mu is held by whoever uses the guest. It is taken before the shelf's.
+// guestMemory is where a guest's state is kept.
+type guestMemory struct {
+	// mu is held by whoever uses the guest. It is taken before the compactor's.
 	mu sync.Mutex
 	// At most one of memory and patch is set, and neither before the first step.
 	memory *memory
 	patch  *patch
 
-	// The shelf's lock guards these.
+	// The compactor's lock guards these.
 	entry     *list.Element
 	restingAt time.Time
 }
 
 // wake gives the guest a memory with its state. The caller holds its lock.
-func (r *Runtime) wake(l *lodging) {
-	r.shelf.remove(l)
-	if l.memory == nil {
-		l.memory = r.takeMemory()
+func (r *Runtime) wake(g *guestMemory) {
+	r.compactor.remove(g)
+	if g.memory == nil {
+		g.memory = r.takeMemory()
 	}
-	if l.patch != nil {
-		l.patch.apply(l.memory)
-		l.patch = nil
+	if g.patch != nil {
+		g.patch.apply(g.memory)
+		g.patch = nil
 	}
 }
 
 // rest notes that the guest waits. The caller holds its lock.
-func (r *Runtime) rest(l *lodging) {
-	if len(l.memory.bytes) > maxShelvedBytes {
+func (r *Runtime) rest(g *guestMemory) {
+	if len(g.memory.bytes) > maxCompactedBytes {
 		return
 	}
-	s := &r.shelf
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	l.entry, l.restingAt = s.resting.PushBack(l), time.Now()
-	if s.sweep == nil {
-		s.sweep = time.AfterFunc(shelveAfter, r.sweep)
+	c := &r.compactor
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	g.entry, g.restingAt = c.resting.PushBack(g), time.Now()
+	if c.sweep == nil {
+		c.sweep = time.AfterFunc(compactAfter, r.sweep)
 	}
 }
 
-func (s *shelf) remove(l *lodging) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if l.entry != nil {
-		s.resting.Remove(l.entry)
-		l.entry = nil
+func (c *compactor) remove(g *guestMemory) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if g.entry != nil {
+		c.resting.Remove(g.entry)
+		g.entry = nil
 	}
 }
 
-// shelveOne shelves the guest that has rested longest, if that is since before the
+// compactOne compacts the guest that has rested longest, if that is since before the
 // given time or there are too many. The caller holds no guest's lock.
-func (r *Runtime) shelveOne(before time.Time) bool {
-	s := &r.shelf
-	s.mu.Lock()
-	var l *lodging
-	if front := s.resting.Front(); front != nil {
-		l = front.Value.(*lodging)
+func (r *Runtime) compactOne(before time.Time) bool {
+	c := &r.compactor
+	c.mu.Lock()
+	var g *guestMemory
+	if front := c.resting.Front(); front != nil {
+		g = front.Value.(*guestMemory)
 	}
 	// A guest whose lock is taken is about to leave the list.
-	due := l != nil && (l.restingAt.Before(before) || s.resting.Len() > maxResting) && l.mu.TryLock()
-	s.mu.Unlock()
+	due := g != nil && (g.restingAt.Before(before) || c.resting.Len() > maxResting) && g.mu.TryLock()
+	c.mu.Unlock()
 	if !due {
 		return false
 	}
-	defer l.mu.Unlock()
-	s.remove(l)
-	l.patch = l.memory.diff(r.template.contents)
-	r.putMemory(l.memory)
-	l.memory = nil
+	defer g.mu.Unlock()
+	c.remove(g)
+	g.patch = g.memory.diff(r.template.contents)
+	r.putMemory(g.memory)
+	g.memory = nil
 	return true
 }
 
-// sweep shelves the guests that have waited long, and lets go of the memories that they leave.
+// sweep compacts the guests that have waited long, and lets go of the memories that they leave.
 func (r *Runtime) sweep() {
-	for before := time.Now().Add(-shelveAfter); r.shelveOne(before); { //nolint:revive // The condition does the work.
+	for before := time.Now().Add(-compactAfter); r.compactOne(before); { //nolint:revive // The condition does the work.
 	}
 	r.freeIdleMemories(minIdleMemories)
-	s := &r.shelf
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.resting.Len() > 0 {
-		s.sweep.Reset(shelveAfter)
+	c := &r.compactor
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.resting.Len() > 0 {
+		c.sweep.Reset(compactAfter)
 	} else {
-		s.sweep = nil
+		c.sweep = nil
 	}
 }

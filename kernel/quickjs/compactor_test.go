@@ -10,7 +10,7 @@ import (
 )
 
 // How long a guest waits must not show, even in where its memory runs out.
-func TestShelvingChangesNothing(t *testing.T) {
+func TestCompactingChangesNothing(t *testing.T) {
 	r := stock(t)
 	p := withMemory(`const kept = Array(5e4).fill(7); tools.fail(); await tools.echo({}); print(kept[49999]); `+fillsMemory, 3<<20)
 	want := run(t, p)
@@ -21,11 +21,11 @@ func TestShelvingChangesNothing(t *testing.T) {
 	var state kernel.State
 	for input, more := (kernel.Input{Now: startTime}), true; more; input, more = w.next(false) {
 		state, _ = g.Step(input, w)
-		for r.shelveOne(time.Now().Add(time.Hour)) {
+		for r.compactOne(time.Now().Add(time.Hour)) {
 		}
 		g.mu.Lock()
-		if shelved := g.patch != nil && g.memory == nil; shelved != (state.Failure == nil) {
-			t.Errorf("after %+v, shelved is %t", input, shelved)
+		if compacted := g.patch != nil && g.memory == nil; compacted != (state.Failure == nil) {
+			t.Errorf("after %+v, compacted is %t", input, compacted)
 		}
 		g.mu.Unlock()
 	}
@@ -44,11 +44,11 @@ func TestManyWaitingGuestsHoldFewMemories(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	r.shelf.mu.Lock()
-	if resting := r.shelf.resting.Len(); resting > maxResting+1 {
+	r.compactor.mu.Lock()
+	if resting := r.compactor.resting.Len(); resting > maxResting+1 {
 		t.Errorf("%d guests hold a memory", resting)
 	}
-	r.shelf.mu.Unlock()
+	r.compactor.mu.Unlock()
 	for i, guest := range guests {
 		state, err := guest.Step(kernel.Input{Call: 1, Value: []byte("1")}, new(world))
 		if err != nil || state.Value == nil || *state.Value != fmt.Sprint(i+1) {
