@@ -112,8 +112,7 @@ linters:
           allow:
             - github.com/fabricfleet/fabric/events$
             - github.com/fabricfleet/fabric/internal/support/plainjson$
-            - github.com/fabricfleet/fabric/internal/protocol/stored$
-            - github.com/fabricfleet/fabric/internal/protocol/wire$
+            - github.com/fabricfleet/fabric/internal/protocol/
         light-host:
           list-mode: lax
           files: ["${base-path}/{host,internal/support/engine,internal/support/faults,internal/support/stack,internal/protocol/wire,internal/transport/natswire}/*.go", "!$test"]
@@ -137,7 +136,7 @@ linters:
         state-machines:
           list-mode: strict
           files: ["${base-path}/{events,kernel,internal/support/ordered,internal/support/plainjson}/*.go", "${base-path}/internal/protocol/**", "!$test"]
-          allow: [bytes, cmp, crypto/sha256, encoding, errors, fmt, iter, maps, math$, math/bits, regexp, slices, strconv, strings, time$, unicode,
+          allow: [bytes, cmp, crypto/sha256, encoding, errors, fmt, iter, maps, math$, math/big, math/bits, regexp, slices, strconv, strings, time$, unicode,
             github.com/fabricfleet/fabric/events$, github.com/fabricfleet/fabric/internal/protocol/,
             github.com/fabricfleet/fabric/internal/support/ordered$, github.com/fabricfleet/fabric/internal/support/plainjson$,
             github.com/fabricfleet/fabric/kernel$, github.com/fabricfleet/fabric/section$]

@@ -10,13 +10,23 @@ import (
 	"github.com/fabricfleet/fabric/kernel/quickjs/internal/source"
 )
 
-// maxEagerCodeBytes keeps long compilations within a step, where they wait their turn.
-const maxEagerCodeBytes = 8 << 10
+const (
+	// maxEagerCodeBytes and eagerWait keep long compilations within a step, where
+	// they wait their turn and can be stopped.
+	maxEagerCodeBytes = 8 << 10
+	eagerWait         = 50 * time.Millisecond
+)
 
-// compileAhead saves time, since a node loads a program while it stores the header.
+// compileAhead lets an ordinary program wait for its compiler before its first step,
+// in which it would hold a wasm instance and a core that other runs could use.
 func (g *guest) compileAhead() {
-	if len(g.code) <= maxEagerCodeBytes && source.NeedsCompile(g.code) {
-		g.compiling = g.runtime.compilers.Start(g.code, g.heapLimit)
+	if len(g.code) > maxEagerCodeBytes || !source.NeedsCompile(g.code) {
+		return
+	}
+	g.compiling = g.runtime.compilers.Start(g.code, g.heapLimit)
+	select {
+	case <-g.compiling.Done():
+	case <-time.After(eagerWait):
 	}
 }
 

@@ -26,7 +26,7 @@ type submission struct {
 	// decided has the calls that the approver has seen.
 	decided []int
 	// repairs counts the runs before it in its chain.
-	repairs int
+	repairs  int
 	repaired bool
 }
 

@@ -26,7 +26,7 @@ type node struct {
 	skewMS  int64
 }
 
-func (w *world) startNode(role, engine string) *node {
+func (w *world) startNode(role, engine string) {
 	n := &node{process: w.newProcess(role)}
 	n.config = placement.Config{
 		Config: owner.Config{
@@ -45,7 +45,6 @@ func (w *world) startNode(role, engine string) *node {
 	n.slots = placement.New[*run](&n.config)
 	w.nodes = append(w.nodes, n)
 	n.every(lease/placement.RenewalsPerLease, func() { n.perform(n.slots.Renew(n.steady())) })
-	return n
 }
 
 func (n *node) steady() time.Duration { return n.monotonic() - n.skipped }

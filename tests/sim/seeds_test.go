@@ -227,7 +227,7 @@ func TestSeeds(t *testing.T) {
 		return
 	}
 	var (
-		next, failures atomic.Uint64
+		next, failures        atomic.Uint64
 		workers               sync.WaitGroup
 		mu                    sync.Mutex
 		runs, effects, faults int

@@ -211,13 +211,15 @@ func (w *world) send(from, to *process, deliver func()) {
 		}
 		delay += from.cutUntil - w.now
 	}
-	switch {
-	case w.chance(w.loss):
-		return
-	case w.chance(w.loss):
-		delay += w.between(0, 8*time.Second)
-	case w.chance(w.loss):
-		w.arrive(delay+w.between(0, 15*time.Second), to, deliver)
+	if w.chance(min(3*w.loss, 0.7)) {
+		switch w.random.IntN(3) {
+		case 0:
+			return
+		case 1:
+			delay += w.between(0, 8*time.Second)
+		default:
+			w.arrive(delay+w.between(0, 15*time.Second), to, deliver)
+		}
 	}
 	w.arrive(delay, to, deliver)
 }

@@ -14,9 +14,9 @@ import (
 )
 
 const (
-	// A run that faults is tried faultsPerNode times on one node, and ends with an
-	// internal error after DefaultMaxFaults in all.
-	faultsPerNode    = 3
+	// A run that faults is tried faultsPerNode times on one node.
+	faultsPerNode = 3
+	// DefaultMaxFaults gives a second node its tries too.
 	DefaultMaxFaults = 2 * faultsPerNode
 
 	// A run is suspected of killing its nodes once it has lost suspectTakeovers

@@ -93,10 +93,14 @@ func (r *Run) wakes(request Request) bool {
 func (r *Run) serveAtRest() {
 	request := r.start.early[0]
 	r.start.early = r.start.early[1:]
-	if request.Decide != nil && r.neverAsked(request.Decide) != nil {
-		r.reply(request, wire.State{Error: r.neverAsked(request.Decide)})
-	} else if request.Send != nil && r.refuseMessage(request.Send) != nil {
-		r.reply(request, wire.State{Error: r.refuseMessage(request.Send)})
+	var refusal *wire.Error
+	if request.Decide != nil {
+		refusal = r.neverAsked(request.Decide)
+	} else if request.Send != nil {
+		refusal = r.refuseMessage(request.Send)
+	}
+	if refusal != nil {
+		r.reply(request, wire.State{Error: refusal})
 	} else {
 		r.requests = append(r.requests, request)
 	}

@@ -71,9 +71,10 @@ func Guard(header *events.Header, latest Run) {
 		if input.Call == nil {
 			continue
 		}
-		// A call that awaits a decision may yet run.
-		uncertain := input.Result == nil && input.Run == other.Run && (outcome == nil ||
-			latest.Ledger.Call(input.Call.Number).Uncertain() && latest.Verdict(input.Call.Number) == nil)
+		// In a run that has not ended, even a call that awaits a decision may yet run.
+		entry := latest.Ledger.Call(input.Call.Number)
+		uncertain := input.Result == nil && input.Run == other.Run && entry != nil &&
+			(outcome == nil || entry.Uncertain() && latest.Verdict(input.Call.Number) == nil)
 		if input.Ran || uncertain {
 			header.Guarded = append(header.Guarded, events.Guarded{Run: other.Run, Digest: digest(*input.Call), Uncertain: uncertain, Unfinished: outcome == nil})
 		}

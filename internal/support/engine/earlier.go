@@ -1,3 +1,4 @@
+// Package engine names the stock engines, for packages that must not link one.
 package engine
 
 // Earlier lists the stock engines of earlier releases. Their runs go on under Stock
