@@ -81,7 +81,10 @@ func (p *Pool) run(ctx context.Context, asked request, occupies func(int64)) (*s
 			return nil, err
 		}
 		child := p.takeIdle()
-		script, err := p.attempt(seat.ctx, child, asked, occupies)
+		script, err := p.attempt(seat.ctx, child, asked, func(bytes int64) {
+			p.seats.noteWork(seat)
+			occupies(bytes)
+		})
 		occupies(0)
 		evicted := seat.ctx.Err() != nil
 		held := p.seats.leave(seat)

@@ -8,8 +8,8 @@ import (
 	"time"
 )
 
-// firstTurn is far more than an ordinary program takes, with its child's start.
-const firstTurn = 100 * time.Millisecond
+// firstTurn is far more than an ordinary program takes, even on a crowded machine.
+const firstTurn = 250 * time.Millisecond
 
 // seats bounds the jobs that compile at once, and keeps endless ones from shutting
 // others out. The job whose longest attempt was shortest goes first, and it evicts
@@ -19,8 +19,9 @@ type seats struct {
 	size int
 
 	mu sync.Mutex
-	// taken is in the order of seating, and waiting in that of longest.
-	taken, waiting []*seat
+	// working has those of taken whose children have reported work, in that order.
+	// waiting is in the order of longest.
+	taken, working, waiting []*seat
 	review         *time.Timer
 }
 
@@ -54,16 +55,28 @@ func (s *seats) take(ctx context.Context, longest time.Duration) (*seat, error) 
 	}
 }
 
-// leave gives up a seat or the wait for one, and returns how long the seat was held.
+// noteWork starts a seat's turn. The time that its child took to start must not count,
+// or a crowded machine would do nothing but replace children.
+func (s *seats) noteWork(busy *seat) {
+	if busy.since.IsZero() {
+		s.change(func() { busy.since, s.working = time.Now(), append(s.working, busy) })
+	}
+}
+
+// leave gives up a seat or the wait for one, and returns how long its turn was.
 func (s *seats) leave(leaving *seat) time.Duration {
 	leaving.evict()
 	s.change(func() {
 		if at := slices.Index(s.taken, leaving); at >= 0 {
 			s.taken = slices.Delete(s.taken, at, at+1)
+			s.working = slices.DeleteFunc(s.working, func(other *seat) bool { return other == leaving })
 		} else {
 			s.waiting = slices.DeleteFunc(s.waiting, func(other *seat) bool { return other == leaving })
 		}
 	})
+	if leaving.since.IsZero() {
+		return 0
+	}
 	return time.Since(leaving.since)
 }
 
@@ -74,17 +87,16 @@ func (s *seats) change(apply func()) {
 	apply()
 	for len(s.waiting) > 0 && len(s.taken) < s.size {
 		next := s.waiting[0]
-		next.since = time.Now()
 		s.taken, s.waiting = append(s.taken, next), s.waiting[1:]
 		close(next.granted)
 	}
 	if s.review != nil {
 		s.review.Stop()
 	}
-	if len(s.waiting) == 0 {
+	if len(s.waiting) == 0 || len(s.working) == 0 {
 		return
 	}
-	oldest := s.taken[0]
+	oldest := s.working[0]
 	if left := firstTurn + 3*s.waiting[0].longest - time.Since(oldest.since); left > 0 {
 		s.review = time.AfterFunc(left, func() { s.change(func() {}) })
 	} else {
