@@ -15,6 +15,8 @@ type Inheritance struct {
 	Inputs []Inherited `json:"inputs,omitempty"`
 	// Messages are those that no program of the chain has acted on.
 	Messages []Message `json:"messages,omitempty"`
+	// SpentMessages has the IDs of the others, so that a repeat of one is not delivered.
+	SpentMessages []string `json:"spentMessages,omitempty"`
 }
 
 // Inherited is a call or a timer of an earlier run in the chain.

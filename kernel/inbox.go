@@ -23,11 +23,17 @@ type Unread struct {
 
 func (l *Ledger) recordMessage(message events.Message, at int64) {
 	box := &l.inbox
-	if box.count++; box.ids == nil {
-		box.ids = map[string]bool{}
-	}
-	box.ids[message.ID], box.unread = true, append(box.unread, Unread{message, box.count, at})
+	box.count++
+	box.unread = append(box.unread, Unread{message, box.count, at})
 	l.bytes += len(message.Value)
+	l.recordMessageID(message.ID)
+}
+
+func (l *Ledger) recordMessageID(id string) {
+	if l.inbox.ids == nil {
+		l.inbox.ids = map[string]bool{}
+	}
+	l.inbox.ids[id] = true
 }
 
 func (l *Ledger) readMessage(number int) (problem string) {

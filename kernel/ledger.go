@@ -164,6 +164,9 @@ func (l *Ledger) recordInheritance(at int64) (problem string) {
 	for _, message := range inheritance.Messages {
 		l.recordMessage(message, at)
 	}
+	for _, id := range inheritance.SpentMessages {
+		l.recordMessageID(id)
+	}
 	for _, input := range inheritance.Inputs {
 		if (input.Call == nil) == (input.Timer == nil) || input.Call == nil && (input.Ran || input.Result != nil) || input.Call != nil && input.Result == nil && (input.Ran || input.Clock != 0) {
 			return "it inherits something that is neither a call nor a timer"

@@ -137,9 +137,12 @@ func (r Run) record() *events.Inheritance {
 	for _, input := range unused {
 		record.Inputs = keep(record.Inputs, input, effectsAhead && input.Clock != 0)
 	}
+	record.SpentMessages = slices.Clone(earlier.SpentMessages)
 	for i, message := range messages {
 		if !actedOn[i+1] {
 			record.Messages = append(record.Messages, message)
+		} else if message.ID != "" {
+			record.SpentMessages = append(record.SpentMessages, message.ID)
 		}
 	}
 	return record
