@@ -60,6 +60,7 @@ func (h *Host) rouse(standIn *waiter, state wire.State) {
 	if err != nil {
 		return // The connection is closed.
 	}
+	w.roused = true
 	w.acknowledge(state)
 	go w.wait(h.alive)
 }

@@ -30,6 +30,8 @@ type waiter struct {
 	id      string
 	program *Program // Its conversation and scope. Nil for Attach.
 	stage   stage    // Guarded by servedRuns.
+	// roused marks a waiter that took over from a stand-in, and so has not attached.
+	roused bool
 	// rest is set if this only stands in for a caller that has stopped waiting.
 	rest *rest
 
@@ -198,6 +200,9 @@ func (w *waiter) follow(ctx context.Context, returnsAt func(events.Status) bool)
 	interval := h.timing.firstAttach
 	again := time.NewTimer(interval)
 	defer again.Stop()
+	if w.state.Status == events.StatusParked && w.roused {
+		again.Reset(0)
+	}
 	reconnected := h.link.Load().Done()
 
 	for !w.state.Status.Ended() && !returnsAt(w.state.Status) {
