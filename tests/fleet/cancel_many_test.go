@@ -113,7 +113,9 @@ func TestRunsAreCancelledByToolStatusOrTenant(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t)
 	f.node()
-	h, stranger := f.host(), f.host(func(config *host.Config) { config.Tenant = "stranger" })
+	h := f.host(func(config *host.Config) { config.MaxWait = 2 * time.Hour })
+	stranger := f.host(func(config *host.Config) { config.Tenant = "stranger" })
+	f.start(h, "sleeps", `await fabric.sleep(3_600_000); await tools.pay({id: "d"})`)
 	f.want(await(f, f.start(h, "done", `return tools.echo({id: "x"})`)), events.StatusOK, "x")
 	f.waiting(h, "asks", `await tools.refund({id: "a"})`)
 	f.waiting(stranger, "theirs", `await tools.refund({id: "b"})`)
@@ -121,8 +123,9 @@ func TestRunsAreCancelledByToolStatusOrTenant(t *testing.T) {
 		f.start(h, tool, `await tools.`+tool+`({id: "c"})`)
 		await(f, f.entered)
 	}
-	f.wantIDs(f.listed(h, host.RunFilter{}), "asks done slowPay wait")
-	f.wantIDs(f.listed(h, host.RunFilter{Unfinished: true}), "asks slowPay wait")
+	f.until("a run sleeps", func() bool { return len(f.listed(h, host.RunFilter{Status: events.StatusSleeping})) == 1 })
+	f.wantIDs(f.listed(h, host.RunFilter{}), "asks done sleeps slowPay wait")
+	f.wantIDs(f.listed(h, host.RunFilter{Unfinished: true}), "asks sleeps slowPay wait")
 
 	for _, bad := range []host.Selection{{}, {Status: events.StatusOK}, {Status: "stuck"}} {
 		if _, err := h.CancelRuns(f.ctx, bad, ""); err == nil {
@@ -136,7 +139,7 @@ func TestRunsAreCancelledByToolStatusOrTenant(t *testing.T) {
 		{host.Selection{Tool: "slowPay", Status: events.StatusWaiting}, ""},
 		{host.Selection{Tool: "slowPay"}, "slowPay"},
 		{host.Selection{Status: events.StatusWaiting}, "asks"},
-		{host.Selection{All: true}, "wait"},
+		{host.Selection{All: true}, "sleeps wait"},
 	} {
 		done, err := h.CancelRuns(f.ctx, step.selection, "")
 		f.must(err)
