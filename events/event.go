@@ -278,6 +278,9 @@ type Stop struct {
 	// Text is the program's return value, or the line that says what went wrong.
 	Text  string `json:"text,omitempty"`
 	Fault string `json:"fault,omitempty"`
+	// Value is the JSON for ResultData.Value. Format 1 has neither of these.
+	Value        string `json:"value,omitempty"`
+	ValueOmitted bool   `json:"valueOmitted,omitempty"`
 }
 
 // Outcome is the end of a run.
@@ -295,6 +298,7 @@ type Outcome struct {
 	Called []string `json:"called,omitempty"`
 	// InDoubt numbers the effects that may have run. Format 1 does not have it.
 	InDoubt []int `json:"inDoubt,omitempty"`
+	ResultData
 }
 
 // Cut names what ended a program from outside.

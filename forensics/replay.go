@@ -3,6 +3,7 @@ package forensics
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/internal/support/plainjson"
 	"github.com/fabricfleet/fabric/kernel"
 )
 
@@ -201,7 +203,8 @@ func (p *player) compareEnd(event events.Event, number int) error {
 	case recorded.Cut != "":
 		// The text may hold logs of the step that was cut, which no replay repeats.
 		derived := *recorded
-		derived.Called = p.ledger.Outcome(&events.Stop{Status: recorded.Status}).Called
+		listed := p.ledger.Outcome(&events.Stop{Status: recorded.Status})
+		derived.Called, derived.Calls, derived.CallsOmitted = listed.Called, listed.Calls, listed.CallsOmitted
 		return compareOutcomes(number, *recorded, derived)
 	case own == nil:
 		return stillWaiting(number, recorded.Status)
@@ -226,7 +229,11 @@ func (p *player) compareOwnEnd(event int, recorded, replayed events.Outcome) err
 }
 
 func stopAsOutcome(stop *events.Stop) events.Outcome {
-	return events.Outcome{Status: stop.Status, Text: stop.Logs + "\n" + stop.Text}
+	data := events.ResultData{ValueOmitted: stop.ValueOmitted}
+	if json.Valid([]byte(stop.Value)) {
+		data.Value = json.RawMessage(stop.Value)
+	}
+	return events.Outcome{Status: stop.Status, Text: stop.Logs + "\n" + stop.Text, ResultData: data}
 }
 
 func stillWaiting(event int, status events.Status) error {
@@ -243,6 +250,9 @@ func compareOutcomes(event int, recorded, replayed events.Outcome) error {
 	case !slices.Equal(recorded.Called, replayed.Called):
 		divergence.Journal = "an outcome that lists calls of " + nameList(recorded.Called)
 		divergence.Program = "called " + nameList(replayed.Called)
+	case !reflect.ValueOf(recorded.ResultData).IsZero() && !reflect.DeepEqual(recorded.ResultData, replayed.ResultData):
+		had, got := excerpts(string(plainjson.MustMarshal(recorded.ResultData)), string(plainjson.MustMarshal(replayed.ResultData)))
+		divergence.Journal, divergence.Program = "an outcome with the data "+had, "ended with "+got
 	case recorded.Cut != replayed.Cut:
 		divergence.Journal = fmt.Sprintf("an outcome with the cut %q", recorded.Cut)
 		divergence.Program = fmt.Sprintf("was stopped with the cut %q", replayed.Cut)

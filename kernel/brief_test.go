@@ -53,7 +53,7 @@ Calls made:
   pay({"n":1}): ok (ran) → {"receipt":"R-1"}
   pay({"n":2}): failed
   pay({"n":3}): failed (never started)
-  pay({"n":4}): ok (ran) → "(too large to keep)"
+  pay({"n":4}): ok (ran) → "(not kept)"
 To finish, send the whole corrected program with continues: "r7". Keep the calls that ran exactly as they are: they return their results and do not run again.`
 	if got := ledger.Outcome(Failed("", Failure{ReasonRuntime, "typo"}, "")).Text; got != want {
 		t.Errorf("got\n%s", got)

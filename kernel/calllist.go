@@ -37,7 +37,7 @@ const maxParsedResultBytes = 64 << 10
 func briefResult(result *events.Result, width int) json.RawMessage {
 	switch {
 	case result.Error != nil:
-		return json.RawMessage(`"(too large to keep)"`)
+		return json.RawMessage(`"(not kept)"`)
 	case len(result.Value) > maxParsedResultBytes:
 		return brief(result.Value, width, 0)
 	}
@@ -54,8 +54,10 @@ const (
 	secondWording
 )
 
-func (l *Ledger) wording() wording {
-	if l.Header == nil || l.Header.Format < 2 {
+func (l *Ledger) wording() wording { return wordingOf(l.Header) }
+
+func wordingOf(header *events.Header) wording {
+	if header == nil || header.Format < 2 {
 		return firstWording
 	}
 	return secondWording
@@ -120,7 +122,7 @@ func (l callList) render(room, limit int) string {
 	if len(troubled) > 0 {
 		text += "\nOf these:" + l.lines(troubled, tinyArguments)
 	}
-	return clip(text, room, limit)
+	return l.clip(text, room, limit)
 }
 
 func (w wording) lines(calls []*Entry, width int) string {

@@ -6,15 +6,21 @@ import (
 	"unicode/utf8"
 )
 
+// shortNotice marks a cut where there is no room to name the limit.
+const shortNotice = "… [truncated]"
+
 // clip cuts the middle out of text so that it has at most room characters. The
 // notice names limit, the setting that the room comes from.
-func clip(text string, room, limit int) string {
+func (w wording) clip(text string, room, limit int) string {
 	if len(text) <= room || utf8.RuneCountInString(text) <= room {
 		return text
 	}
 	notice := fmt.Sprintf("\n[… truncated to fit the limit of %d characters …]\n", limit)
 	// With little room the head matters most: it says what the text is.
 	if room < 2*len(notice) {
+		if w == secondWording && room >= 2*len(shortNotice) {
+			return head(text, room-utf8.RuneCountInString(shortNotice)) + shortNotice
+		}
 		return shorten(text, room)
 	}
 	room -= utf8.RuneCountInString(notice)
@@ -50,9 +56,10 @@ func tail(text string, characters int) string {
 // logBook keeps enough of a program's log lines to show their head and tail,
 // in bounded memory and constant time for each byte.
 type logBook struct {
-	limit int
-	lines int
-	kept  []byte
+	limit   int
+	wording wording
+	lines   int
+	kept    []byte
 }
 
 func (b *logBook) add(line string) {
@@ -81,4 +88,4 @@ func runeStart(text []byte, offset int) int {
 
 func (b *logBook) bytes() int { return cap(b.kept) }
 
-func (b *logBook) text() string { return clip(string(b.kept), b.limit, b.limit) }
+func (b *logBook) text() string { return b.wording.clip(string(b.kept), b.limit, b.limit) }

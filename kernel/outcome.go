@@ -62,11 +62,12 @@ func (l *Ledger) Outcome(stop *events.Stop) events.Outcome {
 	limit, footer := l.Header.Settings.MaxResultChars, ""
 	room := limit
 	if l.wording() == secondWording {
+		outcome.ResultData = dataOf(stop, calls)
 		for _, entry := range uncertain {
 			outcome.InDoubt = append(outcome.InDoubt, entry.Intent.Number)
 		}
 		if footer = l.footer(stop, outcome.Status, calls); footer != "" && limit >= minSharedChars {
-			footer = "\n" + clip(footer, limit/2, limit)
+			footer = "\n" + secondWording.clip(footer, limit/2, limit)
 			room -= utf8.RuneCountInString(footer)
 		} else {
 			footer = ""
@@ -149,8 +150,8 @@ func compose(logs, main string, list callList, room, limit int) string {
 	}
 	calls := list.render(room-mainShare-logShare, limit)
 	room -= utf8.RuneCountInString(calls)
-	main = clip(main, room-logShare, limit)
-	logs = clip(logs, room-utf8.RuneCountInString(main), limit)
+	main = list.clip(main, room-logShare, limit)
+	logs = list.clip(logs, room-utf8.RuneCountInString(main), limit)
 	return strings.Join(slices.DeleteFunc([]string{logs, main, calls}, func(part string) bool { return part == "" }), "\n")
 }
 
@@ -180,5 +181,5 @@ func interruption(toolName string, list callList, room, limit int) string {
 	if left := room - utf8.RuneCountInString(text) - 1; list.wording == secondWording && len(list.calls) > 0 && left >= minSharedChars/4 {
 		text += "\n" + list.render(left, limit)
 	}
-	return clip(text, room, limit)
+	return list.clip(text, room, limit)
 }

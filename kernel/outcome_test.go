@@ -105,7 +105,7 @@ func TestLogsKeepTheirHeadAndTailInBoundedMemory(t *testing.T) {
 			lines = append(lines, fmt.Sprint(i, strings.Repeat([]string{"😀", "a"}[random.IntN(2)], random.IntN(1<<random.IntN(13)))))
 			book.add(lines[i])
 		}
-		if want := clip(strings.Join(lines, "\n"), book.limit, book.limit); book.text() != want || len(book.kept) > 17*(book.limit+1) {
+		if want := book.wording.clip(strings.Join(lines, "\n"), book.limit, book.limit); book.text() != want || len(book.kept) > 17*(book.limit+1) {
 			t.Fatalf("limit %d kept %d bytes:\n%q\nwant\n%q", book.limit, len(book.kept), book.text(), want)
 		}
 	}

@@ -25,8 +25,9 @@ import (
 // Run is one program and the inputs that it has been given. After any error,
 // only Cut, Logs, Open, Steps and Close may be called.
 type Run struct {
-	guest Guest
-	world world
+	guest   Guest
+	world   world
+	wording wording
 
 	inputs []queuedInput
 	steps  int
@@ -36,9 +37,10 @@ type Run struct {
 	// taken is the last call that TakeCalls has returned.
 	taken int
 
-	returned bool
-	value    *string
-	stop     *events.Stop
+	returned    bool
+	value       *string
+	valueIsJSON bool
+	stop        *events.Stop
 }
 
 // queuedInput is an input with the time of its event.
@@ -66,12 +68,12 @@ func Load(runtime Runtime, header *events.Header, catalog *section.Catalog, poll
 	if err != nil {
 		return nil, err
 	}
-	return &Run{guest: guest, world: world{
+	return &Run{guest: guest, wording: wordingOf(header), world: world{
 		catalog:  catalog,
 		settings: header.Settings,
 		poll:     poll,
 		waits:    waits{maxMS: header.Policy.MaxWaitMS},
-		logs:     logBook{limit: header.Settings.MaxLogChars},
+		logs:     logBook{limit: header.Settings.MaxLogChars, wording: wordingOf(header)},
 	}}, nil
 }
 
@@ -206,7 +208,7 @@ func (r *Run) Step() error {
 
 func (r *Run) settle(state State) {
 	if state.Returned && !r.returned {
-		r.returned, r.value = true, state.Value
+		r.returned, r.value, r.valueIsJSON = true, state.Value, state.ValueIsJSON
 	}
 	// Neither a timer nor a wait keeps a program alive that has returned.
 	idle := len(r.world.calls)+len(r.world.timers) == 0 || r.returned && len(r.world.calls) == len(r.world.waits.began)
@@ -235,12 +237,16 @@ func (r *Run) succeeded() *events.Stop {
 	} else if stop.Logs == "" {
 		stop.Text = "(no result)"
 	}
+	if r.value != nil && r.wording == secondWording {
+		stop.Value = valueOf(*r.value, r.valueIsJSON)
+		stop.ValueOmitted = stop.Value == ""
+	}
 	return stop
 }
 
 func (r *Run) fitResult(text string) string {
 	limit := r.world.settings.MaxResultChars
-	return clip(strings.ToValidUTF8(text, "\uFFFD"), limit, limit)
+	return r.wording.clip(strings.ToValidUTF8(text, "\uFFFD"), limit, limit)
 }
 
 // Stop returns how the program ended by itself, or nil if it has not.

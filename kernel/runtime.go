@@ -67,6 +67,8 @@ type State struct {
 	// Value is the return value as result text, not yet cut to size. It is nil
 	// if the program returned undefined, and set only in that first step.
 	Value *string
+	// ValueIsJSON says that Value is the JSON of the return value, and not the value itself.
+	ValueIsJSON bool
 	// Failure ends the program.
 	Failure *Failure
 	// Unhandled is the earliest rejection that nobody has handled so far. It is

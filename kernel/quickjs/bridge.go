@@ -102,7 +102,7 @@ func (g *guest) warn(args hostArgs) value {
 func (g *guest) returned(args hostArgs) value {
 	g.state.Returned = true
 	if args[0] != undefined {
-		g.state.Value = new(g.m.text(args[0]))
+		g.state.Value, g.state.ValueIsJSON = new(g.m.text(args[0])), g.m.int(args[1]) == 1
 	}
 	return undefined
 }

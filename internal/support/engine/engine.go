@@ -3,4 +3,4 @@
 package engine
 
 // Stock is the identity of the engine that a node of this release runs by default.
-const Stock = "quickjs-e61d94205d7a93dd"
+const Stock = "quickjs-1314b7fa05aba773"

@@ -9,7 +9,7 @@ export interface Host {
   log(line: string): void;
   /** Logs a warning, with the source line that the trace names. */
   warn(message: string, stack: string): void;
-  returned(text: string | undefined): void;
+  returned(text: string | undefined, isJson: 0 | 1): void;
   fail(reason: string, message: string, stack: string): void;
   hasTool(name: string): boolean;
   hasAction(ref: string): boolean;

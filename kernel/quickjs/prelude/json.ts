@@ -115,6 +115,11 @@ export function argumentsJSON(name: string, args: unknown, stack: string): strin
 /** How deep a result's promises may lie within one another. */
 const maxPromiseDepth = 100;
 
+/** Whether `resultText` gives a result's JSON. Any other result is a string, or is spelled as one. */
+export function readsAsJson(result: unknown): boolean {
+  return typeof result === "object" || typeof result === "number" || typeof result === "boolean";
+}
+
 /** Returns a program's result as text, once every promise in it has settled. */
 export async function resultText(result: unknown): Promise<string | undefined> {
   if (result === undefined || typeof result === "string") return result;

@@ -7,7 +7,7 @@ import "./random";
 import "./slips";
 import { report } from "./errors";
 import { host } from "./host";
-import { resultText } from "./json";
+import { readsAsJson, resultText } from "./json";
 
 export { grantProvider, rejectCall, resolveCall } from "./calls";
 export { here, report } from "./errors";
@@ -17,7 +17,8 @@ export { fireTimer } from "./timers";
 
 export async function start(program: () => Promise<unknown>): Promise<void> {
   try {
-    host.returned(await resultText(await program()));
+    const result = await program();
+    host.returned(await resultText(result), readsAsJson(result) ? 1 : 0);
   } catch (thrown) {
     report(thrown);
   }

@@ -14,4 +14,4 @@ export type { RunFilter, RunSummary } from "./host/runs.js";
 export { defineTool, Output } from "./host/tool.js";
 export type { Call, Hook, Provider, Tool } from "./host/tool.js";
 export type { Toolset } from "./host/toolset.js";
-export type { Image, Pending, Status, Verdict, Wait } from "./wire/messages.js";
+export type { CallSummary, Image, Pending, Status, Verdict, Wait } from "./wire/messages.js";

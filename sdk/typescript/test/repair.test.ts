@@ -104,6 +104,22 @@ describe("repair and waits", { concurrency: 5 }, () => {
     assert.equal((await host.run({ ...program, continues: failed.id })).status, "refused");
   });
 
+  test("a result gives its value and its calls as data", async (t) => {
+    const host = open(t, { offerContinues: true, tools: [recorded("pay"), recorded("look", { repeatable: true, inputSchema: { required: ["id"] } })] });
+    const returned = ["42", '"42"', "null", "undefined", "2n ** 64n", "{ a: [Promise.resolve(true)] }", '"x".repeat(50_000)', '"x".repeat(300_000)'];
+    const results = await Promise.all(returned.map((value) => host.run({ code: `print("log"); return ${value}` })));
+    assert.deepEqual(results.map(({ value }) => value), [42, "42", null, undefined, "18446744073709551616", { a: [true] }, "x".repeat(50_000), undefined]);
+    assert.deepEqual(results.filter(({ valueOmitted }) => valueOmitted), results.slice(-1));
+
+    const program = { code: "await tools.pay({ cents: 5 }); await tools.look()", conversation: "data" };
+    const { calls, value } = await host.run({ ...program, continues: (await host.run(program)).id });
+    assert.deepEqual([value, ...calls], [
+      undefined,
+      { call: 1, name: "pay", effect: true, status: "ok", inherited: true, args: { cents: 5 }, result: "1" },
+      { call: 2, name: "look", status: "not-started", args: {} },
+    ]);
+  });
+
   test("an effect whose result cannot be sent counts as having run", async (t) => {
     const cycle: Record<string, unknown> = {};
     cycle.self = cycle;
@@ -130,7 +146,8 @@ describe("repair and waits", { concurrency: 5 }, () => {
     const pay = recorded("pay", { outputSchema: {} }, () => Promise.reject(new InterruptedError()));
     const host = open(t, { offerContinues: true, tools: [pay] });
     const program = { code: "return (await tools.pay()).receipt", conversation: "doubt" };
-    const { id } = await host.run(program);
+    const { id, calls, inDoubt } = await host.run(program);
+    assert.deepEqual([calls.map(({ status }) => status), inDoubt], [["in-doubt"], [1]]);
     assert.equal((await host.run({ ...program, continues: id })).status, "refused");
     await assert.rejects(host.settle(id, { call: 1, ran: true, value: () => {}, by: "ann" }), /not JSON/);
     await host.settle(id, { call: 1, ran: true, value: { receipt: "R-1" }, by: "ann" });

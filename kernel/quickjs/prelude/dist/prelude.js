@@ -91,14 +91,14 @@ if(typeof value==="number"&&!isFinite(value))throw new TypeError2(`${subject(key
 name,`${value}`);if(reason!==void 0)refuse("runtime:"+reason)}return typeof value==="bigint"?rawJSON(`${value}`):value};let json;try{json=expectingPromises(()=>stringify(
 args,replace))}catch(error){throw refused&&error===refused?error:blame(explain(`The argument of ${name}`,error),stack)}if(json?.[0]==="{")return json;const kind=args===
 null?"null":json?.[0]==="["?"an array":json?.[0]==='"'?"a string":`a ${typeof args}`;throw blame(new TypeError2(`${name} takes one object of named arguments, as\
- in ({ key: value }), but got ${kind}.`),stack)}var maxPromiseDepth=100;async function resultText(result){if(result===void 0||typeof result==="string")return result;
-if(typeof result==="bigint"||typeof result==="symbol")return String2(result);if(typeof result==="function")return`[Function: ${result.name||"anonymous"}]`;const converter=new Converter;
-let settled;for(let depth=0;depth<=maxPromiseDepth;depth++){const waiting=table();let count=0;let json;const replace=(key,value)=>{if(value instanceof Promise2){
-if(!settled||!mapHas(settled,value)){waiting[count++]=value;return null}value=mapGet(settled,value);if(typeof value?.toJSON==="function")value=value.toJSON(key)}
-if(typeof value==="bigint")return isSafeInteger(toNumber(value))?toNumber(value):String2(value);return typeof value==="object"?converter.replace(value):value};try{
-json=expectingPromises(()=>stringify(result,replace,2))}catch(error){throw explain("The return value",error)}if(count===0)return json;settled??=new Map;for(let i=0;i<
-count;i++)mapSet(settled,waiting[i],await waiting[i])}throw new TypeError2(`The return value holds promises more than ${maxPromiseDepth} deep. Await them before\
- returning.`)}var minDigits=16;function keepDigits(_,value,context){if(typeof value!=="number"||isSafeInteger(value))return value;const source=context.source;return includes(
+ in ({ key: value }), but got ${kind}.`),stack)}var maxPromiseDepth=100;function readsAsJson(result){return typeof result==="object"||typeof result==="number"||
+typeof result==="boolean"}async function resultText(result){if(result===void 0||typeof result==="string")return result;if(typeof result==="bigint"||typeof result===
+"symbol")return String2(result);if(typeof result==="function")return`[Function: ${result.name||"anonymous"}]`;const converter=new Converter;let settled;for(let depth=0;depth<=
+maxPromiseDepth;depth++){const waiting=table();let count=0;let json;const replace=(key,value)=>{if(value instanceof Promise2){if(!settled||!mapHas(settled,value)){
+waiting[count++]=value;return null}value=mapGet(settled,value);if(typeof value?.toJSON==="function")value=value.toJSON(key)}if(typeof value==="bigint")return isSafeInteger(
+toNumber(value))?toNumber(value):String2(value);return typeof value==="object"?converter.replace(value):value};try{json=expectingPromises(()=>stringify(result,replace,
+2))}catch(error){throw explain("The return value",error)}if(count===0)return json;settled??=new Map;for(let i=0;i<count;i++)mapSet(settled,waiting[i],await waiting[i])}
+throw new TypeError2(`The return value holds promises more than ${maxPromiseDepth} deep. Await them before returning.`)}var minDigits=16;function keepDigits(_,value,context){if(typeof value!=="number"||isSafeInteger(value))return value;const source=context.source;return includes(
 source,".")||includes(source,"e")||includes(source,"E")?value:BigInt(source)}function parseExactly(text){return parse(String2(text),keepDigits)}var noticing={parse(source,reviver){
 const text=`${source}`;const value=parse(text,reviver);if(text.length>=minDigits&&!(typeof reviver==="function"&&reviver.length>2)){const warning=host.noteParsed(
 text);if(warning!==void 0)host.warn(warning,here())}return value}};define(JSON,"parse",noticing.parse);var pending=table();var isGranted=(send,name)=>(send===host.callTool?host.hasTool:host.hasAction)(name);function optionBits(options){if(typeof options!=="object"||
@@ -122,4 +122,4 @@ ring")return call(host.callAction,ref,request.args,options,"call\0"+here());retu
 min(limit,maxMatches)))});define(global,"describeTool",function describeTool(name){if(typeof name!=="string")throw new TypeError2(`describeTool takes a tool's n\
 ame, but got ${typeof name}.`);return host.describe(name)});var nativeSource=unbind(Function.prototype.toString);var replaceAll2=unbind(String.prototype.replaceAll);function sourceOf(value){return typeof value==="functio\
 n"?nativeSource(value):""}defineProperty(Number.prototype,"$thrown",{set:noteThrow});var unmarking={toString(){return replaceAll2(replaceAll2(nativeSource(this),
-"/**/NaN.$thrown=",""),"/**/NaN?0:","")}};define(Function.prototype,"toString",unmarking.toString);async function start2(program){try{host.returned(await resultText(await program()))}catch(thrown){report(thrown)}}return __toCommonJS(main_exports);})();
+"/**/NaN.$thrown=",""),"/**/NaN?0:","")}};define(Function.prototype,"toString",unmarking.toString);async function start2(program){try{const result=await program();host.returned(await resultText(result),readsAsJson(result)?1:0)}catch(thrown){report(thrown)}}return __toCommonJS(main_exports);})();

@@ -1,4 +1,4 @@
-import { hasEnded, type Image, type Pending, type RecordedDecision, type State, type Status, type Wait } from "../wire/messages.js";
+import { hasEnded, type CallSummary, type Image, type Pending, type RecordedDecision, type State, type Status, type Wait } from "../wire/messages.js";
 import { spellCall } from "./effects.js";
 
 const MAX_LISTED_CALLS = 20;
@@ -13,6 +13,14 @@ export interface Result {
   /** Whether the model should get `text` as the tool's error. */
   readonly isError: boolean;
   readonly images: readonly Image[];
+  /** What a run that ended ok returned, as JSON holds it. It is undefined if `valueOmitted` says that it was over 256 KiB or too deep. */
+  readonly value: unknown;
+  readonly valueOmitted: boolean;
+  /** The calls of a run that has ended, in order. Past 200, effects are kept first, and `callsOmitted` counts the rest. */
+  readonly calls: readonly CallSummary[];
+  readonly callsOmitted: number;
+  /** Numbers the effects that may have run when the run ended, for `settle`. */
+  readonly inDoubt: readonly number[];
   /** That of the journal's last commit. It is absent until the run has ended, and for a result that no journal holds. */
   readonly hash: string | undefined;
   /** The calls that await a decision. */
@@ -28,12 +36,15 @@ export interface Result {
 /** Turns a node's State into a Result that always has a text. */
 export function resultOf(toolName: string, id: string, state: State): Result {
   const { status = "running", images = [], hash, pending = [], decisions = [], waits = [] } = state;
+  const { value, valueOmitted = false, calls = [], callsOmitted = 0, inDoubt = [] } = state;
   const ended = hasEnded(status);
   let text = state.text ?? "";
   if (status === "waiting") text = waitingText(toolName, id, pending);
   else if (status === "sleeping") text = sleepingText(toolName, id, waits);
   else if (!ended) text = `${toolName} has not finished. The run's ID is ${JSON.stringify(id)}.`;
-  return { id, status, ended, text, isError: status !== "ok", images, hash, pending, pendingCalls: pending.map(({ call }) => call), decisions, waits };
+  const pendingCalls = pending.map(({ call }) => call);
+  const isError = status !== "ok";
+  return { id, status, ended, text, isError, images, value, valueOmitted, calls, callsOmitted, inDoubt, hash, pending, pendingCalls, decisions, waits };
 }
 
 export function internalText(toolName: string): string {

@@ -60,6 +60,20 @@ export interface Verdict {
   readonly at: number;
 }
 
+/** What became of a call. */
+export interface CallSummary {
+  readonly call: number;
+  readonly name: string;
+  readonly effect?: boolean;
+  /** An effect that is "ok" ran, and one that is "in-doubt" may have. Only a repeatable call can be "unfinished". */
+  readonly status: "ok" | "failed" | "not-started" | "in-doubt" | "unfinished";
+  /** Its result came from an earlier run of the chain. */
+  readonly inherited?: boolean;
+  /** These are shortened past about 500 characters. Only an effect that ran has a result. */
+  readonly args: Readonly<Record<string, unknown>>;
+  readonly result?: unknown;
+}
+
 export interface Identity {
   readonly instance: string;
   readonly clock: number;
@@ -72,6 +86,11 @@ export interface State {
   readonly images?: readonly Image[];
   readonly fault?: string;
   readonly hash?: string;
+  readonly value?: unknown;
+  readonly valueOmitted?: boolean;
+  readonly calls?: readonly CallSummary[];
+  readonly callsOmitted?: number;
+  readonly inDoubt?: readonly number[];
   readonly commit?: number;
   readonly pending?: readonly Pending[];
   readonly decisions?: readonly RecordedDecision[];
