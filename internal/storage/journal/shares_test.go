@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -103,4 +104,15 @@ func TestAMeterIsCloseToWhatJetStreamStores(t *testing.T) {
 	if ratio := float64(count.bytes["acme"]) / float64(usage.Used); ratio < 0.97 || ratio > 1.03 {
 		t.Errorf("counted %v, and JetStream has %d bytes", count.bytes, usage.Used)
 	}
+}
+
+func BenchmarkCountingShares(b *testing.B) {
+	const runs, commits = 10_000, 10
+	f := newFixture(b, Config{Shards: 1})
+	f.fill(runs, func(int) []events.Event { return slices.Repeat([]events.Event{largeResult(500)}, commits) })
+	for b.Loop() {
+		_, err := f.Shares(1).sum(f.ctx, true)
+		check(b, err)
+	}
+	b.ReportMetric(float64(b.N*runs*commits)/b.Elapsed().Seconds(), "commits/s")
 }
