@@ -63,13 +63,17 @@ func startNode(b *testing.B, binary string, flags ...string) process {
 }
 
 func (p process) residentMiB(b *testing.B) float64 {
+	return p.gauge(b, "process_resident_memory_bytes") / (1 << 20)
+}
+
+func (p process) gauge(b *testing.B, name string) float64 {
 	response, err := http.Get(p.http + "/metrics")
 	must(b, err)
 	defer response.Body.Close()
 	parser := expfmt.NewTextParser(model.UTF8Validation)
 	families, err := parser.TextToMetricFamilies(response.Body)
 	must(b, err)
-	return families["process_resident_memory_bytes"].GetMetric()[0].GetGauge().GetValue() / (1 << 20)
+	return families[name].GetMetric()[0].GetGauge().GetValue()
 }
 
 type number struct {
@@ -88,10 +92,14 @@ func newHost(b *testing.B, url string, moreTools int) *host.Host {
 	for i := range moreTools {
 		tools = append(tools, host.Func(fmt.Sprint("tool", i), "Gives back the number that it is given.", echo))
 	}
+	return hostWith(b, url, host.Config{Tools: tools})
+}
+
+func hostWith(b *testing.B, url string, config host.Config) *host.Host {
 	conn, err := nats.Connect(url)
 	must(b, err)
 	b.Cleanup(conn.Close)
-	h, err := host.New(conn, host.Config{Tools: tools})
+	h, err := host.New(conn, config)
 	must(b, err)
 	b.Cleanup(func() { _ = h.Close() })
 	return h
