@@ -91,6 +91,7 @@ func TestHTTPFaultsNeverRepeatAnEffect(t *testing.T) {
 		"500":                {status(500), true},
 		"502":                {status(502), true},
 		"403":                {status(403), false},
+		"404":                {status(404), false},
 		"413":                {status(413), false},
 		"429":                {status(429), false},
 	} {

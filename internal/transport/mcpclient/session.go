@@ -173,9 +173,16 @@ func (s *Session) request(ctx context.Context, out *outgoing) (json.RawMessage, 
 	}
 	result, err := s.rpc.call(ctx, out)
 	lost, wasLost := errors.AsType[*LostError](err)
-	// Many servers answer 400 for a session that they have forgotten. That is no
-	// proof about this request, but the next must not meet the same end.
-	if out.sessionInDoubt.Load() && (!wasLost || !lost.Spent) && s.forgotten(ctx) {
+	switch {
+	case !out.sessionInDoubt.Load():
+	case wasLost && lost.Spent:
+		// A tool that has run can also end in 404, so the session must be seen to be gone.
+		if out.effect && !s.forgotten(ctx) {
+			lost.Unstarted = false
+		}
+	case s.forgotten(ctx):
+		// Many servers answer 400 for a session that they have forgotten. That is no
+		// proof about this request, but the next must not meet the same end.
 		s.abandon()
 		if !out.effect {
 			return nil, &LostError{Spent: true, Cause: &Failure{Reason: "it keeps forgetting its sessions", Detail: fmt.Sprint(err)}}
