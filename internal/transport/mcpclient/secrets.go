@@ -2,8 +2,11 @@ package mcpclient
 
 import (
 	"bytes"
+	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 const (
@@ -23,12 +26,32 @@ func (c *carrier) remember(token string) {
 // receive keeps a token that the server quotes out of the journal.
 func (c *carrier) receive(msg *message) {
 	for _, token := range *c.tokens.Load() {
-		if bytes.Contains(msg.Result, []byte(token)) || bytes.Contains(msg.Error, []byte(token)) {
-			msg.Result = bytes.ReplaceAll(msg.Result, []byte(token), []byte(hiddenSecret))
-			msg.Error = bytes.ReplaceAll(msg.Error, []byte(token), []byte(hiddenSecret))
-		}
+		msg.Result, msg.Error = hide(msg.Result, token), hide(msg.Error, token)
 	}
 	c.deliver(msg)
+}
+
+// hide blanks a secret, however JSON spells it. Encoders escape the "/", "+" and "=" of base64.
+func hide(text []byte, secret string) []byte {
+	isSymbol := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	for word := range strings.FieldsFuncSeq(secret, isSymbol) {
+		if !bytes.Contains(text, []byte(word)) {
+			return text
+		}
+	}
+	var spellings strings.Builder
+	for _, r := range secret {
+		if isSymbol(r) {
+			fmt.Fprintf(&spellings, `(?:\\*\x{%x}|\\+u(?i:%04[1]x))`, r) // JSON within a string doubles the backslashes.
+		} else {
+			spellings.WriteRune(r)
+		}
+	}
+	pattern, err := regexp.Compile(spellings.String())
+	if err != nil { // The secret is of absurd length.
+		return bytes.ReplaceAll(text, []byte(secret), []byte(hiddenSecret))
+	}
+	return pattern.ReplaceAllLiteral(text, []byte(hiddenSecret))
 }
 
 // withoutSecrets blanks the tokens, and whatever in the config may be a key, in the text of a refusal.
@@ -42,7 +65,7 @@ func (c *carrier) withoutSecrets(text string) string {
 	}
 	for _, secret := range secrets {
 		if len(secret) >= minSecretBytes {
-			text = strings.ReplaceAll(text, secret, hiddenSecret)
+			text = string(hide([]byte(text), secret))
 		}
 	}
 	return text
