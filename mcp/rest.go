@@ -25,6 +25,17 @@ func unknownMembers(result json.RawMessage) map[string]json.RawMessage {
 	return members
 }
 
+// blocksAt returns some of a result's content blocks, as they were sent.
+func blocksAt(result json.RawMessage, positions []int) json.RawMessage {
+	var sent struct{ Content []json.RawMessage }
+	_ = json.Unmarshal(result, &sent) // It has been read once.
+	blocks := make([]json.RawMessage, len(positions))
+	for i, position := range positions {
+		blocks[i] = sent.Content[position]
+	}
+	return plainjson.MustMarshal(blocks)
+}
+
 func sameJSON(text, structure []byte) bool {
 	if bytes.Equal(text, structure) {
 		return true

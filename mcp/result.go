@@ -37,7 +37,8 @@ type resource struct {
 func convertResult(raw json.RawMessage, structured bool, call host.Call) (host.Output, error) {
 	var result toolResult
 	if json.Unmarshal(raw, &result) != nil {
-		return host.Output{}, errors.New("the call finished, but its answer is not an MCP tool result")
+		rest, _ := plainjson.Marshal(map[string]json.RawMessage{"result": raw}) // What is not JSON has no rest.
+		return host.Output{Rest: rest}, errors.New("the call finished, but its answer is not an MCP tool result")
 	}
 	if result.ResultType == "input_required" {
 		return host.Output{}, errors.New("the tool asked for more input or for a later try, and a program cannot answer that")
@@ -50,12 +51,15 @@ func convertResult(raw json.RawMessage, structured bool, call host.Call) (host.O
 	c := converter{call: call, value: value}
 	texts := make([]string, len(result.Content))
 	for i, block := range result.Content {
-		texts[i] = c.text(block)
+		texts[i] = c.text(i, block)
 	}
 	text := strings.Join(texts, "\n")
 	output, rest := host.Output{Images: c.images}, unknownMembers(raw)
 	if (result.IsError || !structured) && text != "" && value != nil && !sameJSON([]byte(text), c.value) {
 		rest["structuredContent"] = c.value
+	}
+	if c.unknown != nil {
+		rest["content"] = blocksAt(raw, c.unknown)
 	}
 	var err error
 	switch {
@@ -84,9 +88,11 @@ type converter struct {
 	call   host.Call
 	value  json.RawMessage
 	images []host.Image
+	// unknown has the positions of the blocks of which nothing could be read.
+	unknown []int
 }
 
-func (c *converter) text(b block) string {
+func (c *converter) text(position int, b block) string {
 	switch b.Type {
 	case "text":
 		return b.Text
@@ -99,6 +105,9 @@ func (c *converter) text(b block) string {
 		return c.binary("resource "+b.Resource.URI, b.Resource.MimeType, b.Resource.Blob)
 	case "resource_link":
 		return strings.TrimSpace(fmt.Sprintf("[resource %s] %s", b.URI, cmp.Or(b.Description, b.Name)))
+	}
+	if b.Text == "" {
+		c.unknown = append(c.unknown, position)
 	}
 	return cmp.Or(b.Text, fmt.Sprintf("[content of the unknown type %.40q]", b.Type))
 }

@@ -65,6 +65,9 @@ func TestWhatTheValueLeavesOutIsTheRest(t *testing.T) {
 		{true, `{"content":[{"type":"text","text":"hi"}],"structuredContent":{"result":"hi"}}`, ""},
 		{true, `{"content":[{"type":"text","text":"1"},{"type":"text","text":"b"}],"structuredContent":{"result":[1,"b"]}}`, ""},
 		{true, `{"isError":true,"content":[{"type":"text","text":"quota"}],"structuredContent":{"left":0}}`, `{"structuredContent":{"left":0}}`},
+		{false, `{"content":[{"type":"text","text":"a"},{"type":"json","json":{"a":1}}]}`, `{"content":[{"type":"json","json":{"a":1}}]}`},
+		{false, `{"content":[{"type":"text","text":{"receipt":1}}]}`, `{"result":{"content":[{"type":"text","text":{"receipt":1}}]}}`},
+		{false, `"done"`, `{"result":"done"}`},
 		{false, `null`, ""},
 	} {
 		output, err := convertResult(json.RawMessage(test.result), test.structured, host.Call{Number: 4})
