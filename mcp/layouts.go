@@ -43,6 +43,8 @@ var layouts = []place{
 	{"options.disabled_tools", toolList(deny, geminiNames)}, // Crush
 	{"tools", toolMap("{server}_{tool}")},                   // opencode
 	{"permission", toolMap("{server}_{tool}")},              // The same
+	{"amp.permissions", orderedRules(claudeNames + " {tool}")},
+	{"agent.tool_permissions.tools", toolMap("mcp:{server}:{tool}")}, // Zed
 }
 
 // How clients name a server's tool.
@@ -59,7 +61,8 @@ var (
 	}{
 		{"includeTools enabledTools allowedTools availableTools", onlyTools},
 		{"excludeTools disabledTools blockedTools disallowedTools deniedTools", notTools},
-		{"tools", onlyOrMappedTools}, // A list in Copilot, and an object in Codex and FastMCP
+		{"tools", onlyOrMappedTools},               // A list in Copilot, and an object in Codex and FastMCP
+		{"defaultToolsApprovalMode", approvalMode}, // Codex
 	}
 	// entrySwitches has the value with which each key turns an entry off.
 	entrySwitches = map[string]bool{"disabled": true, "enabled": false, "isactive": false}
@@ -250,5 +253,13 @@ func toolMap(spellings string) func(*layout, string, hujson.Value) error {
 	return func(l *layout, _ string, value hujson.Value) error {
 		l.toolRules = append(l.toolRules, toolRule{spellings, mappedTools(value)})
 		return nil
+	}
+}
+
+func orderedRules(spellings string) func(*layout, string, hujson.Value) error {
+	return func(l *layout, _ string, value hujson.Value) error {
+		steps, err := firstMatching(value)
+		l.toolRules = append(l.toolRules, toolRule{spellings, steps})
+		return err
 	}
 }

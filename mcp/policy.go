@@ -53,7 +53,7 @@ func (p *policy) parse(object []member, keysBeside []string) error {
 	return nil
 }
 
-// selection picks tools by name, in any letter case. A "*" stands for any text.
+// selection picks tools by name, in any letter case. A "*" stands for any text, and a "?" for one character.
 type selection []pattern
 
 type pattern struct {
@@ -94,12 +94,14 @@ func (s *selection) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
+var wildcards = strings.NewReplacer(`\*`, ".*", `\?`, ".")
+
 func selectNames(texts ...string) selection {
 	var s selection
 	for _, text := range texts {
 		text = strings.TrimSpace(text)
 		// Only a name of absurd length fails to compile, and no tool has one.
-		if compiled, err := regexp.Compile("(?is)^" + strings.ReplaceAll(regexp.QuoteMeta(text), `\*`, ".*") + "$"); err == nil {
+		if compiled, err := regexp.Compile("(?is)^" + wildcards.Replace(regexp.QuoteMeta(text)) + "$"); err == nil {
 			s = append(s, pattern{compiled, text})
 		}
 	}

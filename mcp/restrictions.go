@@ -91,11 +91,41 @@ func onlyOrMappedTools(value hujson.Value) (steps, error) {
 	return onlyTools(value)
 }
 
+func approvalMode(value hujson.Value) (steps, error) {
+	return steps{{selectNames("*"), verdictWords[foldKey("approvalMode:"+textOf(value))]}}, nil
+}
+
+// firstMatching reads a list of rules, of which the first that names a tool decides.
+// One that holds only for some calls can take a tool away, but cannot grant it.
+func firstMatching(value hujson.Value) (steps, error) {
+	malformed := errors.New(`must be a list of rules, each with a "tool" and an "action"`)
+	list, ok := value.Value.(*hujson.Array)
+	if !ok {
+		return nil, malformed
+	}
+	var read steps
+	for _, rule := range slices.Backward(list.Elements) {
+		tool, action := valuesAt(rule, "tool"), valuesAt(rule, "action")
+		if len(tool) == 0 || len(action) == 0 {
+			return nil, malformed
+		}
+		names, err := namesIn(tool[0])
+		if err != nil {
+			return nil, malformed
+		}
+		verdict := verdictWords[foldKey(textOf(action[0]))]
+		if verdict != allow || len(valuesAt(rule, "matches"))+len(valuesAt(rule, "context")) == 0 {
+			read = append(read, steps{{names, verdict}}...)
+		}
+	}
+	return read, nil
+}
+
 // verdictWords are the values that clients give to a tool's name, or to a key in its settings.
 var verdictWords = map[string]verdict{
 	"true": allow, "allow": allow,
-	"ask": ask, "approvalmode:prompt": ask,
-	"false": deny, "deny": deny, "enabled:false": deny, "disabled:true": deny, "*:deny": deny, "*:ask": ask,
+	"ask": ask, "delegate": ask, "approvalmode:prompt": ask, "approvalmode:writes": ask, "default:confirm": ask,
+	"false": deny, "deny": deny, "reject": deny, "default:deny": deny, "enabled:false": deny, "disabled:true": deny, "*:deny": deny, "*:ask": ask,
 }
 
 // mappedTools reads an object from tools' names to verdicts, or one verdict for all.
