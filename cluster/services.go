@@ -50,6 +50,7 @@ var operations = map[string]operation{
 	wire.OpRuns:    (*Node).listRuns,
 	wire.OpJournal: costly((*Node).readJournal),
 	wire.OpCatalog: costly((*Node).readCatalog),
+	wire.OpSection: costly((*Node).renderSection),
 	wire.OpPurge:   (*Node).purge,
 }
 

@@ -86,8 +86,8 @@ func (n *Node) checkSubmission(submit *wire.Submit) error {
 			return fmt.Errorf("%s is %d, and this fleet's ceiling is %d", limit.name, limit.value, ceilings[i].value)
 		}
 	}
-	if name := submit.Settings.ToolName; utf8.RuneCountInString(name) > maxToolNameChars || !toolNamePattern.MatchString(name) {
-		return fmt.Errorf("toolName must be 1 to %d characters, none of them a control character", maxToolNameChars)
+	if err := checkToolName(submit.Settings.ToolName); err != nil {
+		return err
 	}
 	if submit.Conversation != "" {
 		if err := wire.CheckID("conversation ID", submit.Conversation); err != nil {
@@ -114,6 +114,13 @@ func (n *Node) checkSubmission(submit *wire.Submit) error {
 		}
 	}
 	return errors.Join(wire.CheckID("run ID", submit.ID), checkHost(submit.Host), n.checkPolicy(submit))
+}
+
+func checkToolName(name string) error {
+	if utf8.RuneCountInString(name) > maxToolNameChars || !toolNamePattern.MatchString(name) {
+		return fmt.Errorf("toolName must be 1 to %d characters, none of them a control character", maxToolNameChars)
+	}
+	return nil
 }
 
 func (n *Node) checkPolicy(submit *wire.Submit) error {

@@ -29,8 +29,9 @@ const patience = 30 * time.Second
 type fields = map[string]json.RawMessage
 
 type scenario struct {
-	About, Pool string
-	Steps       []step
+	About, Pool     string
+	Detached, Guard bool
+	Steps           []step
 }
 
 type step struct {
@@ -41,6 +42,13 @@ type step struct {
 	Confirm                 []string
 	Remembered              *int
 	Release, Close, Goodbye bool
+	Reply                   map[string][]json.RawMessage
+	Asked                   map[string]fields
+	Run                     *struct {
+		host.Program
+		Conversation string
+	}
+	Result *struct{ Status, TextHas string }
 }
 
 func TestScenarios(t *testing.T) {
@@ -93,7 +101,8 @@ type stage struct {
 	courier   *natswire.Courier
 	answers   map[string]chan *nats.Msg
 	goodbye   chan *nats.Msg
-	attached  chan struct{} // Closed when the host's attach returns.
+	fleet     *fleet
+	returned  chan host.Result // Of the host's attach or run.
 	deadlines map[string]int64
 	closed    bool
 }
@@ -105,15 +114,19 @@ func play(t *testing.T, tenant string, scenario scenario, hostConn, nodeConn *na
 		T: t, ctx: ctx, tenant: tenant, tools: &standard{gate: make(chan struct{}), counts: map[string]int{}},
 		courier: natswire.NewCourier(nodeConn, func(tenant string) string { return wire.NodeBox(tenant, "runner") }),
 		answers: map[string]chan *nats.Msg{"a": make(chan *nats.Msg, 64), "b": make(chan *nats.Msg, 64)},
-		goodbye: make(chan *nats.Msg, 1), attached: make(chan struct{}),
+		goodbye: make(chan *nats.Msg, 1), returned: make(chan host.Result, 1),
 	}
 	config := s.tools.config()
-	config.Tenant, config.Pool = tenant, scenario.Pool
+	config.Tenant, config.Pool, config.Guard = tenant, scenario.Pool, scenario.Guard
 	var err error
 	s.host, err = host.New(hostConn, config)
 	must(t, err)
 	defer func() { cancel(); _ = s.host.Shutdown(ctx) }()
-	s.attach(nodeConn)
+	must(t, hostConn.Flush())
+	s.listen(nodeConn)
+	if !scenario.Detached {
+		s.attach()
+	}
 
 	now := s.ping(nil).Clock
 	s.deadlines = map[string]int64{"past": now, "soon": now + 2000, "later": now + 600_000}
@@ -131,7 +144,7 @@ func play(t *testing.T, tenant string, scenario scenario, hostConn, nodeConn *na
 	}
 }
 
-func (s *stage) attach(conn *nats.Conn) {
+func (s *stage) listen(conn *nats.Conn) {
 	_, err := conn.Subscribe(wire.NodeBox(s.tenant, ">"), func(msg *nats.Msg) {
 		switch address, _ := s.courier.Sort(msg); {
 		case address.Rest != s.host.Instance():
@@ -142,16 +155,23 @@ func (s *stage) attach(conn *nats.Conn) {
 		}
 	})
 	must(s.T, err)
-	requests, err := conn.SubscribeSync(wire.API(s.tenant, wire.OpAttach))
+	s.fleet = &fleet{replies: map[string][]json.RawMessage{}, asked: map[string][]fields{}}
+	_, err = conn.Subscribe(wire.API(s.tenant, "*"), s.fleet.serve)
 	must(s.T, err)
 	must(s.T, conn.Flush())
+}
+
+func (s *stage) attach() {
+	s.fleet.script(map[string][]json.RawMessage{wire.OpAttach: {[]byte(`{"id":"r1","status":"running","commit":1}`)}})
 	go func() {
-		defer close(s.attached)
-		_, _ = s.host.Attach(s.ctx, "r1", host.LeaveRunning()) // A failure shows as "unserved".
+		result, _ := s.host.Attach(s.ctx, "r1", host.LeaveRunning()) // A failure shows as "unserved".
+		s.returned <- result
 	}()
-	request, err := requests.NextMsgWithContext(s.ctx)
-	must(s.T, err)
-	must(s.T, s.courier.Respond(s.tenant, request, wire.State{ID: "r1", Status: events.StatusRunning, Commit: 1}))
+	s.awaitRequest(wire.OpAttach, nil)
+}
+
+func (s *stage) awaitRequest(op string, want fields) {
+	s.until("a request to "+op, func() bool { return s.fleet.take(op, want) })
 }
 
 func (s *stage) take(step step) {
@@ -179,11 +199,25 @@ func (s *stage) take(step step) {
 	case step.End != "":
 		outcome := wire.State{ID: step.End, Status: events.StatusOK, Text: "done", Hash: "abc", Commit: 2}
 		must(s.T, s.courier.Send(s.tenant, wire.RunSubject(s.tenant, step.End), "", outcome))
-		receive(s, s.attached)
+		receive(s, s.returned)
 	case step.Close:
 		s.closed = true
 		go s.host.Shutdown(s.ctx) //nolint:errcheck // The answers show how it went.
-		receive(s, s.attached)
+		receive(s, s.returned)
+	case step.Reply != nil:
+		s.fleet.script(step.Reply)
+	case step.Asked != nil:
+		for op, want := range step.Asked {
+			s.awaitRequest(op, want)
+		}
+	case step.Run != nil:
+		program := step.Run.Program
+		program.ID, program.Conversation = "r1", step.Run.Conversation
+		go func() { s.returned <- s.host.Run(s.ctx, program, host.LeaveRunning(), host.ReturnWhenSleeping()) }()
+	case step.Result != nil:
+		if got := receive(s, s.returned); string(got.Status) != step.Result.Status || !strings.Contains(got.Text, step.Result.TextHas) {
+			s.Fatalf("the result is %s %q, want %+v", got.Status, got.Text, *step.Result)
+		}
 	case step.Goodbye:
 		receive(s, s.goodbye)
 	default:
@@ -258,6 +292,7 @@ func (s *stage) expect(node string, given fields) {
 	text, _ := got["value"].(string)
 	standIn("errorHas", "error", func(part any) bool { return strings.Contains(message, part.(string)) })
 	standIn("valueText", "value", func(exact any) bool { return exact == string(raw["value"]) })
+	standIn("valueHas", "value", func(part any) bool { return strings.Contains(string(raw["value"]), part.(string)) })
 	standIn("valueLength", "value", func(length any) bool { return length == float64(len(text)) })
 	if !reflect.DeepEqual(got, want) {
 		s.Fatalf("node %s got %.200v, want %.200v", node, got, want)

@@ -27,6 +27,7 @@ const (
 	OpRuns    = "runs"
 	OpJournal = "journal"
 	OpCatalog = "catalog"
+	OpSection = "section"
 	OpPurge   = "purge"
 )
 

@@ -41,6 +41,24 @@ describe("a host", { concurrency: 4 }, () => {
     await until(() => Object.values(host.stats()).every((count) => count === 0));
   });
 
+  test("a node renders the section and the tool as the SDK does", async (t) => {
+    const ask = async (request: object): Promise<any> => (await nats.request("fabric.default.api.section", JSON.stringify(request), { timeout: 30_000 })).json();
+    const tools = [counter("look-up", { description: "Finds <a> & é.", inputSchema: { type: "object", properties: { id: { type: "integer" } } } }), counter("pay")];
+    const cases: [Config, object][] = [
+      [{}, {}],
+      [{ tools }, { catalog: { tools } }],
+      [
+        { tools, toolName: "run_code", guard: true, maxWaitMs: 60_000, limits: { timeoutMs: 5000, sectionTokenBudget: 15 } },
+        { catalog: { tools }, settings: { toolName: "run_code", timeoutMs: 5000 }, policy: { guard: true, maxWaitMs: 60_000 }, tokenBudget: 15 },
+      ],
+    ];
+    for (const [config, request] of cases) {
+      const host = open(t, config);
+      assert.deepEqual(await ask(request), { section: host.section(), tool: host.definition() });
+    }
+    for (const bad of [{ catalog: { tools: [{}] } }, { catalog: [] }, { tokenBudget: -1 }, { settings: { toolName: "\n" } }]) assert.equal((await ask(bad)).error.code, "invalid");
+  });
+
   test("a program can ask for the rest of a result", async (t) => {
     const host = open(t, { tools: [{ name: "find", run: () => new Output("Found 2 rows", [], { rows: 2 }) }] });
     const { text } = await host.run({ code: "return JSON.stringify([await tools.find({}, { whole: true }), await tools.find()])" });

@@ -14,7 +14,7 @@ import { startWebSocketNode } from "./support/servers.js";
 const project = new Project();
 const [node] = await Promise.all([startWebSocketNode(), project.install()]);
 after(() => node.process.kill());
-const examples = [join(REPOSITORY, "docs", "typescript-host.md"), join(PACKAGE, "README.md")].flatMap((page) => project.saveExamples(page));
+const examples = [join(REPOSITORY, "docs", "typescript-host.md"), join(REPOSITORY, "docs", "protocol.md"), join(PACKAGE, "README.md")].flatMap((page) => project.saveExamples(page));
 
 /** The bundler refuses a `node:` import, and a wasm file. */
 async function bundle(input: BuildOptions): Promise<string> {
@@ -55,7 +55,8 @@ test("the tarball holds the build, the README and the licence, and installs no o
 test("without the optional peers, the examples and the declarations type-check, and the hosts run and exit", async () => {
   const env = { FABRIC_SERVER: node.url };
   await project.typeCheck(examples.filter((name) => name !== "harness.mts" && name !== "chat.mts"));
-  assert.deepEqual(await Promise.all([project.node(["host.mts"], env), project.node(["hello.mts"], env)]), ["750\n", "Hello, world\n"]);
+  const outputs = await Promise.all(["host.mts", "hello.mts", "smallest.mts"].map((name) => project.node([name], env)));
+  assert.deepEqual(outputs, ["750\n", "Hello, world\n", 'fabric_exec: charged {"cents":500}\n']);
 });
 
 test("the manual's Worker runs a program with a tool call, without nodejs_compat", async (t) => {

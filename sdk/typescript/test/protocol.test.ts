@@ -3,8 +3,9 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, describe, test } from "node:test";
+import { isDeepStrictEqual } from "node:util";
 import type { Msg, NatsConnection } from "@nats-io/nats-core";
-import { Host } from "../src/index.js";
+import { Host, type Result } from "../src/index.js";
 import { Stop } from "../src/stop.js";
 import { Courier } from "../src/wire/courier.js";
 import { REPOSITORY } from "./support/binaries.js";
@@ -28,22 +29,25 @@ class Stage {
   readonly #courier: Courier;
   readonly #host: Host;
   #deadlines: Record<string, number> = {};
-  #attached: Promise<unknown> | undefined;
+  readonly #replies: Record<string, Fields[]> = {};
+  readonly #asked: Record<string, Fields[]> = {};
+  #returned: Promise<Result> | undefined;
   #goodbye = false;
   #closed = false;
 
-  constructor(tenant: string, pool: string | undefined, hostNats: NatsConnection, nodeNats: NatsConnection) {
+  constructor(tenant: string, { pool, guard }: Fields, hostNats: NatsConnection, nodeNats: NatsConnection) {
     this.#prefix = `fabric.${tenant}`;
     this.#nats = nodeNats;
     this.#courier = new Courier(nodeNats, tenant, `${this.#prefix}.node.runner`);
-    this.#host = new Host(hostNats, { ...this.#tools.config(), tenant, pool });
+    this.#host = new Host(hostNats, { ...this.#tools.config(), tenant, pool, guard });
   }
 
-  async play(steps: readonly Fields[]): Promise<void> {
-    await this.#attach();
+  async play({ steps, detached }: Fields): Promise<void> {
+    await this.#listen();
+    if (!detached) await this.#attach();
     const now = await this.#ping();
     this.#deadlines = { past: now, soon: now + 2000, later: now + 600_000 };
-    for (const [index, step] of steps.entries()) {
+    for (const [index, step] of (steps as Fields[]).entries()) {
       await this.#take(step).catch((cause: Error) => assert.fail(new Error(`step ${index + 1}: ${cause.message}`, { cause })));
     }
     if (!this.#closed) await this.#ping();
@@ -56,7 +60,7 @@ class Stage {
     await this.#host.close({ graceMs: 0 });
   }
 
-  async #attach(): Promise<void> {
+  async #listen(): Promise<void> {
     this.#nats.subscribe(`${this.#prefix}.node.>`, {
       callback: (_, msg) => {
         const [, , , node = "", kind] = msg.subject.split(".");
@@ -65,10 +69,29 @@ class Stage {
         else this.#goodbye ||= msg.subject.endsWith(`.all.goodbye.${this.#host.instance}`);
       },
     });
-    const requests = this.#nats.subscribe(`${this.#prefix}.api.attach`, { max: 1 });
+    this.#nats.subscribe(`${this.#prefix}.api.*`, {
+      callback: (_, msg) => {
+        const operation = msg.subject.split(".")[3]!;
+        const replies = this.#replies[operation] ?? [];
+        (this.#asked[operation] ??= []).push(msg.json());
+        if (replies.length > 0) msg.respond(JSON.stringify(replies.length > 1 ? replies.shift() : replies[0]));
+      },
+    });
     await this.#nats.flush();
-    this.#attached = this.#host.attach("r1", { leaveRunning: true });
-    for await (const request of requests) request.respond(JSON.stringify({ id: "r1", status: "running", commit: 1 }));
+  }
+
+  async #attach(): Promise<void> {
+    this.#replies.attach = [{ id: "r1", status: "running", commit: 1 }];
+    this.#returned = this.#host.attach("r1", { leaveRunning: true });
+    await this.#awaitRequest("attach", {});
+  }
+
+  async #awaitRequest(operation: string, want: Fields): Promise<void> {
+    const asked = (this.#asked[operation] ??= []);
+    const fits = (request: Fields): boolean =>
+      Object.entries(want).every(([name, value]) => (value === "*" ? name in request : isDeepStrictEqual(request[name] ?? null, value)));
+    await until(() => asked.some(fits));
+    asked.splice(0, asked.findIndex(fits) + 1);
   }
 
   async #take({ node = "a", pad, ...step }: Fields): Promise<void> {
@@ -86,11 +109,17 @@ class Stage {
     else if ("remembered" in step) await until(() => this.#host.stats().rememberedCalls === step.remembered);
     else if (step.end) {
       await this.#courier.send(`${this.#prefix}.run.${step.end}`, JSON.stringify({ id: step.end, status: "ok", text: "done", hash: "abc", commit: 2 }));
-      await this.#attached;
+      await this.#returned;
     } else if (step.close) {
       this.#closed = true;
       void this.#host.close({ graceMs: 30_000 });
-      await this.#attached;
+      await this.#returned;
+    } else if (step.reply) Object.assign(this.#replies, step.reply);
+    else if (step.asked) for (const [operation, want] of Object.entries<Fields>(step.asked)) await this.#awaitRequest(operation, want);
+    else if (step.run) this.#returned = this.#host.run({ ...step.run, id: "r1" }, { leaveRunning: true, returnWhenSleeping: true });
+    else if (step.result) {
+      const { status, text } = await this.#returned!;
+      assert.ok(status === step.result.status && text.includes(step.result.textHas), `the result is ${status} ${text}`);
     } else if (step.goodbye) await until(() => this.#goodbye);
     else assert.fail(`the runner does not know the step ${JSON.stringify(step)}`);
   }
@@ -108,25 +137,27 @@ class Stage {
     await this.#courier.send(`${this.#prefix}.host.${instance}.call`, JSON.stringify(call), `${this.#prefix}.node.${node}.answer.${instance}`);
   }
 
-  async #expect(node: string, { errorHas, valueText, valueLength, ...exact }: Fields): Promise<void> {
+  async #expect(node: string, { errorHas, valueHas, valueText, valueLength, ...exact }: Fields): Promise<void> {
     const answers = this.#answers[node]!;
     await until(() => answers.length > 0);
     const got = await this.#courier.unpack<Fields>(answers.shift()!, this.#forever);
     const want: Fields = { key: "k1", attempt: 1, ...exact };
     if (errorHas !== undefined) assert.ok((want.error = got.error)?.includes(errorHas), `the error is ${got.error}`);
     if (valueText !== undefined) assert.equal(JSON.stringify((want.value = got.value)), valueText);
+    if (valueHas !== undefined) assert.ok(JSON.stringify((want.value = got.value)).includes(valueHas), `the value is ${JSON.stringify(got.value)}`);
     if (valueLength !== undefined) assert.equal((want.value = got.value).length, valueLength);
     assert.deepEqual({ value: null, ...got }, { value: null, ...want });
   }
 }
 
 async function play(name: string): Promise<void> {
-  const { pool, steps } = JSON.parse(readFileSync(join(directory, `${name}.json`), "utf8")) as Fields;
+  const scenario = JSON.parse(readFileSync(join(directory, `${name}.json`), "utf8")) as Fields;
   await using hostNats = await dial(server.url);
   await using nodeNats = await dial(server.url);
-  const stage = new Stage(name, pool, hostNats, nodeNats);
+  const stage = new Stage(name, scenario, hostNats, nodeNats);
   try {
-    await stage.play(steps);
+    await hostNats.flush();
+    await stage.play(scenario);
   } finally {
     await stage.leave();
   }
