@@ -93,11 +93,11 @@ func (b *books) of(conversation string) (entries []string) {
 
 // generate returns a program's text between its gaps.
 func generate(random *rand.Rand) []string {
-	code := `let seen = "", uuid = crypto.randomUUID();` + gap
+	lines := []string{`let seen = "", uuid = crypto.randomUUID();`}
 	for n := range 3 + random.IntN(6) {
-		code += "\n" + strings.ReplaceAll(steps[random.IntN(len(steps))], `"N`, fmt.Sprint(`"`, n)) + gap
+		lines = append(lines, strings.ReplaceAll(steps[random.IntN(len(steps))], `"N`, fmt.Sprint(`"`, n)))
 	}
-	return strings.Split(code+"\nreturn 'saw ' + seen + '.'", gap)
+	return strings.Split(strings.Join(append(lines, "return 'saw ' + seen + '.'"), gap+"\n"), gap)
 }
 
 func TestARepairedProgramHasTheEffectsOfOneWithoutTheMistakes(t *testing.T) {
