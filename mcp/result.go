@@ -38,7 +38,7 @@ func convertResult(raw json.RawMessage, structured bool, call host.Call) (host.O
 	var result toolResult
 	if json.Unmarshal(raw, &result) != nil {
 		rest, _ := plainjson.Marshal(map[string]json.RawMessage{"result": raw}) // What is not JSON has no rest.
-		return host.Output{Rest: rest}, errors.New("the call finished, but its answer is not an MCP tool result")
+		return host.Output{Rest: rest}, ranBut(call, "its answer is not an MCP tool result")
 	}
 	if result.ResultType == "input_required" {
 		return host.Output{}, errors.New("the tool asked for more input or for a later try, and a program cannot answer that")
@@ -82,6 +82,9 @@ func convertResult(raw json.RawMessage, structured bool, call host.Call) (host.O
 	}
 	return output, err
 }
+
+// ranBut has the words by which kernel.Ran knows that a continuation must not make the call again.
+func ranBut(call host.Call, what string) error { return fmt.Errorf("%s ran, but %s", call.Name, what) }
 
 // converter gathers a result's images while its blocks become text.
 type converter struct {

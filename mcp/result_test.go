@@ -32,13 +32,13 @@ var resultCases = map[string]struct {
 	"audio":                    {result: `{"content":[{"type":"audio","mimeType":"audio/wav","data":"aGk="}]}`, text: "[audio: 2 bytes of audio/wav, which programs cannot read]"},
 	"a block from the future":  {result: `{"content":[{"type":"video"}]}`, text: `[content of the unknown type "video"]`},
 	"a request for more input": {result: `{"resultType":"input_required","inputRequests":{}}`, failure: "the tool asked for more input or for a later try, and a program cannot answer that"},
-	"no result at all":         {result: `{"content":"a"}`, failure: "the call finished, but its answer is not an MCP tool result"},
+	"no result at all":         {result: `{"content":"a"}`, failure: "t_pay ran, but its answer is not an MCP tool result"},
 }
 
 func TestResultsReachTheProgram(t *testing.T) {
 	for name, test := range resultCases {
 		t.Run(name, func(t *testing.T) {
-			output, err := convertResult(json.RawMessage(test.result), test.structured, host.Call{Number: 4})
+			output, err := convertResult(json.RawMessage(test.result), test.structured, host.Call{Name: "t_pay", Number: 4})
 			if err != nil {
 				equal(t, err.Error(), test.failure)
 				return

@@ -11,6 +11,7 @@ import (
 	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/host"
 	"github.com/fabricfleet/fabric/internal/testkit/mcptest"
+	"github.com/fabricfleet/fabric/kernel"
 )
 
 // onEveryTransport runs a test against one server by each way of reaching it.
@@ -204,4 +205,15 @@ func TestACallAfterCloseNeverStarts(t *testing.T) {
 	r.Close()
 	equal(t, r.failure("t_pay", `{"id":"a"}`).Error(), `MCP server "t" is unavailable: Fabric is shutting down`)
 	fake.Expect(t)
+}
+
+func TestACallWithAnUnreadableAnswerCountsAsHavingRun(t *testing.T) {
+	onEveryTransport(t, func(t *testing.T, r *rig, _ *mcptest.Server) {
+		for _, result := range []string{`{"content":"receipt 7"}`, strings.Repeat("[", 2000) + strings.Repeat("]", 2000)} {
+			words := r.failure("t_raw", `{"result":`+result+`}`).Error()
+			if !kernel.Ran("t_raw", &events.Result{Error: &words}) {
+				t.Errorf("a continuation would repeat a call that ended with %q", words)
+			}
+		}
+	})
 }

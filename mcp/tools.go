@@ -112,6 +112,9 @@ func callTool(name string) request {
 func (s *server) handler(tool host.Tool, send request) host.Handler {
 	return func(ctx context.Context, call host.Call) (host.Output, error) {
 		result, err := s.deliver(ctx, tool, call, send)
+		if mcpclient.Unreadable(err) {
+			err = ranBut(call, err.Error())
+		}
 		if err != nil {
 			return host.Output{}, err
 		}

@@ -46,7 +46,7 @@ func (f *frame) Write(p []byte) (int, error) {
 // response, and noise is nil.
 func (f *frame) message() *message {
 	if f.outline != nil {
-		return f.outline.failure(fmt.Sprintf("The call finished, but its answer is too large. The limit for a result is %d bytes (16 MiB).", events.MaxResultBytes))
+		return f.outline.failure(fmt.Sprintf("its answer is too large. The limit for a result is %d bytes (16 MiB).", events.MaxResultBytes))
 	}
 	// Noise that lacks a newline runs into the message after it.
 	start := bytes.IndexByte(f.data, '{')
@@ -57,7 +57,7 @@ func (f *frame) message() *message {
 	o.add(f.data[start:])
 	var msg message
 	if o.deepest > maxDepth || json.Unmarshal(f.data[start:], &msg) != nil {
-		return o.failure("The call finished, but its answer is not valid JSON-RPC, or is nested too deeply.")
+		return o.failure("its answer is not valid JSON-RPC, or is nested too deeply.")
 	}
 	if !msg.plausible() {
 		return nil
@@ -100,7 +100,7 @@ func (o *outline) failure(words string) *message {
 	if json.Unmarshal(o.text, &envelope) != nil || !envelope.plausible() || envelope.Method != "" || isNull(envelope.ID) {
 		return nil
 	}
-	return &message{ID: envelope.ID, Error: plainjson.MustMarshal(words)}
+	return &message{ID: envelope.ID, Error: plainjson.MustMarshal(words), unreadable: true}
 }
 
 // copyLine copies one line of any length, with its newline.

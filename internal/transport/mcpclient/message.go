@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -17,6 +18,8 @@ type message struct {
 	Params  json.RawMessage `json:"params,omitempty"`
 	Result  json.RawMessage `json:"result,omitempty"`
 	Error   json.RawMessage `json:"error,omitempty"`
+	// unreadable is set if Error is ours, and stands for an answer that could not be read.
+	unreadable bool
 }
 
 var rpcVersion = json.RawMessage(`"2.0"`)
@@ -59,8 +62,15 @@ func textOf(value json.RawMessage) string {
 
 // serverError is a JSON-RPC error.
 type serverError struct {
-	code  int64
-	words string
+	code       int64
+	words      string
+	unreadable bool
+}
+
+// Unreadable reports whether an error stands for an answer that came, but could not be read.
+func Unreadable(err error) bool {
+	failure, ok := errors.AsType[*serverError](err)
+	return ok && failure.unreadable
 }
 
 func (e *serverError) Error() string { return e.words }

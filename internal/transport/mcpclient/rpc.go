@@ -96,7 +96,9 @@ func (r *rpc) call(ctx context.Context, out *outgoing) (json.RawMessage, error) 
 		return nil, lost
 	}
 	if out.answer.isError() {
-		return nil, newServerError(out.answer.Error)
+		failure := newServerError(out.answer.Error)
+		failure.unreadable = out.answer.unreadable
+		return nil, failure
 	}
 	return out.answer.Result, nil
 }
