@@ -27,7 +27,7 @@ func (n *Node) registerMetrics() error {
 	fullness := prometheus.NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "fabric_store_full_ratio", Help: "How much of its limit the fullest shard, or the NATS account, has used.",
 	}, n.room.ratio)
-	if err := errors.Join(n.config.Metrics.Register(n.refusals), n.config.Metrics.Register(fullness)); err != nil {
+	if err := errors.Join(n.config.Metrics.Register(n.refusals), n.config.Metrics.Register(fullness), n.config.Metrics.Register(&census{node: n})); err != nil {
 		return fmt.Errorf("registering the node's metrics: %w", err)
 	}
 	return nil

@@ -82,6 +82,7 @@ func (n *Node) readJournal(ctx context.Context, c call) error {
 
 func (n *Node) journalPage(ctx context.Context, key journal.Key, from wire.Bookmark) (wire.JournalPage, error) {
 	page, room := wire.JournalPage{Commits: [][]byte{}}, journalPageBytes
+	var last []byte
 	for record, err := range n.store.Read(ctx, key, from.After) {
 		if damage, ok := errors.AsType[*events.DamageError](err); ok {
 			page.Damage = damage.Problem
@@ -103,8 +104,14 @@ func (n *Node) journalPage(ctx context.Context, key journal.Key, from wire.Bookm
 			break
 		}
 		page.Commits, room, from = append(page.Commits, rest), room-len(rest), wire.Bookmark{After: record.Sequence}
+		last = record.Data
 	}
-	return page, nil
+	if page.Next != nil || last == nil {
+		return page, nil
+	}
+	notes, err := n.store.Notes(ctx, key, events.Hash(last))
+	page.Successor, page.Verdicts = notes.Successor, notes.Verdicts
+	return page, err
 }
 
 func (n *Node) readCatalog(ctx context.Context, c call) error {

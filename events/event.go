@@ -296,7 +296,7 @@ type Outcome struct {
 	Fault string `json:"fault,omitempty"`
 	// Called names each tool and action that the run called, once.
 	Called []string `json:"called,omitempty"`
-	// InDoubt numbers the effects that may have run. Format 1 does not have it.
+	// InDoubt numbers the effects that may have run. The first release left it out.
 	InDoubt []int `json:"inDoubt,omitempty"`
 	ResultData
 }

@@ -40,6 +40,9 @@ type seal struct {
 	Hash    string `json:"hash"`
 	// Damage is what kept the rest of the journal from being exported.
 	Damage string `json:"damage,omitempty"`
+	// The first release passes over these.
+	Successor string           `json:"successor,omitempty"`
+	Verdicts  []events.Verdict `json:"verdicts,omitempty"`
 }
 
 // wreck stands for a damaged commit whose bytes do not fit on a line.
@@ -67,7 +70,7 @@ func (j *Journal) Export(w io.Writer) error {
 		}
 		line(data)
 	}
-	end := seal{Commits: new(len(record.Commits)), Hash: cmp.Or(record.Hash, j.Hash)}
+	end := seal{Commits: new(len(record.Commits)), Hash: cmp.Or(record.Hash, j.Hash), Successor: record.Successor, Verdicts: record.Verdicts}
 	if record.Damage != nil {
 		end.Damage = record.Damage.Problem
 	}
@@ -162,6 +165,7 @@ func (s *seal) applyTo(record *Record) {
 	case *s.Commits < found:
 		record.Damage = &events.DamageError{Commit: max(*s.Commits, 0) + 1, Problem: fmt.Sprintf("it was added: the export had %d commits, and the file has %d", *s.Commits, found)}
 	default:
+		record.Successor, record.Verdicts = s.Successor, s.Verdicts
 		if record.Hash = s.Hash; s.Damage != "" {
 			record.Damage = &events.DamageError{Commit: found + 1, Problem: s.Damage}
 		}

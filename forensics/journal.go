@@ -29,6 +29,10 @@ type Record struct {
 	Hash string
 	// Damage is a fault that was met in fetching the commits.
 	Damage *events.DamageError
+	// Successor is the run that has continued this one, and Verdicts settle its effects
+	// in doubt. Both come after the outcome, so no hash covers them.
+	Successor string
+	Verdicts  []events.Verdict
 }
 
 // Journal is a Record that has been decoded and checked.

@@ -44,6 +44,11 @@ type Report struct {
 	// divergence may be the engine's doing.
 	Engine       string `json:"engine"`
 	ReplayEngine string `json:"replayEngine"`
+	// Continues and Successor name the runs before and after it in its chain. Inherited
+	// counts the calls whose results it copied, which only their own journals prove.
+	Continues string `json:"continues,omitempty"`
+	Successor string `json:"successor,omitempty"`
+	Inherited int    `json:"inherited,omitempty"`
 
 	Trace Trace `json:"-"`
 	// Stop is how the program ended by itself in the replay, or nil if it did not.
@@ -80,7 +85,7 @@ func (j *Journal) Replay(ctx context.Context, runtime kernel.Runtime) (*Report, 
 	report := &Report{
 		Tenant: j.Record.Tenant, Run: j.Record.Run, Status: j.Status(), Hash: j.Hash,
 		Commits: len(j.Commits), Events: j.eventsBefore(len(j.Commits) + 1),
-		ReplayEngine: runtime.Engine(), Trace: newTrace(),
+		ReplayEngine: runtime.Engine(), Trace: newTrace(), Successor: j.Record.Successor,
 	}
 	if outcome := j.Outcome(); outcome != nil {
 		report.Cut = outcome.Cut
@@ -89,7 +94,7 @@ func (j *Journal) Replay(ctx context.Context, runtime kernel.Runtime) (*Report, 
 		report.Problems = append(report.Problems, j.damageProblem(j.Damage))
 	}
 	if j.coherent > 0 {
-		report.Engine = j.Header.Engine
+		report.Engine, report.Continues = j.Header.Engine, j.Header.Continues
 		if err := j.rerun(ctx, runtime, report); err != nil {
 			return nil, err
 		}
@@ -137,7 +142,12 @@ func (j *Journal) rerun(ctx context.Context, runtime kernel.Runtime, report *Rep
 		}
 		report.Trace.Through = p.ledger.Events
 	}
-	report.Calls, report.Stop = len(p.ledger.Calls()), p.run.Stop()
+	report.Stop = p.run.Stop()
+	for _, call := range p.ledger.Calls() {
+		if report.Calls++; call.Intent.Inherits != 0 {
+			report.Inherited++
+		}
+	}
 	return nil
 }
 
@@ -253,6 +263,9 @@ func compareOutcomes(event int, recorded, replayed events.Outcome) error {
 	case !reflect.ValueOf(recorded.ResultData).IsZero() && !reflect.DeepEqual(recorded.ResultData, replayed.ResultData):
 		had, got := excerpts(string(plainjson.MustMarshal(recorded.ResultData)), string(plainjson.MustMarshal(replayed.ResultData)))
 		divergence.Journal, divergence.Program = "an outcome with the data "+had, "ended with "+got
+	case len(recorded.InDoubt) > 0 && !slices.Equal(recorded.InDoubt, replayed.InDoubt):
+		divergence.Journal = fmt.Sprintf("an outcome with the calls %v in doubt", recorded.InDoubt)
+		divergence.Program = fmt.Sprintf("left %v in doubt", replayed.InDoubt)
 	case recorded.Cut != replayed.Cut:
 		divergence.Journal = fmt.Sprintf("an outcome with the cut %q", recorded.Cut)
 		divergence.Program = fmt.Sprintf("was stopped with the cut %q", replayed.Cut)

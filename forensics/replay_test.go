@@ -77,6 +77,23 @@ func TestTryingARunsOwnProgramGivesItsOutcome(t *testing.T) {
 	}
 }
 
+func TestTryGivesEqualCallsTheirOwnResultsWhateverTheOrderOfKeys(t *testing.T) {
+	j := sample(t, "other-engine")
+	call := func(number int) events.Event {
+		return events.Event{Intent: &events.Intent{Call: events.Call{Number: number, Name: "chart", Args: []byte(`{"a":1,"b":2}`)}}}
+	}
+	result := func(number int) events.Event {
+		return events.Event{Result: &events.Result{Call: number, Value: fmt.Appendf(nil, `"r%d"`, number)}}
+	}
+	data, err := events.Commit{Number: 2, Events: []events.Event{call(1), call(2), result(2), result(1)}}.Encode()
+	must(t, err)
+	j.Record.Commits = [][]byte{j.Record.Commits[0], data}
+	trial := try(t, check(t, rechain(j.Record)), `return (await Promise.all([1, 2].map(() => tools.chart({b: 2, a: 1})))).join()`)
+	if trial.Outcome == nil || trial.Outcome.Text != "r1,r2" {
+		t.Errorf("got %+v", trial.Outcome)
+	}
+}
+
 func TestTryStopsAtTheFirstCallThatTheJournalCannotAnswer(t *testing.T) {
 	spell := func(call *events.Call) string {
 		if call == nil {

@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/internal/protocol/repair"
+	"github.com/fabricfleet/fabric/internal/protocol/stored"
 	"github.com/fabricfleet/fabric/kernel"
 )
 
@@ -28,8 +29,9 @@ type Trial struct {
 
 // Try runs another program with the run's payloads, grants, seed and clock. A
 // call is answered by the first unused call in the journal with the same name and
-// arguments, and results come in their recorded order. The program stops at the
-// first call that has no such answer, or once it has computed for the run's
+// arguments, whatever the order of their keys, and results come in their recorded
+// order. The run's verdicts and inherited effects answer calls too. The program stops
+// at the first call that has no such answer, or once it has computed for the run's
 // timeout. Try returns an *events.DamageError for a journal that is not whole.
 func (j *Journal) Try(ctx context.Context, runtime kernel.Runtime, code string) (*Trial, error) {
 	if j.Damage != nil {
@@ -47,8 +49,9 @@ func (j *Journal) Try(ctx context.Context, runtime kernel.Runtime, code string) 
 	}
 	defer p.run.Close()
 
-	s := newScript(j)
-	switch err := s.play(p, trial, input{1, events.Event{At: j.Commits[0].Events[0].At, Header: &header}}); {
+	t, start := newTester(j, p, trial), j.Commits[0].Events[0]
+	start.Header, p.ledger.Continued = &header, true
+	switch err := t.play(1, start); {
 	case errors.Is(err, errTooLong):
 		trial.Outcome = new(p.ledger.Outcome(p.run.Cut(events.CutDeadline)))
 	case err != nil:
@@ -56,157 +59,178 @@ func (j *Journal) Try(ctx context.Context, runtime kernel.Runtime, code string) 
 	}
 	trial.Trace.Through = p.event
 	if trial.Outcome != nil {
-		trial.Trace.Through, trial.Skipped = j.eventsBefore(len(j.Commits)+1), s.unused()
+		trial.Trace.Through, trial.Skipped = len(t.times), t.unused()
 	}
 	return trial, nil
 }
 
-// input is an event with its number in the journal.
-type input struct {
-	number int
-	events.Event
+// tester gives a program what the matcher of live runs finds for it in a journal.
+type tester struct {
+	*player
+	trial   *Trial
+	matcher *repair.Matcher
+	// inputs has the run's own, and after them the inherited effects that it left.
+	inputs []repair.Input
+	own    int
+	// inherits is the place of each of those effects in the inheritance, from 1.
+	inherits []int
+	// recorded is the journal's account of its calls, and times the At of each event.
+	recorded kernel.Ledger
+	times    []int64
+	// withdrawn numbers the program's calls whose originals were.
+	withdrawn []int
+	at, clock int64
 }
 
-type answer struct {
-	call events.Call
-	// result has the number 0 if the journal holds none.
-	result input
-	used   bool
-}
-
-// script deals out a journal's inputs to a program that may have changed.
-type script struct {
-	answers []*answer
-	byCall  map[string][]*answer
-	timers  map[int]input
-	// due holds the results of the calls made so far, earliest first.
-	due []input
-	now int64
-}
-
-func callKey(call events.Call) string {
-	return fmt.Sprintf("%t %q %s", call.Action, call.Name, call.Args)
-}
-
-func newScript(j *Journal) *script {
-	s := &script{byCall: map[string][]*answer{}, timers: map[int]input{}}
-	byNumber, number := map[int]*answer{}, 0
+func newTester(j *Journal, p *player, trial *Trial) *tester {
+	run := repair.Run{History: &stored.History{Commits: j.Commits}, Verdicts: j.Record.Verdicts}
+	t := &tester{player: p, trial: trial, inputs: run.SettledInputs()}
 	for _, commit := range j.Commits {
+		_ = t.recorded.Apply(commit) // The journal is whole.
 		for _, event := range commit.Events {
-			switch number++; {
-			case event.Intent != nil && byNumber[event.Intent.Number] == nil:
-				byNumber[event.Intent.Number] = &answer{call: event.Intent.Call}
-				s.answers = append(s.answers, byNumber[event.Intent.Number])
-			case event.Result != nil && !event.Result.Unknown:
-				byNumber[event.Result.Call].result = input{number, event}
-			case event.Timer != nil:
-				s.timers[event.Timer.ID] = input{number, event}
+			t.times = append(t.times, event.At)
+		}
+	}
+	if t.own = len(t.inputs); j.Header.Inheritance != nil {
+		for i, input := range j.Header.Inheritance.Inputs {
+			if input.Ran && !t.recorded.Used(i+1) && !slices.Contains(j.Header.Again, input.Call.Name) {
+				t.inputs, t.inherits = append(t.inputs, repair.Input{Inherited: input}), append(t.inherits, i+1)
 			}
 		}
 	}
-	slices.SortFunc(s.answers, func(a, b *answer) int { return a.call.Number - b.call.Number })
-	for _, a := range s.answers {
-		key := callKey(a.call)
-		s.byCall[key] = append(s.byCall[key], a)
-	}
-	return s
+	t.matcher = repair.NewReplayer(t.inputs)
+	return t
 }
 
-func (s *script) play(p *player, trial *Trial, next input) error {
-	for more := true; more; next, more = s.next(p) {
-		s.now = max(s.now, next.At)
-		next.At = s.now
-		event, commit := max(p.event, next.number), events.Commit{Events: []events.Event{next.Event}}
-		if err := errors.Join(p.poll(0), p.ledger.Apply(commit), p.run.Apply(commit)); err != nil {
+// play starts from an input, which is that of the journal's event with a number.
+func (t *tester) play(number int, input events.Event) error {
+	for more := true; more; number, input, more = t.next() {
+		t.at, t.clock = max(t.at, input.At), max(t.clock, cmp.Or(input.Clock, input.At))
+		input.At, input.Clock, number = t.at, t.clock, max(t.event, number)
+		if err := errors.Join(t.poll(0), t.ledger.Apply(commitOf(input)), t.run.Apply(commitOf(input))); err != nil {
 			return err
 		}
-		if next.Result != nil {
-			p.trace.settle(next.Result.Call, event)
+		if input.Result != nil {
+			t.trace.settle(input.Result.Call, number)
 		}
-		calls, err := p.step(event)
+		calls, err := t.step(number)
 		if err != nil {
 			return err
 		}
-		if stop := p.run.Stop(); stop != nil {
-			s.finish(p)
-			trial.Outcome = new(p.ledger.Outcome(stop))
+		if t.run.Stop() == nil && !t.take(calls) {
 			return nil
 		}
-		for _, call := range calls {
-			if !s.claim(call) {
-				trial.Unanswered = &call
-				if unused := s.unused(); len(unused) > 0 {
-					trial.Recorded = &unused[0]
-				}
-				return nil
-			}
-			if err := p.ledger.Apply(events.Commit{Events: []events.Event{{Intent: &events.Intent{Call: call}}}}); err != nil {
-				return err
-			}
+		if err := t.withdraw(); err != nil {
+			return err
+		}
+		if stop := t.run.Stop(); stop != nil {
+			t.finish()
+			t.trial.Outcome = new(t.ledger.Outcome(stop))
+			return nil
 		}
 	}
-	if p.run.Lingering() {
-		trial.Outcome = new(p.ledger.Outcome(p.run.Cut(events.CutLinger)))
+	if t.run.Lingering() {
+		t.trial.Outcome = new(t.ledger.Outcome(t.run.Cut(events.CutLinger)))
 		return nil
 	}
-	trial.Unanswered = &p.run.Open()[0]
-	trial.Recorded = trial.Unanswered
+	t.trial.Unanswered = &t.run.Open()[0]
+	t.trial.Recorded = t.trial.Unanswered
 	return nil
 }
 
-// finish gives the ledger the results of the effects that were in flight when
-// the program failed, as a node does.
-func (s *script) finish(p *player) {
-	for _, result := range s.due {
-		if p.ledger.Call(result.Result.Call).Intent.Effect {
-			_ = p.ledger.Apply(events.Commit{Events: []events.Event{result.Event}}) // Each is due once, for a call that the ledger holds.
-		}
-	}
-}
+func commitOf(all ...events.Event) events.Commit { return events.Commit{Events: all} }
 
-// claim takes the recorded call that answers one of the program's.
-func (s *script) claim(call events.Call) bool {
-	key := callKey(call)
-	alike := s.byCall[key]
-	if len(alike) == 0 {
-		return false
-	}
-	found := alike[0]
-	found.used, s.byCall[key] = true, alike[1:]
-	if result := found.result; result.number != 0 {
-		renumbered := *result.Result
-		renumbered.Call, result.Result = call.Number, &renumbered
-		at, _ := slices.BinarySearchFunc(s.due, result, func(a, b input) int { return a.number - b.number })
-		s.due = slices.Insert(s.due, at, result)
+// take matches the program's new calls, and reports whether the journal has them all.
+// One that it has without a result stays pending.
+func (t *tester) take(calls []events.Call) bool {
+	for _, call := range calls {
+		match := t.matcher.Claim(call)
+		if match.Number == 0 {
+			t.trial.Unanswered = &call
+			if unused := t.unused(); len(unused) > 0 {
+				t.trial.Recorded = &unused[0]
+			}
+			return false
+		}
+		t.note(match)
 	}
 	return true
 }
 
-// next picks the earliest recorded input that the program waits for. A timer that
-// the journal lacks fires only when no call is pending.
-func (s *script) next(p *player) (first input, found bool) {
-	timers := p.run.Timers()
-	for _, timer := range timers {
-		if fired, recorded := s.timers[timer.ID]; recorded && (!found || fired.number < first.number) {
-			first, found = fired, true
+// note gives the ledger a call, with the inherited input that it stands for.
+func (t *tester) note(match repair.Match) {
+	intent := &events.Intent{Call: match.Call}
+	if match.Number > t.own {
+		intent.Inherits = t.inherits[match.Number-t.own-1]
+	} else {
+		original := t.recorded.Call(match.Input.Call.Number)
+		intent.Inherits, intent.Retries = original.Intent.Inherits, original.Intent.Retries
+		if original.State == kernel.CallWithdrawn {
+			t.withdrawn = append(t.withdrawn, intent.Number)
 		}
 	}
-	switch {
-	case len(s.due) > 0 && (!found || s.due[0].number < first.number):
-		first, s.due = s.due[0], s.due[1:]
-		return first, true
-	case found || len(p.run.Open()) > 0:
-		return first, found
-	}
-	soonest := slices.MinFunc(timers, func(a, b kernel.Timer) int { return cmp.Compare(a.Due, b.Due) })
-	return input{0, events.Event{At: soonest.Due, Timer: &events.Timer{ID: soonest.ID}}}, true
+	_ = t.ledger.Apply(commitOf(events.Event{Intent: intent})) // The call is new, and each input is matched once.
 }
 
-func (s *script) unused() (calls []events.Call) {
-	for _, a := range s.answers {
-		if !a.used {
-			calls = append(calls, a.call)
+// withdraw ends the undecided calls of a program that has returned, as its node did.
+func (t *tester) withdraw() error {
+	for ; len(t.withdrawn) > 0 && t.run.Returned() && t.run.Stop() == nil; t.withdrawn = t.withdrawn[1:] {
+		held, withdrawal := events.Event{Approval: &events.Approval{Call: t.withdrawn[0]}}, events.Event{Withdraw: &events.Withdraw{Call: t.withdrawn[0]}}
+		if err := errors.Join(t.ledger.Apply(commitOf(held, withdrawal)), t.run.Apply(commitOf(withdrawal))); err != nil {
+			return err
 		}
 	}
+	return nil
+}
+
+// next picks the earliest recorded input that the program waits for. A timer that
+// the journal lacks fires only when no call is pending.
+func (t *tester) next() (number int, input events.Event, found bool) {
+	timers := t.run.Timers()
+	if match, found := t.matcher.Next(timers); found {
+		return t.inputs[match.Number-1].Event, t.eventOf(match), true
+	}
+	if len(t.run.Open()) > 0 {
+		return 0, input, false
+	}
+	soonest := slices.MinFunc(timers, func(a, b kernel.Timer) int { return cmp.Compare(a.Due, b.Due) })
+	return 0, events.Event{At: soonest.Due, Timer: &events.Timer{ID: soonest.ID}}, true
+}
+
+func (t *tester) eventOf(match repair.Match) events.Event {
+	event := events.Event{At: t.at, Clock: cmp.Or(match.Input.Clock, t.clock)}
+	if number := t.inputs[match.Number-1].Event; number != 0 {
+		event.At = t.times[number-1]
+	}
+	if match.Timer != nil {
+		event.Timer = &events.Timer{ID: match.Timer.ID}
+		return event
+	}
+	result := *match.Input.Result
+	result.Call, result.Message, event.Result = match.Call.Number, 0, &result
+	if match.Number <= t.own {
+		decision := t.recorded.Call(match.Input.Call.Number).Decision
+		result.Unstarted = result.Unstarted || decision != nil && !decision.Approved
+	}
+	return event
+}
+
+// finish gives the ledger the results of the effects that were in flight when
+// the program failed, as a node does.
+func (t *tester) finish() {
+	for match, due := t.matcher.Next(nil); due; match, due = t.matcher.Next(nil) {
+		if match.Call.Effect {
+			_ = t.ledger.Apply(commitOf(t.eventOf(match))) // Each is due once, for a call that the ledger holds.
+		}
+	}
+}
+
+func (t *tester) unused() (calls []events.Call) {
+	for i, input := range t.inputs[:t.own] {
+		if input.Call != nil && !t.matcher.Used(i+1) {
+			calls = append(calls, *input.Call)
+		}
+	}
+	slices.SortFunc(calls, func(a, b events.Call) int { return a.Number - b.Number })
 	return calls
 }

@@ -61,11 +61,11 @@ func (l *Ledger) Outcome(stop *events.Stop) events.Outcome {
 	}
 	limit, footer := l.Header.Settings.MaxResultChars, ""
 	room := limit
+	for _, entry := range uncertain {
+		outcome.InDoubt = append(outcome.InDoubt, entry.Intent.Number)
+	}
 	if l.wording() == secondWording {
 		outcome.ResultData = dataOf(stop, calls)
-		for _, entry := range uncertain {
-			outcome.InDoubt = append(outcome.InDoubt, entry.Intent.Number)
-		}
 		if footer = l.footer(stop, outcome.Status, calls); footer != "" && limit >= minSharedChars {
 			footer = "\n" + secondWording.clip(footer, limit/2, limit)
 			room -= utf8.RuneCountInString(footer)

@@ -6,12 +6,15 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/forensics"
 	"github.com/fabricfleet/fabric/host"
+	engines "github.com/fabricfleet/fabric/internal/support/engine"
 )
 
 var samplesDir = flag.String("samples", "", "write the sample exports that this `directory` lacks")
@@ -48,7 +51,7 @@ return await tools.slowPay({ id: names[1] + " " + ticket });`)
 		close(f.gate)
 		f.want(await(f, running), events.StatusOK)
 	}},
-	"approval": {"approval park wake decision void attach", func(f *fleet, id string) {
+	"approval": {"approval park wake decision attach", func(f *fleet, id string) {
 		f.node()
 		first := f.host()
 		first.Run(f.ctx, host.Program{
@@ -56,9 +59,11 @@ return await tools.slowPay({ id: names[1] + " " + ticket });`)
 			Code: `const refunds = π.orders.split(",").map((id) => tools.refund({ id }).catch(() => "kept " + id));
 return (await Promise.all(refunds)).join("\n");`,
 		}, host.ReturnWhenWaiting())
-		_, err := first.Deny(f.ctx, id, host.Decision{Calls: []int{2}, By: "bob", Reason: "over the limit"})
+		f.must(first.Host.Close())
+		approver := f.host()
+		_, err := approver.Deny(f.ctx, id, host.Decision{Calls: []int{2}, By: "bob", Reason: "over the limit"})
 		f.must(err)
-		_, err = first.Approve(f.ctx, id, host.Decision{Calls: []int{1}, By: "bob"})
+		_, err = approver.Approve(f.ctx, id, host.Decision{Calls: []int{1}, By: "bob"})
 		f.must(err)
 		f.untilParked(id, events.WaitHost)
 		result, err := f.host().Attach(f.ctx, id)
@@ -101,6 +106,86 @@ return (await Promise.all(refunds)).join("\n");`,
 		h := f.host(func(config *host.Config) { config.Tools = []host.Tool{chart} })
 		f.want(await(f, f.start(h, id, `return tools.chart({})`)), events.StatusOK)
 	}},
+	"settled":      {"result", func(f *fleet, id string) { f.sampleChain(id, "second", "third") }},
+	"continuation": {"continue timer", func(f *fleet, id string) { f.sampleChain("first", "second", id) }},
+	"guarded": {"outcome", func(f *fleet, id string) {
+		f.node()
+		h := f.host(losing, func(config *host.Config) { config.Guard, config.OfferContinues = true, true })
+		program := host.Program{ID: "first", Conversation: "c-42", Code: `await tools.pay({ id: "a" }); await tools.lose({ id: "b" })`}
+		f.want(h.Run(f.ctx, program), events.StatusInterrupted)
+		h.Run(f.ctx, host.Program{ID: "unfinished", Conversation: "c-42", Code: `await tools.refund({ id: "c" })`}, host.ReturnWhenWaiting())
+		program.ID = id
+		f.want(h.Run(f.ctx, program), events.StatusError, "already ran")
+		f.wantEffects("a")
+	}},
+	"sleeping": {"park", func(f *fleet, id string) {
+		f.node()
+		f.start(f.host(waitsAWeek), id, `await Promise.race([fabric.sleep(86_400_000), fabric.waitFor("delivered")])`)
+		f.untilParked(id, events.WaitSleep)
+	}},
+	"event": {"park wake message withdraw", func(f *fleet, id string) {
+		f.node()
+		h := f.host(waitsAWeek)
+		running := f.start(h, id, `await fabric.sleep(5);
+return await Promise.race([tools.refund({ id: "17" }), fabric.waitFor("delivered", { timeoutMs: 86_400_000 })]);`)
+		f.untilParked(id, events.WaitApproval)
+		f.sendEvent(h, id, "delivered")
+		f.want(await(f, running), events.StatusOK, "porch")
+		f.wantEffects()
+	}},
+	"read-ahead": {"result", func(f *fleet, id string) {
+		f.node()
+		f.want(await(f, f.start(f.host(), id, `const id = await tools.look({ id: await tools.look({ id: "a" }) });
+const refused = await tools.pay({ id: 1 } as any).catch(() => "refused");
+return [refused, await tools.pay({ id })];`)), events.StatusOK)
+	}},
+	"later-engine": {"steady", func(f *fleet, id string) {
+		first, h := f.node(engine(otherEngine{name: engines.Earlier[0]})), f.host()
+		running := f.start(h, id, `await tools.pay({ id: "a" }); return tools.refund({ id: "b" })`)
+		f.untilParked(id, events.WaitApproval)
+		first.drain()
+		f.node()
+		_, err := h.Approve(f.ctx, id, host.Decision{Calls: []int{2}, By: "bob"})
+		f.must(err)
+		f.want(await(f, running), events.StatusOK)
+	}},
+}
+
+func losing(config *host.Config) {
+	config.Tools = append(config.Tools, host.Func("lose", "", func(context.Context, input) (string, error) { return "", host.ErrInterrupted }))
+}
+
+func waitsAWeek(config *host.Config) { config.MaxWait = 7 * 24 * time.Hour }
+
+func (f *fleet) sendEvent(h *instance, id, name string) {
+	_, err := h.Send(f.ctx, id, host.Event{ID: "hook-1", Name: name, Value: []byte(`{"at":"porch"}`)})
+	f.must(err)
+}
+
+// sampleChain has an effect left in doubt and settled, then a call that fails, and
+// then a run that inherits the one and tries the other again.
+func (f *fleet) sampleChain(first, second, third string) {
+	f.node()
+	h := f.host(losing, waitsAWeek, func(config *host.Config) { config.OfferContinues = true })
+	program := host.Program{ID: first, Conversation: "c-42", Code: `const ticket = await tools.echo({ id: "t" + Date.now() });
+await tools.slowPay({ id: ticket });
+await new Promise((resolve) => setTimeout(resolve, 5));
+const receipt = await tools.lose({ id: "b" });
+await tools.decline({ id: "c" });
+return receipt;`}
+	done := make(chan host.Result, 1)
+	go func(program host.Program) { done <- h.Run(f.ctx, program) }(program)
+	await(f, f.entered)
+	f.sendEvent(h, first, "unread")
+	close(f.gate)
+	f.want(await(f, done), events.StatusInterrupted)
+	_, err := h.Settle(f.ctx, first, host.Verdict{Call: 3, Ran: true, Value: []byte(`"receipt 9"`), By: "bob", Reason: "on the statement"})
+	f.must(err)
+	program.ID, program.Continues = second, first
+	f.want(h.Run(f.ctx, program), events.StatusError, "declined c")
+	program.ID, program.Continues, program.Again = third, second, []string{"pay"}
+	program.Code = strings.Replace(program.Code, `"c" })`, `"c" }).catch(() => {})`, 1)
+	f.want(h.Run(f.ctx, program), events.StatusOK, "receipt 9")
 }
 
 func TestAnExportOfEachKindOfRunVerifies(t *testing.T) {
@@ -124,6 +209,13 @@ func TestAnExportOfEachKindOfRunVerifies(t *testing.T) {
 			f.must(err)
 			if !report.Verified || report.Hash != f.history(name).Tail.Hash {
 				t.Fatalf("got %+v", report)
+			}
+			if outcome := j.Outcome(); outcome != nil && outcome.Cut == "" {
+				trial, err := j.Try(f.ctx, stock(), j.Header.Code)
+				f.must(err)
+				if !reflect.DeepEqual(trial.Outcome, outcome) || len(trial.Skipped) > 0 {
+					t.Fatalf("trying its own program gives %+v and %+v, want %+v", trial, trial.Outcome, outcome)
+				}
 			}
 			path := filepath.Join(*samplesDir, name+".jsonl")
 			if _, err := os.Stat(path); *samplesDir != "" && err != nil {

@@ -8,8 +8,8 @@ export function paying(...cents: number[]): string {
 }
 
 /**
- * A tenant with its own page, and a host whose tools are `pay`, which needs approval, `wait` and `repeat`. With flags
- * for a node it has its own fleet too. stage_test.go serves it.
+ * A tenant with its own page, and a host whose tools are `pay`, which needs approval, `wait`, `repeat` and `wire`,
+ * which ends in doubt. With flags for a node it has its own fleet too. stage_test.go serves it.
  */
 export async function tenant(name: string, nodeFlags?: string[]) {
   const ask = async (action: string, cue: object = {}): Promise<{ server: string; paid: number[] }> =>
@@ -23,7 +23,7 @@ export async function tenant(name: string, nodeFlags?: string[]) {
     /** The address of a view, with the token. */
     at: (view: string): string => `${site}${view}#${grant}`,
     /** Starts a run of each program, under its key. */
-    submit: (programs: Record<string, string>) => ask("submit", { programs }),
+    submit: (programs: Record<string, string>, continues?: string) => ask("submit", { programs, continues }),
     /** Lets that many calls of `wait`, or payments that are `slow`, return. */
     release: (turns: number = 1) => ask("release", { turns }),
     cause: (fault: "close-host" | "kill-node" | "stop-nats" | "start-nats") => ask(fault),

@@ -43,6 +43,7 @@ type cue struct {
 	Programs  map[string]string
 	NodeFlags []string
 	Turns     int
+	Continues string
 }
 
 func newStage(shared *world) (url string) {
@@ -77,6 +78,7 @@ func (s *stage) tenant(name string, nodeFlags []string) *stagedTenant {
 		t.host = t.openHost(name, []host.Tool{
 			host.Func("pay", "Sends money to a customer. It cannot be undone.", t.pay, host.NeedsApproval()),
 			host.Func("wait", "Returns in its turn.", t.wait),
+			host.Func("wire", "Wires money. The bank never answers.", t.wire),
 			host.Func("repeat", "Repeats a text.", repeat, host.Repeatable()),
 		})
 		s.tenants[name] = t
@@ -88,7 +90,7 @@ func (t *stagedTenant) act(action string, c cue) {
 	switch action {
 	case "submit":
 		for id, code := range c.Programs {
-			go t.host.Run(t.t.Context(), host.Program{ID: id, Code: code})
+			go t.host.Run(t.t.Context(), host.Program{ID: id, Code: code, Continues: c.Continues})
 		}
 	case "release":
 		for range c.Turns {
@@ -129,6 +131,11 @@ func (t *stagedTenant) pay(ctx context.Context, in payment) (string, error) {
 		return t.wait(ctx, struct{}{})
 	}
 	return "paid", nil
+}
+
+func (t *stagedTenant) wire(ctx context.Context, in payment) (string, error) {
+	_, _ = t.pay(ctx, in)
+	return "", host.ErrInterrupted
 }
 
 func (t *stagedTenant) wait(ctx context.Context, _ struct{}) (string, error) {

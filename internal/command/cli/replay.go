@@ -133,6 +133,12 @@ func (s *sheet) report(report *forensics.Report) {
 	default:
 		s.line("It ended as %s. The program made the same calls, and reached the same outcome.", report.Status)
 	}
+	if report.Continues != "" {
+		s.line("It continues run %s, and inherited %s from its chain. Only the earlier journals prove those.", report.Continues, counted(report.Inherited, "result"))
+	}
+	if report.Successor != "" {
+		s.line("Run %s continues it.", report.Successor)
+	}
 	s.line("The last commit has the hash %s.", report.Hash)
 }
 

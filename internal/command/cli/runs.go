@@ -34,7 +34,8 @@ func newRunsCommand() *cobra.Command {
 		Long: `List a tenant's runs, newest first. A time is an age such as 90m or 7d, or a date
 such as 2026-03-17 or "2026-03-17 14:30", in UTC unless it names a zone.
 
---status waiting lists every run with a call to decide, even one that is still running.`,
+--status waiting lists every run with a call to decide, even one that is still running.
+--status unsettled lists the ended runs with an effect that may have run and has no verdict.`,
 		Example: `  fabric runs --tool shop_refund --since 2026-03-17 --until 2026-03-18
   fabric runs --status waiting --follow`,
 		Args: cobra.NoArgs,
@@ -58,7 +59,7 @@ such as 2026-03-17 or "2026-03-17 14:30", in UTC unless it names a zone.
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&status, "status", "", "only runs with this `status`: running, waiting, parked, ok, error, interrupted, refused, cancelled or internal")
+	flags.StringVar(&status, "status", "", "only runs with this `status`: running, waiting, sleeping, parked, ok, error, interrupted, refused, cancelled, internal or unsettled")
 	flags.StringVar(&filter.Conversation, "conversation", "", "only runs of the conversation with this `ID`")
 	flags.StringVar(&filter.Tool, "tool", "", "only runs that called the tool or action with this `name`")
 	flags.Var((*momentFlag)(&filter.Since), "since", "only runs that started at this time or later")
@@ -226,7 +227,13 @@ func (t *runTable) cells(run journal.Summary) []string {
 	if len(run.Pending) > 0 {
 		tools += fmt.Sprintf(" (%d to decide)", len(run.Pending))
 	}
-	cells := t.withTenant(run.Tenant, run.Run, run.Started.UTC().Format(time.DateTime), string(run.Status), took, run.Conversation, tools)
+	if len(run.Unsettled) > 0 {
+		tools += fmt.Sprintf(" (%d to settle)", len(run.Unsettled))
+	}
+	if wait := run.Wait; wait != nil && (wait.For != events.WaitApproval || len(wait.Events) > 0) {
+		tools += " (waits for " + timeline.DescribeWait(wait) + ")"
+	}
+	cells := t.withTenant(run.Tenant, run.Run, run.Started.UTC().Format(time.DateTime), string(run.Status), took, run.Conversation, strings.TrimSpace(tools))
 	for i, cell := range cells {
 		if cells[i] = terminal.Line(cell); cell == "" {
 			cells[i] = "-"

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -30,8 +31,8 @@ func newShowCommand() *cobra.Command {
 		GroupID: groupRuns,
 		Short:   "Print a run's timeline",
 		Long: `Print what a run has done so far: each call with its line of source, arguments,
-result, duration, node and host, and each approval and takeover. It reads a
-stored run or an export, and runs nothing. It exits with 1 if the journal is damaged.`,
+result, duration, node and host, and each approval, event, verdict and takeover. It
+reads a stored run or an export, and runs nothing. It exits with 1 if the journal is damaged.`,
 		Example: `  fabric show refund-17
   fabric show refund-17 --call 2
   fabric show refund-17.jsonl --source > refund.ts`,
@@ -69,6 +70,20 @@ stored run or an export, and runs nothing. It exits with 1 if the journal is dam
 func (s *sheet) timeline(run *timeline.Timeline) {
 	s.field("Run", "%s (tenant %s)", run.Run, run.Tenant)
 	s.field("Status", "%s", run.Status)
+	if run.Wait != nil {
+		s.field("Waits for", "%s", timeline.DescribeWait(run.Wait))
+	}
+	if len(run.Chain) > 0 {
+		earlier := slices.Clone(run.Chain)
+		slices.Reverse(earlier)
+		s.field("Continues", "%s", strings.Join(earlier, ", which continues "))
+	}
+	if len(run.Header.Again) > 0 {
+		s.field("Again", "%s", strings.Join(run.Header.Again, ", "))
+	}
+	if run.Successor != "" {
+		s.field("Continued by", "%s", run.Successor)
+	}
 	s.field("Started", "%s", exactTime(run.Started))
 	s.field("Time", "%s to its last event, %s of its timeout", timeline.Duration(run.Last-run.Started), timeline.Duration(run.ChargedMS))
 	if run.Header.Conversation != "" {
@@ -96,10 +111,45 @@ func (s *sheet) timeline(run *timeline.Timeline) {
 			s.line("%24s  %4d  %s has no result: %s", "", call.Number, call.Name, describeState(call.State))
 		}
 	}
+	s.messages(run.Messages)
+	s.doubts(run.Doubted())
 	if run.Outcome != nil {
 		s.section("Outcome", run.Outcome.Text)
 		if run.Outcome.Fault != "" {
 			s.section("Fault", run.Outcome.Fault)
+		}
+	}
+}
+
+func (s *sheet) messages(messages []timeline.Message) {
+	if len(messages) > 0 {
+		s.line("")
+		s.line("Events sent to it:")
+	}
+	for _, message := range messages {
+		fate := "unread"
+		if message.ReadBy != 0 {
+			fate = fmt.Sprint("read by call ", message.ReadBy)
+		}
+		if message.Inherited {
+			fate = "inherited, " + fate
+		}
+		s.line("  %q (%s): %s", message.Name, fate, timeline.Brief(string(message.Value), listedArgumentChars))
+	}
+}
+
+func (s *sheet) doubts(calls []*timeline.Call) {
+	if len(calls) > 0 {
+		s.line("")
+		s.line("Effects left in doubt:")
+	}
+	for _, call := range calls {
+		s.line("%5d  %s", call.Number, describeCall(call.Call))
+		s.line("       idempotency key %s", call.Key)
+		if call.Verdict != nil {
+			s.line("       %s", timeline.DescribeVerdict(call.Verdict))
+		} else {
+			s.line(`       not settled; see "fabric settle --help"`)
 		}
 	}
 }
@@ -122,6 +172,10 @@ func (s *sheet) event(run *timeline.Timeline, event timeline.Event) {
 	s.line("%5d  %9s  %-8s  %4s  %s", event.Number, "+"+timeline.Duration(event.At-run.Started), kind, number, event.Text)
 	switch call := run.Call(event.Call); {
 	case call == nil:
+	case call.InheritedFrom != "" || call.Until != 0: // No host had it.
+		if event.Number == call.Event && call.Line > 0 {
+			s.line("%34sline %d: %s", "", call.Line, call.Source)
+		}
 	case event.Number == call.ResultEvent:
 		s.line("%34stook %s, node %s, host %s", "", timeline.Duration(call.DurationMS), call.Node, call.Host)
 	case event.Type == "intent":
@@ -147,6 +201,8 @@ func (s *sheet) call(call *timeline.Call) {
 	kind := "repeatable"
 	if call.Effect {
 		kind = "an effect"
+	} else if call.Until != 0 {
+		kind = "a wait until " + exactTime(call.Until)
 	}
 	s.field("Call", "%d, %s (%s)", call.Number, call.Name, kind)
 	s.field("State", "%s", describeState(call.State))
@@ -156,8 +212,16 @@ func (s *sheet) call(call *timeline.Call) {
 	if call.Line > 0 {
 		s.field("Source", "line %d: %s", call.Line, call.Source)
 	}
+	if call.InheritedFrom != "" {
+		s.field("Inherited", "from run %s, and not sent again", call.InheritedFrom)
+	}
+	if call.RetriedFrom != "" {
+		s.field("Retried", "after it failed or never started in run %s", call.RetriedFrom)
+	}
 	for _, attempt := range call.Attempts {
-		s.field("Attempt", "event %d, %s, %s", attempt.Event, exactTime(attempt.At), describeAttempt(attempt))
+		if attempt.Host != "" {
+			s.field("Attempt", "event %d, %s, %s", attempt.Event, exactTime(attempt.At), describeAttempt(attempt))
+		}
 	}
 	if asked := call.Approval; asked != nil {
 		s.field("Approval", "event %d, %s, needed by %s %s", asked.Event, exactTime(asked.At), exactTime(asked.Expires), asked.Reason)
@@ -165,8 +229,14 @@ func (s *sheet) call(call *timeline.Call) {
 	if decided := call.Decision; decided != nil {
 		s.field("Decision", "event %d, %s, %s", decided.Event, exactTime(decided.At), describeDecision(decided.Decision))
 	}
+	if call.Approval != nil && call.Approval.State == timeline.ApprovalWithdrawn {
+		s.field("Withdrawn", "the run stopped or returned before anybody decided")
+	}
 	if call.ResultEvent != 0 {
-		s.field("Settled", "event %d, %s, took %s, node %s, host %s", call.ResultEvent, exactTime(call.Ended), timeline.Duration(call.DurationMS), call.Node, call.Host)
+		s.field("Settled", "event %d, %s, took %s, node %s, host %s", call.ResultEvent, exactTime(call.Ended), timeline.Duration(call.DurationMS), call.Node, cmp.Or(call.Host, "none"))
+	}
+	if call.Verdict != nil {
+		s.field("Verdict", "%s", timeline.DescribeVerdict(call.Verdict))
 	}
 	for _, image := range call.Images {
 		s.field("Image", "%s, %s, %s", image.Placeholder, image.MimeType, counted(len(image.Data), "byte"))
@@ -176,6 +246,8 @@ func (s *sheet) call(call *timeline.Call) {
 		s.section("Error", *call.Error)
 	} else if len(call.Value) > 0 {
 		s.value("Result", call.Value)
+	} else if call.Verdict != nil && len(call.Verdict.Value) > 0 {
+		s.value("Result, by the verdict", call.Verdict.Value)
 	}
 	if len(call.Rest) > 0 {
 		s.value("Rest of the result", call.Rest)

@@ -5,15 +5,19 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/forensics"
 	"github.com/fabricfleet/fabric/host"
 	"github.com/fabricfleet/fabric/internal/command/runsource"
@@ -37,8 +41,9 @@ func newUICommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "ui [FILE|-]",
 		GroupID: groupRuns,
-		Short:   "Serve a web page to find runs, step through them and decide on approvals",
-		Long: `Serve a web page to find runs, step through them and decide on approvals.
+		Short:   "Serve a web page to find runs, step through them, approve and settle",
+		Long: `Serve a web page to find runs, step through them, decide on approvals and settle
+effects in doubt.
 
 With FILE, it shows that export and needs no NATS. Otherwise it shows every tenant
 that it can read, or only the one that --tenant names.`,
@@ -80,13 +85,9 @@ func (c *uiCommand) run(cmd *cobra.Command, args []string) error {
 	}
 	config.Label, config.Host = cmp.Or(broker.Redact(c.target.server), c.target.data, "local runs"), decider.host
 	config.AttachCommand = func(tenant, run string) string {
-		// Whoever reads the page has credentials of their own.
-		options := givenFlags(cmd, []string{"server", "data"})
-		if tenant != wire.DefaultTenant {
-			options = append(options, "--tenant", tenant)
-		}
-		return spellCommand(cmd, "attach", run, options)
+		return spellCommand(cmd, "attach", run, readerFlags(cmd, tenant))
 	}
+	config.FinishCommand = func(header *events.Header) string { return finishCommand(cmd, header) }
 	if c.token != "" {
 		return c.serve(cmd, listener, config, "/")
 	}
@@ -94,6 +95,40 @@ func (c *uiCommand) run(cmd *cobra.Command, args []string) error {
 	// approve its own calls with it.
 	config.DecisionToken = rand.Text()
 	return c.serve(cmd, listener, config, "/#token="+config.DecisionToken)
+}
+
+// readerFlags has no credentials, since whoever reads the page has their own.
+func readerFlags(cmd *cobra.Command, tenant string) []string {
+	options := givenFlags(cmd, []string{"server", "data"})
+	if tenant != wire.DefaultTenant {
+		options = append(options, "--tenant", tenant)
+	}
+	return options
+}
+
+// finishCommand spells the continuation of a run by its own program, or returns ""
+// if a command line cannot carry the run's scope or payloads.
+func finishCommand(cmd *cobra.Command, header *events.Header) string {
+	const maxPayloadBytes = 2000
+	target, size := readerFlags(cmd, header.Tenant), 0
+	options := append([]string{"--continues=" + header.Run}, target...)
+	if header.Conversation != "" {
+		options = append(options, "--conversation="+header.Conversation)
+	}
+	for _, key := range slices.Sorted(maps.Keys(header.Payloads)) {
+		value := header.Payloads[key]
+		if size += len(key) + len(value); size > maxPayloadBytes || strings.Contains(key, "=") || strings.Contains(key+value, "\x00") {
+			return ""
+		}
+		if strings.HasPrefix(value, "@") { // Alone, it would name a file.
+			value = "@" + value
+		}
+		options = append(options, "--payload="+key+"="+value)
+	}
+	if len(header.Scope) > 0 {
+		return ""
+	}
+	return spellCommand(cmd, "show", header.Run, append(target, "--source")) + " | " + cmd.Root().Name() + " run - " + shellWords(options)
 }
 
 func (c *uiCommand) serveExport(cmd *cobra.Command, listener net.Listener, config ui.Config, file string) (err error) {

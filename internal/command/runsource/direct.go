@@ -162,7 +162,12 @@ func (d *direct) read(ctx context.Context, key journal.Key) (j *forensics.Journa
 			record.Commits = append(record.Commits, commit.Data)
 			progress()
 		}
-		return nil
+		if len(record.Commits) == 0 {
+			return nil
+		}
+		notes, err := store.Notes(ctx, key, events.Hash(record.Commits[len(record.Commits)-1]))
+		record.Successor, record.Verdicts = notes.Successor, notes.Verdicts
+		return err
 	})
 	if damage, ok := errors.AsType[*events.DamageError](err); ok {
 		problem = damage.Problem

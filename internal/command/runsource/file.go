@@ -17,6 +17,7 @@ func Export(j *forensics.Journal) *Source {
 	e := &export{journal: j, summary: journal.Summary{
 		Tenant: t.Tenant, Run: t.Run, Conversation: t.Header.Conversation, Status: t.Status,
 		Started: time.UnixMilli(t.Started).UTC(), ChargedMS: t.ChargedMS, Commits: t.Commits, Pending: t.Pending(),
+		Wait: t.Wait, Unsettled: t.Unsettled(),
 	}}
 	for _, call := range t.Calls {
 		e.called = append(e.called, call.Name)
@@ -35,8 +36,8 @@ type export struct {
 
 func (e *export) list(_ context.Context, f journal.Filter) (journal.Page, error) {
 	run := e.summary
-	waits := f.Status == events.StatusWaiting && len(run.Pending) > 0
-	if !f.MatchesID(run.Run) || f.Status != "" && f.Status != run.Status && !waits || f.Conversation != "" && f.Conversation != run.Conversation ||
+	needsPerson := f.Status == events.StatusWaiting && len(run.Pending) > 0 || f.Status == journal.Unsettled && len(run.Unsettled) > 0
+	if !f.MatchesID(run.Run) || f.Status != "" && f.Status != run.Status && !needsPerson || f.Conversation != "" && f.Conversation != run.Conversation ||
 		f.Tool != "" && !slices.Contains(e.called, f.Tool) ||
 		run.Started.Before(f.Since) || !f.Until.IsZero() && !run.Started.Before(f.Until) {
 		return journal.Page{}, nil

@@ -157,6 +157,7 @@ func (n *Nodes) read(ctx context.Context, key journal.Key) (*forensics.Journal, 
 		}
 		record.Commits = append(record.Commits, page.Commits...)
 		if page.Next == nil {
+			record.Successor, record.Verdicts = page.Successor, page.Verdicts
 			return complete(record, page.Damage, func(digest string) ([]byte, error) {
 				catalog, err := ask[wire.CatalogBytes](ctx, n, wire.OpCatalog, wire.Catalog{Digest: digest}, patience)
 				return catalog.Bytes, err

@@ -11,7 +11,7 @@ const (
 	ApprovalApproved  ApprovalState = "approved"
 	ApprovalDenied    ApprovalState = "denied"
 	ApprovalExpired   ApprovalState = "expired"   // Nobody decided in time.
-	ApprovalWithdrawn ApprovalState = "withdrawn" // The run stopped first.
+	ApprovalWithdrawn ApprovalState = "withdrawn" // The run stopped or returned first.
 )
 
 // Approval is a request for a decision, with its place.

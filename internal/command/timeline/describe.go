@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/internal/storage/journal"
 )
 
 // briefChars is how much of a value an event's Text shows.
@@ -63,12 +64,20 @@ func because(reason string) string {
 
 func (b *builder) describe(e Event, call *Call) string {
 	switch event := e.Detail; {
+	case event.Header != nil && event.Header.Continues != "":
+		return fmt.Sprintf("submitted by host %s to node %s, to continue run %s", event.Header.Host, e.Node, event.Header.Continues)
 	case event.Header != nil:
 		return fmt.Sprintf("submitted by host %s to node %s", event.Header.Host, e.Node)
 	case call != nil:
 		return call.describe(event)
 	case e.Call != 0:
 		return fmt.Sprintf("concerns call %d, whose intent is missing", e.Call)
+	case event.Continue != nil:
+		return "became the one successor of run " + b.Header.Continues
+	case event.Message != nil:
+		return fmt.Sprintf("was sent the event %q: %s", event.Message.Name, brief(event.Message.Value))
+	case event.Timer != nil && event.Timer.Inherits != 0:
+		return fmt.Sprintf("timer %d came due, as in run %s", event.Timer.ID, b.origin(event.Timer.Inherits))
 	case event.Timer != nil:
 		return fmt.Sprintf("timer %d came due", event.Timer.ID)
 	case e.Takeover:
@@ -84,7 +93,7 @@ func (b *builder) describe(e Event, call *Call) string {
 	case event.Attach != nil:
 		return fmt.Sprintf("host %s serves the run from here", event.Attach.Host)
 	case event.Park != nil:
-		return describePark(event.Park)
+		return "left memory to wait for " + describePark(event.Park)
 	case event.Wake != nil && event.Wake.Expired:
 		return fmt.Sprintf("the wait expired, and node %s woke the run", e.Node)
 	case event.Wake != nil:
@@ -105,6 +114,12 @@ func (c *Call) describe(event events.Event) string {
 		return fmt.Sprintf("%s(%s), now approved", c.Name, brief(c.Args))
 	case event.Intent != nil && len(c.Attempts) > 1:
 		return fmt.Sprintf("%s(%s), attempt %d", c.Name, brief(c.Args), len(c.Attempts))
+	case event.Intent != nil && c.Until != 0:
+		return fmt.Sprintf("%s(%s), until %s", c.Name, brief(c.Args), moment(c.Until))
+	case event.Intent != nil && c.InheritedFrom != "":
+		return fmt.Sprintf("%s(%s), not sent: inherited from run %s", c.Name, brief(c.Args), c.InheritedFrom)
+	case event.Intent != nil && c.RetriedFrom != "":
+		return fmt.Sprintf("%s(%s), tried again after run %s", c.Name, brief(c.Args), c.RetriedFrom)
 	case event.Intent != nil:
 		return fmt.Sprintf("%s(%s)", c.Name, brief(c.Args))
 	case event.Void != nil:
@@ -117,10 +132,14 @@ func (c *Call) describe(event events.Event) string {
 		return fmt.Sprintf("%s approved by %s%s", c.Name, event.Decision.By, because(event.Decision.Reason))
 	case event.Decision != nil:
 		return fmt.Sprintf("%s denied by %s%s", c.Name, event.Decision.By, because(event.Decision.Reason))
+	case event.Withdraw != nil:
+		return c.Name + " withdrawn: the program returned before anybody decided"
 	case c.State == MayHaveRun:
 		return c.Name + " may have run: nobody can say"
 	case c.Error != nil:
 		return c.Name + " failed" + because(*c.Error)
+	case c.Name == events.Sleep:
+		return c.Name + " is over"
 	case len(c.Value) == 0:
 		return c.Name + " returned null"
 	}
@@ -128,14 +147,27 @@ func (c *Call) describe(event events.Event) string {
 }
 
 func describePark(park *events.Park) string {
-	what := "its host"
-	switch park.For {
-	case events.WaitApproval:
-		what = "a decision"
-	case events.WaitEngine:
-		what = "a node with the engine " + park.Engine
+	if park.For == events.WaitEngine {
+		return fmt.Sprintf("a node with the engine %s, until %s", park.Engine, moment(park.Expires))
 	}
-	return fmt.Sprintf("left memory to wait for %s, until %s", what, moment(park.Expires))
+	return DescribeWait(journal.WaitOf(park))
+}
+
+// DescribeWait says what a parked run waits for and until when, to follow "waits for".
+func DescribeWait(wait *journal.Wait) string {
+	var what []string
+	switch wait.For {
+	case events.WaitHost:
+		what = []string{"its host"}
+	case events.WaitApproval:
+		what = []string{"a decision"}
+	case events.WaitEngine:
+		what = []string{"a node with its engine"}
+	}
+	for _, name := range wait.Events {
+		what = append(what, fmt.Sprintf("the event %q", name))
+	}
+	return fmt.Sprintf("%s, until %s", Brief(cmp.Or(strings.Join(what, " or "), "the end of a sleep"), briefChars), moment(wait.Until))
 }
 
 var cuts = map[events.Cut]string{
@@ -146,6 +178,7 @@ var cuts = map[events.Cut]string{
 	events.CutLimit:    "its journal grew too large",
 	events.CutExpiry:   "it was parked for too long",
 	events.CutRefusal:  "it could not be resumed",
+	events.CutRepeat:   "it was about to repeat an earlier run's effect",
 	events.CutFault:    "Fabric failed",
 }
 

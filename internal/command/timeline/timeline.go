@@ -11,6 +11,7 @@ import (
 
 	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/forensics"
+	"github.com/fabricfleet/fabric/internal/storage/journal"
 )
 
 // Timeline is a run. Its times are in Unix milliseconds.
@@ -36,6 +37,13 @@ type Timeline struct {
 	Events   []Event `json:"events"`
 	// Calls are in the order of their numbers.
 	Calls []*Call `json:"calls"`
+	// Chain lists the runs that this one continues, oldest first. Successor continues it.
+	Chain     []string `json:"chain,omitempty"`
+	Successor string   `json:"successor,omitempty"`
+	// Wait is set while the run is parked.
+	Wait *journal.Wait `json:"wait,omitempty"`
+	// Messages are what was sent to the run, after those that it inherited.
+	Messages []Message `json:"messages,omitempty"`
 }
 
 // Damage is the first fault. From Event on, the timeline proves nothing.
@@ -75,13 +83,17 @@ const (
 	Denied     State = "denied"
 	Unfinished State = "unfinished" // A repeatable call that the run did not wait for.
 	MayHaveRun State = "may have run"
+	Ran        State = "settled: ran"
+	DidNotRun  State = "settled: did not run"
+	Waiting    State = "waiting" // A sleep, or a wait for a message.
+	Dropped    State = "dropped" // The run ended during that wait.
 )
 
 // Call is all that the journal says of one call.
 type Call struct {
 	events.Call
 	State State `json:"state"`
-	// Key is what the tool was given. It is empty if the header is lost.
+	// Key is what the tool was given. It is empty for a wait, or if the header is lost.
 	Key string `json:"idempotencyKey,omitempty"`
 	// Source is the line of the program that made the call, trimmed and cut.
 	Source string `json:"source,omitempty"`
@@ -104,6 +116,11 @@ type Call struct {
 	Images   []events.Image  `json:"images,omitempty"`
 	Approval *Approval       `json:"approval,omitempty"`
 	Decision *Decision       `json:"decision,omitempty"`
+	// InheritedFrom is the run whose result the call got, without being sent. RetriedFrom
+	// is the run where it had failed, or never started.
+	InheritedFrom string          `json:"inheritedFrom,omitempty"`
+	RetriedFrom   string          `json:"retriedFrom,omitempty"`
+	Verdict       *events.Verdict `json:"verdict,omitempty"`
 }
 
 // Attempt is one intent. Void is set if it is known never to have started, and
@@ -137,11 +154,12 @@ type builder struct {
 func Build(j *forensics.Journal) *Timeline {
 	t := &Timeline{
 		Tenant: j.Record.Tenant, Run: j.Record.Run, Status: j.Status(), Outcome: j.Outcome(),
-		Commits: len(j.Commits), Hash: j.Hash, Events: []Event{},
+		Commits: len(j.Commits), Hash: j.Hash, Events: []Event{}, Successor: j.Record.Successor,
 	}
 	if j.Header != nil {
 		t.Header = *j.Header
 	}
+	t.inherit()
 	if j.Damage != nil {
 		t.Damage = &Damage{Commit: j.Damage.Commit, Problem: j.Damage.Problem, Event: 1}
 	}
@@ -158,7 +176,7 @@ func Build(j *forensics.Journal) *Timeline {
 	t.Calls = slices.AppendSeq([]*Call{}, maps.Values(b.calls))
 	slices.SortFunc(t.Calls, func(a, b *Call) int { return a.Number - b.Number })
 	for _, call := range t.Calls {
-		if j.Header != nil {
+		if j.Header != nil && call.Key == "" && call.Until == 0 {
 			call.Key = j.Header.CallKey(call.Number)
 		}
 		if t.Stopping || t.Outcome != nil {
@@ -168,6 +186,8 @@ func Build(j *forensics.Journal) *Timeline {
 			call.abandon()
 		}
 	}
+	t.Wait = journal.WaitOf(t.Park)
+	t.applyVerdicts(j.Record.Verdicts)
 	return t
 }
 
@@ -184,7 +204,9 @@ func (b *builder) add(e Event) {
 	e.Call = callOf(e.Detail)
 	if intent := e.Detail.Intent; intent != nil && b.calls[e.Call] == nil {
 		b.calls[e.Call] = &Call{Call: intent.Call, Source: b.source(intent.Line), Event: e.Number, Started: e.At}
+		b.trace(b.calls[e.Call], intent)
 	}
+	b.noteMessage(e)
 	call := b.calls[e.Call]
 	if call != nil {
 		call.apply(e)
@@ -207,6 +229,8 @@ func callOf(event events.Event) int {
 		return event.Approval.Call
 	case event.Decision != nil:
 		return event.Decision.Call
+	case event.Withdraw != nil:
+		return event.Withdraw.Call
 	}
 	return 0
 }
@@ -216,6 +240,11 @@ func (c *Call) apply(e Event) {
 	case event.Intent != nil:
 		c.State, c.Node, c.Host = Running, e.Node, event.Intent.Host
 		c.Attempts = append(c.Attempts, Attempt{Event: e.Number, At: e.At, Node: e.Node, Host: c.Host})
+		if c.Until != 0 {
+			c.State = Waiting
+		}
+	case event.Withdraw != nil:
+		c.withdraw()
 	case event.Void != nil:
 		c.State, c.lastAttempt().Void = NotStarted, true
 	case event.Approval != nil:
@@ -258,5 +287,7 @@ func (c *Call) abandon() {
 		c.State = MayHaveRun
 	case c.State == Running:
 		c.State = Unfinished
+	case c.State == Waiting:
+		c.State = Dropped
 	}
 }

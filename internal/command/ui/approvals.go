@@ -26,6 +26,7 @@ type approvalsView struct {
 	Calls []heldCall `json:"calls"`
 	// Descriptions has those of the waiting calls' tools, by name.
 	Descriptions map[string]string `json:"descriptions"`
+	Doubts       *doubtsView       `json:"doubts,omitempty"`
 }
 
 // waitView is what a parked run waits for.
@@ -77,7 +78,7 @@ func (s *server) viewApprovals(run *readRun) approvalsView {
 	view := approvalsView{
 		Tenant: t.Tenant, Run: t.Run, Conversation: t.Header.Conversation, Started: t.Started,
 		Status: t.Status, Ended: t.Status.Ended(), Stopping: t.Stopping,
-		Calls: []heldCall{}, Descriptions: descriptions(run.journal.Record.Catalog, t.Pending()),
+		Calls: []heldCall{}, Descriptions: descriptions(run.journal.Record.Catalog, t.Pending()), Doubts: s.viewDoubts(run),
 	}
 	if park := t.Park; park != nil {
 		view.Wait = &waitView{For: park.For, Expires: park.Expires}
@@ -109,12 +110,16 @@ func descriptions(stored []byte, pending []events.Pending) map[string]string {
 		return found // The run's verdict reports a lost catalog.
 	}
 	for _, call := range pending {
-		find := catalog.Tool
-		if call.Action {
-			find = catalog.Action
-		}
-		tool, _ := find(call.Name)
-		found[call.Name] = timeline.Brief(tool.Description, descriptionChars)
+		found[call.Name] = timeline.Brief(toolOf(catalog, call.Call).Description, descriptionChars)
 	}
 	return found
+}
+
+func toolOf(catalog *section.Catalog, call events.Call) section.Tool {
+	find := catalog.Tool
+	if call.Action {
+		find = catalog.Action
+	}
+	tool, _ := find(call.Name)
+	return tool
 }

@@ -13,8 +13,9 @@ import (
 type listedRun struct {
 	journal.Summary
 	// Pending hides the summary's, whose arguments a list has no use for.
-	Pending int      `json:"pending,omitempty"`
-	Tools   []string `json:"tools,omitempty"`
+	Pending   int      `json:"pending,omitempty"`
+	Tools     []string `json:"tools,omitempty"`
+	Unsettled int      `json:"unsettled,omitempty"`
 }
 
 type listView struct {
@@ -41,7 +42,7 @@ func (s *server) runs(r *http.Request) (any, error) {
 	}
 	list := listView{Runs: []listedRun{}, Next: found.Next}
 	for _, run := range found.Runs {
-		list.Runs = append(list.Runs, listedRun{run, len(run.Pending), run.Tools()})
+		list.Runs = append(list.Runs, listedRun{run, len(run.Pending), run.Tools(), len(run.Unsettled)})
 	}
 	if len(found.Runs) > 0 && found.Next != "" {
 		// A look ahead keeps the page from offering an empty one.

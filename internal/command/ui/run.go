@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strconv"
 
+	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/internal/command/timeline"
 )
 
@@ -12,12 +13,24 @@ import (
 // rest of a call when it shows that call.
 const briefChars = 200
 
+// messageChars is how much the page shows of an event that was sent to a run.
+const messageChars = 2000
+
 // runView is a timeline whose own fields hide those that the page must not get
 // as they are.
 type runView struct {
 	*timeline.Timeline
+	// Version changes with the journal, and with what is said of it afterwards.
+	Version   string        `json:"version"`
+	Header    events.Header `json:"header"`
+	Messages  []messageView `json:"messages,omitempty"`
 	Calls     []callView    `json:"calls"`
 	Approvals approvalsView `json:"approvals"`
+}
+
+type messageView struct {
+	timeline.Message
+	Value string `json:"value"`
 }
 
 // callView carries JSON as text, for the reason that question gives.
@@ -27,32 +40,41 @@ type callView struct {
 	Value string  `json:"value,omitempty"`
 	Error *string `json:"error,omitempty"`
 	// Images describes each, and Source is left out.
-	Images []string `json:"images,omitempty"`
-	Source string   `json:"source,omitempty"`
+	Images  []string     `json:"images,omitempty"`
+	Source  string       `json:"source,omitempty"`
+	Verdict *verdictView `json:"verdict,omitempty"`
 	// Cut is set if a value is not whole.
 	Cut bool `json:"cut,omitempty"`
 	// Repeats is the first effect that ran with the same name and arguments.
 	Repeats int `json:"repeats,omitempty"`
 }
 
-// run answers null if the run's last commit is still the one that the page knows.
+// run answers null if the run's version is still the one that the page knows.
 func (s *server) run(r *http.Request) (any, error) {
 	run, err := s.read(r)
 	if err != nil {
 		return nil, err
 	}
 	t := run.timeline
-	if known := r.URL.Query().Get("known"); known != "" && known == t.Hash {
+	version := t.Hash
+	if verdicts := len(run.journal.Record.Verdicts); verdicts > 0 || t.Successor != "" {
+		version += fmt.Sprint(" ", verdicts, " ", t.Successor)
+	}
+	if known := r.URL.Query().Get("known"); known != "" && known == version {
 		return (*runView)(nil), nil
 	}
-	view := runView{Timeline: t, Calls: make([]callView, len(t.Calls)), Approvals: s.viewApprovals(run)}
+	view := runView{Timeline: t, Version: version, Header: t.Header, Calls: make([]callView, len(t.Calls)), Approvals: s.viewApprovals(run)}
+	view.Header.Inheritance, view.Header.Guarded = nil, nil // They can be large.
+	for _, message := range t.Messages {
+		view.Messages = append(view.Messages, messageView{message, timeline.Brief(string(message.Value), messageChars)})
+	}
 	effects := map[[2]string]int{}
 	for i, call := range t.Calls {
 		view.Calls[i] = viewCall(call, func(text string) string { return timeline.Brief(text, briefChars) })
 		if call.Effect {
 			key := [2]string{call.Name, string(call.Args)}
 			view.Calls[i].Repeats = effects[key]
-			if effects[key] == 0 && (call.State == timeline.OK || call.State == timeline.MayHaveRun) {
+			if effects[key] == 0 && (call.State == timeline.OK || call.State == timeline.MayHaveRun || call.State == timeline.Ran) {
 				effects[key] = call.Number
 			}
 		}
@@ -61,7 +83,7 @@ func (s *server) run(r *http.Request) (any, error) {
 }
 
 func viewCall(call *timeline.Call, shorten func(string) string) callView {
-	view := callView{Call: call}
+	view := callView{Call: call, Verdict: viewVerdict(call.Verdict)}
 	show := func(whole string) string {
 		shown := shorten(whole)
 		view.Cut = view.Cut || shown != whole

@@ -12,6 +12,7 @@ import (
 	"errors"
 	"net/http"
 
+	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/host"
 	"github.com/fabricfleet/fabric/internal/command/runsource"
 	"github.com/fabricfleet/fabric/internal/support/plainjson"
@@ -35,6 +36,9 @@ type Config struct {
 	Host func(tenant string) (*host.Host, error)
 	// AttachCommand, if set, spells the command that gives a run a host.
 	AttachCommand func(tenant, run string) string
+	// FinishCommand, if set, spells the command that continues a run with its own
+	// program. It returns "" if no command can.
+	FinishCommand func(*events.Header) string
 	// By is the name that decisions record.
 	By string
 	// Token, if set, must come with every request for data.
@@ -79,6 +83,7 @@ func Handler(config Config) http.Handler {
 		mux.Handle(pattern, guardData(s.Token, handler))
 	}
 	mux.Handle("POST /api/decide", guardData(s.DecisionToken, answer(s.decide)))
+	mux.Handle("POST /api/settle", guardData(s.DecisionToken, answer(s.settle)))
 	return guardPage(s.Token, mux)
 }
 

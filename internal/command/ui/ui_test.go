@@ -98,6 +98,7 @@ func TestRequestsAreCheckedForHostOriginAndToken(t *testing.T) {
 		{"key", "GET", "/api/replay", nil, 401},
 		{"key", "GET", "/api/export", nil, 401},
 		{"key", "POST", "/api/decide", nil, 401},
+		{"key", "POST", "/api/settle", nil, 401},
 	} {
 		config := exported("waiting")
 		config.Token = test.token
@@ -145,6 +146,7 @@ func TestAFleet(t *testing.T) {
 			}
 			return host.Output{JSON: json.RawMessage(`{"z":12345678901234567891,"1":"<b>` + strings.Repeat("x", 300) + `end"}`)}, nil
 		}, OutputSchema: json.RawMessage(`{"type":"object"}`)},
+		host.Func("lose", "", func(context.Context, struct{}) (string, error) { return "", host.ErrInterrupted }),
 	}}))
 	defer payer.Close()
 	config := Config{
@@ -167,7 +169,7 @@ func TestAFleet(t *testing.T) {
 		t.Fatalf("pending: %+v", pending)
 	}
 	approval := func(calls map[int]string) string {
-		return string(plainjson.MustMarshal(decision{Tenant: "shop", Run: "r", Calls: calls, Approve: new(true), Reason: "checked", By: "on-call"}))
+		return string(plainjson.MustMarshal(decision{click{Tenant: "shop", Run: "r", Reason: "checked", By: "on-call"}, calls, new(true)}))
 	}
 	both := approval(map[int]string{1: pending[0].Digest, 2: pending[1].Digest})
 
@@ -181,7 +183,7 @@ func TestAFleet(t *testing.T) {
 		for body, status := range map[string]int{
 			"approve":     400,
 			approval(nil): 400,
-			strings.Replace(both, `"approve":true,`, "", 1):                  400,
+			strings.Replace(both, `,"approve":true`, "", 1):                  400,
 			strings.Replace(both, `"shop"`, `"sh.*"`, 1):                     400,
 			strings.Replace(both, `"run":"r"`, `"run":"s"`, 1):               404,
 			approval(map[int]string{1: pending[0].Digest, 2: "not as seen"}): 409,
@@ -257,6 +259,24 @@ func TestAFleet(t *testing.T) {
 				t.Errorf("%q: got %s, want line %d", test.code, body, test.line)
 			}
 		}
+	})
+
+	t.Run("a verdict is recorded only on the effect that was shown, and the first stands", func(t *testing.T) {
+		lost := payer.Run(t.Context(), host.Program{ID: "lost", Code: `await tools.lose({})`})
+		expect(t, send(handler, "GET", "/api/inbox?limit=9&find=lose", ""), 200, `"unsettled":1,"doubting":1,"matching":1`)
+		verdict := func(hash, rest string) *httptest.ResponseRecorder {
+			return send(handler, "POST", "/api/settle", fmt.Sprintf(`{"tenant":"shop","run":"lost","by":"on-call","hash":%q,%s}`, hash, rest))
+		}
+		expect(t, verdict("another run's", `"call":1,"ran":false`), 409, "no longer stored")
+		expect(t, verdict(lost.Hash, `"call":2,"ran":false`), 400, "not an effect in doubt")
+		for _, rest := range []string{`"call":1`, `"call":1,"ran":true`, `"call":1,"ran":true,"value":"paid"`, `"call":1,"ran":false,"value":"1"`} {
+			expect(t, verdict(lost.Hash, rest), 400, "a verdict must say")
+		}
+		for _, rest := range []string{`"call":1,"ran":true,"value":"12345678901234567891"`, `"call":1,"ran":false`} {
+			expect(t, verdict(lost.Hash, rest), 200, `"value":"12345678901234567891"`)
+		}
+		expect(t, send(handler, "GET", "/api/inbox", ""), 200, `{"total":0,"calls":0,"matching":0,`)
+		expect(t, send(handler, "GET", "/api/run?tenant=shop&id=lost&known="+lost.Hash, ""), 200, `"state":"settled: ran"`)
 	})
 
 	t.Run("a decision that no node confirms may have been recorded", func(t *testing.T) {

@@ -1,7 +1,9 @@
 package repair
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/fabricfleet/fabric/events"
@@ -55,7 +57,21 @@ func NewReplayer(inputs []Input) *Matcher {
 	}
 	m := newMatcher(list, func(int) bool { return false })
 	m.everything = true
+	// Equal calls get their own results, even if those came in another order.
+	for _, indexes := range m.byDigest { //nolint:gocritic // Each list is sorted alone.
+		slices.SortStableFunc(indexes, func(a, b int) int { return cmp.Or(inputs[a].calledAt, math.MaxInt32) - cmp.Or(inputs[b].calledAt, math.MaxInt32) })
+	}
 	return m
+}
+
+// Claim takes the place of Add and Unmatched for a replayer. It matches a call to an
+// equal one, whose result Next gives if it has any.
+func (m *Matcher) Claim(call events.Call) Match {
+	match := m.take(m.byDigest, digest(call), call, func(events.Inherited) bool { return true })
+	if match.Input.Result != nil {
+		m.queue(match)
+	}
+	return match
 }
 
 func newMatcher(inputs []events.Inherited, used func(index int) bool) *Matcher {
@@ -117,9 +133,13 @@ func (m *Matcher) Add(calls []events.Call) {
 			m.unmatched = append(m.unmatched, call)
 			continue
 		}
-		at, _ := slices.BinarySearchFunc(m.due, match, func(a, b Match) int { return a.Number - b.Number })
-		m.due = slices.Insert(m.due, at, match)
+		m.queue(match)
 	}
+}
+
+func (m *Matcher) queue(match Match) {
+	at, _ := slices.BinarySearchFunc(m.due, match, func(a, b Match) int { return a.Number - b.Number })
+	m.due = slices.Insert(m.due, at, match)
 }
 
 // Next returns the earliest recorded input that the program waits for, among its

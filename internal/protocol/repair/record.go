@@ -102,7 +102,7 @@ func (r Run) record() *events.Inheritance {
 	earlier := cmp.Or(header.Inheritance, &events.Inheritance{})
 	record := &events.Inheritance{Chain: append(slices.Clone(earlier.Chain), header.Run), Predecessor: r.Tail.Hash, Clock: earlier.Clock}
 
-	inputs, lastEffectAt, redone := r.settledInputs(), 0, map[string]bool{}
+	inputs, lastEffectAt, redone := r.SettledInputs(), 0, map[string]bool{}
 	for i := range inputs {
 		in := &inputs[i]
 		if in.inherits != 0 {
@@ -148,9 +148,9 @@ func (r Run) record() *events.Inheritance {
 	return record
 }
 
-// settledInputs puts the effects that a person says ran after all the other inputs.
+// SettledInputs is Inputs, with the effects that a person says ran after all the others.
 // The program never got their results, so they must win no race that they lost.
-func (r Run) settledInputs() []Input {
+func (r Run) SettledInputs() []Input {
 	var inputs, settled []Input
 	for _, in := range Inputs(r.Commits) {
 		if in.Call != nil && in.Result == nil {

@@ -61,6 +61,9 @@ type JournalPage struct {
 	Next *Bookmark `json:"next,omitempty"`
 	// Damage says why the commit after these cannot be read.
 	Damage string `json:"damage,omitempty"`
+	// Successor and Verdicts come with the last page of a run that has ended.
+	Successor string           `json:"successor,omitempty"`
+	Verdicts  []events.Verdict `json:"verdicts,omitempty"`
 	Refusal
 }
 

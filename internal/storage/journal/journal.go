@@ -65,7 +65,8 @@ type shard struct {
 	prefix string
 	room   bound
 	// erasedTo is the last tombstone behind which Sweep has seen nothing left.
-	erasedTo atomic.Uint64
+	erasedTo  atomic.Uint64
+	oldDoubts atomic.Pointer[oldDoubts]
 }
 
 // maxParallelRequests bounds the requests that one call has in flight.

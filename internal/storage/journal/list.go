@@ -78,7 +78,7 @@ func (s *Store) List(ctx context.Context, f Filter) (Page, error) {
 		}
 		switch summary, err := s.examine(ctx, f, found, mark.sequence); {
 		case err == nil:
-			if page.Runs = append(page.Runs, summary); summary.needsJournal(len(summary.Pending)) {
+			if page.Runs = append(page.Runs, summary); summary.needsJournal(len(summary.Pending)) || len(summary.Unsettled) > 0 {
 				misses++
 			}
 		case errors.Is(err, errNoMatch) || gone(err):
@@ -95,7 +95,7 @@ func (s *Store) List(ctx context.Context, f Filter) (Page, error) {
 func (f Filter) byHeader() bool {
 	// An outcome's time does not say whether its run started before Until.
 	ended := f.Status == "" || f.Status.Ended()
-	return f.Conversation != "" || f.Status == "" && f.Tool == "" && !f.Unfinished || ended && !f.Until.IsZero()
+	return f.Conversation != "" || f.Status == "" && f.Tool == "" && !f.Unfinished || ended && f.Status != Unsettled && !f.Until.IsZero()
 }
 
 // lanes returns the kinds of commit that lead to the filter's runs in a shard.
@@ -106,6 +106,8 @@ func (f Filter) lanes(ctx context.Context, sh *shard) ([]lane, error) {
 		return []lane{{filter: runs + "c." + kindHeader + "." + conversationToken(f.Conversation) + ".>"}}, nil
 	case f.byHeader():
 		return []lane{{filter: runs + anyHeader}}, nil
+	case f.Status == Unsettled:
+		return []lane{{filter: runs + "c.*." + markDoubt + "." + phaseOutcome + ".*"}}, nil
 	case f.Status.Ended():
 		return []lane{{filter: runs + "c.*.*." + phaseOutcome + "." + string(f.Status), tool: f.Tool}}, nil
 	case f.Status == events.StatusParked, f.Status == events.StatusSleeping:
@@ -125,7 +127,12 @@ func (f Filter) lanes(ctx context.Context, sh *shard) ([]lane, error) {
 	case f.Status == events.StatusWaiting, f.Unfinished:
 		// An older wake leads to no run, but it rules out the parks before it.
 		wakes.floor, wakes.settled = 0, wakes.floor
-		return []lane{headers, wakes, parks}, nil
+		if f.Status != events.StatusWaiting {
+			return []lane{headers, wakes, parks}, nil
+		}
+		// A run that sleeps has nothing to decide, and there may be very many.
+		parked := runs + "c.*.*." + phasePark + "."
+		return []lane{headers, wakes, {filter: parked + string(events.StatusWaiting)}, {filter: parked + string(events.StatusParked)}}, nil
 	}
 	return []lane{headers, wakes, parks, {filter: runs + anyOutcome, tool: f.Tool}}, nil
 }

@@ -57,7 +57,7 @@ func testListing(t *testing.T, f *fixture) {
 	}
 	for _, want := range []Summary{
 		{Run: "large", Conversation: "chat", Status: events.StatusError, ChargedMS: 1, Commits: 2, Called: []string{"refund"}},
-		{Run: "waiting", Conversation: "other", Status: events.StatusWaiting, ChargedMS: 3, Commits: 4, Pending: park("", "refund").Park.Pending},
+		{Run: "waiting", Conversation: "other", Status: events.StatusWaiting, ChargedMS: 3, Commits: 4, Pending: park("", "refund").Park.Pending, Wait: &Wait{For: events.WaitApproval}},
 	} {
 		got := byID[want.Run]
 		want.Tenant, want.Started, want.Ended = "acme", got.Started, got.Ended

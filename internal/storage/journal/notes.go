@@ -86,9 +86,13 @@ func (s *Store) Notes(ctx context.Context, key Key, outcomeHash string) (notes N
 	if err != nil {
 		return notes, err
 	}
-	prefix := run.notePrefix(outcomeHash)
+	return run.notes(ctx, outcomeHash)
+}
+
+func (p place) notes(ctx context.Context, outcomeHash string) (notes Notes, _ error) {
+	prefix := p.notePrefix(outcomeHash)
 	for from := uint64(0); ; {
-		note, err := run.next(ctx, prefix+">", from)
+		note, err := p.next(ctx, prefix+">", from)
 		if errors.Is(err, ErrNotFound) {
 			return notes, nil
 		}

@@ -79,6 +79,9 @@ func (p place) commitSubject(commit events.Commit) string {
 			phase, status = phasePark, event.Park.Status()
 		case event.Outcome != nil:
 			phase, status = phaseOutcome, event.Outcome.Status
+			if kind != kindHeader {
+				conversation = doubtMark(event.Outcome)
+			}
 		}
 	}
 	return p.prefix + "c." + kind + "." + conversation + "." + phase + "." + statusToken(status)

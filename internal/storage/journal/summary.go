@@ -20,7 +20,7 @@ type Filter struct {
 	// ID is a part of the run's ID, in any letter case.
 	ID string `json:"id,omitempty"`
 	// Status "waiting" selects every run with a call that awaits a decision, even
-	// one that is running or parked for another reason.
+	// one that is running or parked for another reason. It may also be Unsettled.
 	Status       events.Status `json:"status,omitempty"`
 	Conversation string        `json:"conversation,omitempty"`
 	// Tool is the exact name of a tool or action that the run called.
@@ -52,6 +52,33 @@ type Summary struct {
 	Called []string `json:"called,omitempty"`
 	// Pending lists the calls that await a decision.
 	Pending []events.Pending `json:"pending,omitempty"`
+	// Wait is set while the run is parked.
+	Wait *Wait `json:"wait,omitempty"`
+	// Unsettled numbers the effects of an ended run that may have run, and have no verdict.
+	Unsettled []int `json:"unsettled,omitempty"`
+}
+
+// Wait is what a parked run waits for.
+type Wait struct {
+	For events.Wait `json:"for"`
+	// Until is when the run wakes by itself, in Unix milliseconds.
+	Until int64 `json:"until"`
+	// Events names, once each, the events that its program waits for.
+	Events []string `json:"events,omitempty"`
+}
+
+// WaitOf describes a park, which may be nil.
+func WaitOf(park *events.Park) *Wait {
+	if park == nil {
+		return nil
+	}
+	wait := &Wait{For: park.For, Until: park.Expires}
+	for _, call := range park.Waits {
+		if name := call.MessageName(); name != "" && !slices.Contains(wait.Events, name) {
+			wait.Events = append(wait.Events, name)
+		}
+	}
+	return wait
 }
 
 // Tools names, once each, the tools in Called and Pending.
@@ -67,7 +94,7 @@ func (s Summary) Tools() []string {
 var statuses = []events.Status{
 	events.StatusRunning, events.StatusWaiting, events.StatusSleeping, events.StatusParked,
 	events.StatusOK, events.StatusError, events.StatusInterrupted,
-	events.StatusRefused, events.StatusCancelled, events.StatusInternal,
+	events.StatusRefused, events.StatusCancelled, events.StatusInternal, Unsettled,
 }
 
 // Check returns an error that says what is wrong with the filter, if anything.
@@ -95,7 +122,8 @@ func (f Filter) admits(last label) bool {
 		return false
 	}
 	waits := f.Status == events.StatusWaiting && last.phase != phaseOutcome
-	return f.MatchesID(last.key.Run) && (f.Status == "" || f.Status == last.status || waits)
+	doubts := f.Status == Unsettled && last.phase == phaseOutcome && last.conversation != markSure
+	return f.MatchesID(last.key.Run) && (f.Status == "" || f.Status == last.status || waits || doubts)
 }
 
 // runs returns the start of a filter for the selected tenant's runs in a shard.
@@ -113,6 +141,8 @@ type outline struct {
 	Called       []string         `json:"called,omitempty"`
 	Pending      []events.Pending `json:"pending,omitempty"`
 	Undecided    int              `json:"undecided,omitempty"`
+	Wait         *Wait            `json:"wait,omitempty"`
+	InDoubt      []int            `json:"inDoubt,omitempty"`
 }
 
 func outlineOf(commit events.Commit) *outline {
@@ -122,11 +152,11 @@ func outlineOf(commit events.Commit) *outline {
 		case event.Header != nil:
 			o.Conversation = event.Header.Conversation
 		case event.Park != nil:
-			o.Pending = event.Park.Pending
+			o.Pending, o.Wait = event.Park.Pending, WaitOf(event.Park)
 		case event.Wake != nil:
-			o.Pending = nil
+			o.Pending, o.Wait = nil, nil
 		case event.Outcome != nil:
-			o.Called, o.Pending = event.Outcome.Called, nil
+			o.Called, o.InDoubt, o.Pending, o.Wait = event.Outcome.Called, event.Outcome.InDoubt, nil, nil
 		}
 	}
 	return o
@@ -169,11 +199,17 @@ func (p place) summarize(ctx context.Context, f Filter, last message) (Summary, 
 	}
 	summary := Summary{
 		Tenant: end.key.Tenant, Run: end.key.Run, Status: end.status, Commits: commitNumber(last.Data),
-		ChargedMS: latest.ChargedMS, Called: latest.Called, Pending: latest.Pending,
+		ChargedMS: latest.ChargedMS, Called: latest.Called, Pending: latest.Pending, Wait: latest.Wait,
 	}
 	if end.phase == phaseOutcome {
 		summary.Ended = last.Time
 		if f.Tool != "" && !slices.Contains(summary.Called, f.Tool) {
+			return Summary{}, errNoMatch
+		}
+		if summary.Unsettled, err = p.unsettled(ctx, last, latest.InDoubt); err != nil {
+			return Summary{}, err
+		}
+		if f.Status == Unsettled && len(summary.Unsettled) == 0 {
 			return Summary{}, errNoMatch
 		}
 	}
@@ -220,12 +256,16 @@ func (p place) addCalls(ctx context.Context, summary *Summary) error {
 		for _, event := range commit.Events {
 			switch {
 			case event.Intent != nil:
-				names[event.Intent.Name], open[event.Intent.Number] = true, event.Intent.Call
+				if open[event.Intent.Number] = event.Intent.Call; event.Intent.Until == 0 {
+					names[event.Intent.Name] = true
+				}
 			case event.Approval != nil:
 				asked := event.Approval
 				pending[asked.Call] = events.Pending{Call: open[asked.Call], Reason: asked.Reason, Expires: asked.Expires}
 			case event.Decision != nil:
 				delete(pending, event.Decision.Call)
+			case event.Withdraw != nil:
+				delete(pending, event.Withdraw.Call)
 			case event.Result != nil:
 				delete(open, event.Result.Call)
 			}

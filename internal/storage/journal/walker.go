@@ -49,6 +49,8 @@ type walker struct {
 	window     uint64
 	// crowded is set once a window has proved too wide.
 	crowded bool
+	// known are marks that no lane leads to.
+	known []mark
 	// marks are read and not yet taken, oldest first.
 	marks []mark
 }
@@ -61,12 +63,12 @@ func (s *Store) startWalkers(ctx context.Context, f Filter) ([]*walker, error) {
 	walkers := make([]*walker, len(s.shards))
 	err = inParallel(len(walkers), func(i int) error {
 		walkers[i] = &walker{shard: s.shards[i], window: firstWindow}
-		return walkers[i].start(ctx, f, positions[i])
+		return walkers[i].start(ctx, s, f, positions[i])
 	})
 	return walkers, err
 }
 
-func (w *walker) start(ctx context.Context, f Filter, position uint64) error {
+func (w *walker) start(ctx context.Context, s *Store, f Filter, position uint64) error {
 	if position == 0 {
 		return nil
 	}
@@ -86,6 +88,16 @@ func (w *walker) start(ctx context.Context, f Filter, position uint64) error {
 	w.top = min(w.top, position)
 	if w.lanes, err = f.lanes(ctx, w.shard); err != nil {
 		return err
+	}
+	if f.Status == Unsettled && !f.byHeader() {
+		old, err := s.findOldDoubts(ctx, w.shard, info.State.LastSeq)
+		if err != nil {
+			return err
+		}
+		w.known = slices.DeleteFunc(slices.Clone(old), func(m mark) bool {
+			found, _ := parseSubject(m.subject)
+			return f.Tenant != "" && found.key.Tenant != f.Tenant
+		})
 	}
 	return w.fill(ctx)
 }
@@ -133,6 +145,11 @@ func (w *walker) read(ctx context.Context, above uint64, mayGiveUp bool) (marks 
 			if cost += markOverhead + len(m.Data); cost > maxWindowBytes && mayGiveUp {
 				return nil, cost, nil
 			}
+		}
+	}
+	for _, m := range w.known {
+		if above < m.sequence && m.sequence <= w.top {
+			marks = append(marks, m)
 		}
 	}
 	return marks, cost, nil

@@ -1,4 +1,5 @@
-import { h } from "./dom";
+import { type Child, exact, h } from "./dom";
+import type { Wait } from "./types";
 
 const dayAndTime = new Intl.DateTimeFormat("en-GB", { weekday: "short", day: "numeric", month: "short", year: "numeric", hour: "2-digit", minute: "2-digit", second: "2-digit" });
 const dayAndMinute = new Intl.DateTimeFormat("en-GB", { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit" });
@@ -21,6 +22,14 @@ export function shortMoment(at: number): HTMLElement {
   const time = moment(at);
   if (time.title) time.textContent = dayAndMinute.format(at).replaceAll(",", "");
   return time;
+}
+
+const awaited: Record<string, string> = { host: "its host", approval: "a decision", engine: "a node with its engine" };
+
+/** What a parked run waits for and until when, to follow "waits for". */
+export function describeWait(wait: Wait): Child {
+  const what = [awaited[wait.for], ...(wait.events ?? []).map((name) => `the event ${exact(JSON.stringify(name))}`)];
+  return [what.filter(Boolean).join(" or ") || "the end of a sleep", ", until ", moment(wait.until)];
 }
 
 export function duration(ms: number): string {

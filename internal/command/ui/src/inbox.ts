@@ -11,12 +11,13 @@ const batchRuns = 50;
 const typingRestMs = 250;
 const countEveryMs = 3000;
 
-/** The number of waiting runs, for the link to the inbox. */
+/** The number of runs that need a person, for the link to the inbox. */
 export const waitingCount = h("span", { class: "count" });
 
 async function getInbox(query: Query, signal: AbortSignal): Promise<Inbox> {
   const inbox = await get<Inbox>("inbox", query, signal);
-  fill(waitingCount, inbox.total > 0 && figure(inbox.total));
+  const runs = inbox.total + (inbox.doubting ?? 0);
+  fill(waitingCount, runs > 0 && figure(runs));
   return inbox;
 }
 
@@ -81,9 +82,13 @@ export function inboxView({ query, signal, drawn }: Context): HTMLElement {
   return h("div", { class: "sheet narrow" }, h("div", { class: "title" }, h("h1", {}, "Inbox"), search), totals, results, h("p", { class: "paging" }, more));
 }
 
-function describeTotals({ total, calls, matching }: Inbox, find: string): string {
-  if (total === 0) return "No call is waiting for a decision.";
-  return `${count(calls, "call")} to decide in ${count(total, "run")}. ${find ? `The search finds ${figure(matching)}.` : "The nearest expiry is first."}`;
+function describeTotals({ total, calls, unsettled, doubting = 0, unlisted, matching }: Inbox, find: string): string {
+  return [
+    total === 0 ? "No call is waiting for a decision." : `${count(calls, "call")} to decide in ${count(total, "run")}.`,
+    unsettled && `${count(unsettled, "effect")} to settle in ${count(doubting, "run")}.`,
+    unlisted && "A node is too old to list effects in doubt.",
+    find ? total + doubting > 0 && `The search finds ${figure(matching)}.` : total > 0 && "The nearest expiry is first.",
+  ].filter(Boolean).join(" ");
 }
 
 function heading(run: Approvals): Child {

@@ -1,12 +1,12 @@
 import { address, getRuns, poll } from "./api";
 import { badge, type Child, exact, fill, h } from "./dom";
-import { count, duration, moment, zoneName } from "./format";
+import { count, describeWait, duration, moment, zoneName } from "./format";
 import { bindKeys, linkKeys } from "./keys";
 import { about } from "./session";
 import type { Page, Summary } from "./types";
 import { type Context, problemLine, runAddress, setTitle } from "./view";
 
-const statuses = ["running", "waiting", "parked", "ok", "error", "interrupted", "refused", "cancelled", "internal"];
+const statuses = ["running", "waiting", "sleeping", "parked", "ok", "error", "interrupted", "refused", "cancelled", "internal", "unsettled"];
 const filterNames = ["id", "tenant", "status", "conversation", "tool", "since", "until"];
 const shownTools = 6;
 
@@ -102,13 +102,14 @@ function row(run: Summary, filter: Filter): HTMLElement {
   const { tools = [] } = run;
   return h("tr", {},
     h("td", { class: "id" }, h("a", { class: "run-link", href, "data-focus": href }, exact(run.id))),
-    h("td", {}, badge(run.status)),
+    h("td", {}, badge(run.status), run.wait && h("p", { class: "muted wait" }, "for ", describeWait(run.wait))),
     h("td", {}, moment(run.started, false)),
     h("td", {}, run.ended && duration(Date.parse(run.ended) - Date.parse(run.started))),
     !about.tenant && h("td", {}, narrow("tenant", run.tenant)),
     h("td", { class: "id" }, run.conversation && narrow("conversation", run.conversation)),
     h("td", { class: "tools", title: exact(tools.join(", ")) },
       run.pending !== undefined && badge("waiting", `${count(run.pending, "call")} to decide`),
+      run.unsettled !== undefined && badge("may have run", `${count(run.unsettled, "effect")} to settle`),
       tools.slice(0, shownTools).map((tool) => narrow("tool", tool)),
       tools.length > shownTools && h("span", {}, `and ${tools.length - shownTools} more`)));
 }

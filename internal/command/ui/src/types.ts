@@ -18,6 +18,16 @@ export interface Summary {
   tools?: string[];
   /** How many calls await a decision. */
   pending?: number;
+  /** How many effects may have run, and have no verdict. */
+  unsettled?: number;
+  wait?: Wait;
+}
+
+/** What a parked run waits for. */
+export interface Wait {
+  for: string;
+  until: number;
+  events?: string[];
 }
 
 export interface Page {
@@ -28,6 +38,9 @@ export interface Page {
 export interface Inbox {
   total: number;
   calls: number;
+  unsettled?: number;
+  doubting?: number;
+  unlisted?: boolean;
   matching: number;
   runs: InboxEntry[];
 }
@@ -49,6 +62,37 @@ export interface Approvals {
   wait?: { for: string; expires: number; attach?: string };
   calls: HeldCall[];
   descriptions: Record<string, string>;
+  doubts?: Doubts;
+}
+
+/** The effects that an ended run has left in doubt. */
+export interface Doubts {
+  hash: string;
+  effects: DoubtedCall[];
+  successor?: string;
+  finish?: string;
+}
+
+export interface DoubtedCall {
+  call: number;
+  name: string;
+  description?: string;
+  args: string;
+  idempotencyKey: string;
+  sent: number;
+  line?: number;
+  source?: string;
+  /** Set if the tool gives text, and not JSON. */
+  text?: boolean;
+  verdict?: Verdict;
+}
+
+export interface Verdict {
+  ran: boolean;
+  value?: string;
+  by: string;
+  reason?: string;
+  at: number;
 }
 
 export interface HeldCall {
@@ -89,6 +133,7 @@ export interface Header {
   conversation?: string;
   payloads?: Record<string, string>;
   scope?: Record<string, string>;
+  again?: string[];
   settings: { timeoutMs: number };
 }
 
@@ -122,6 +167,10 @@ export interface Call {
   images?: string[];
   approval?: { event: number; at: number; state: HeldCall["state"]; reason?: string; expires: number };
   decision?: Decision & { event: number; at: number };
+  until?: number;
+  inheritedFrom?: string;
+  retriedFrom?: string;
+  verdict?: Verdict;
   cut?: boolean;
   repeats?: number;
 }
@@ -142,6 +191,22 @@ export interface Run {
   events: RunEvent[];
   calls: Call[];
   approvals: Approvals;
+  version: string;
+  /** The runs that it continues, oldest first. */
+  chain?: string[];
+  successor?: string;
+  wait?: Wait;
+  messages?: Message[];
+}
+
+/** An event that was sent to a run. */
+export interface Message {
+  event: number;
+  id?: string;
+  name: string;
+  value: string;
+  inherited?: boolean;
+  readBy?: number;
 }
 
 /** A call is pending from the event `made` until the event `settled`. */

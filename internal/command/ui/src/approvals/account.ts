@@ -36,7 +36,7 @@ function receipt({ wanted, rows, fate, problem }: Attempt): string {
 function fateOf({ standing: { state, decision }, question }: Row): Child {
   switch (state) {
     case "expired": return ["Expired: nobody decided by ", moment(question.expires), ", which is a denial."];
-    case "withdrawn": return "Withdrawn: the run stopped before anybody decided.";
+    case "withdrawn": return "Withdrawn: the run stopped or returned before anybody decided.";
     case "gone": return "Gone: the journal no longer holds what was shown.";
     default: return [`Already ${state} by ${decision!.by}`, decision!.at !== undefined && [" at ", moment(decision!.at)], decision!.reason && `: ${decision!.reason}`, "."];
   }
@@ -74,6 +74,7 @@ function runState({ status, ended, stopping, wait }: Approvals, rows: Row[]): Ch
     ];
   }
   if (wait?.for === "engine") return ["The run needs a node with its engine by ", moment(wait.expires), "."];
+  if (wait?.for === "sleep") return ["The run sleeps until ", moment(wait.expires), " at the latest."];
   if (rows.some(({ standing }) => standing.state === "approved" && standing.progress === "not started")) return "They start once the run's host answers.";
   return !rows.some((row) => row.waiting) && (wait ? "The run waits for a decision on other calls." : "The run is going on.");
 }

@@ -9,18 +9,18 @@ import { draft, saveDraft } from "./drafts";
 import { explained, Row } from "./row";
 
 /** Longer than the server takes to give up. */
-const answerMs = 20_000;
+export const answerMs = 20_000;
 
 /** What a view gives its cards. */
 export interface Setting {
-  heading(run: Approvals, calls: number): Child;
+  heading(run: Approvals, title: string): Child;
   signal: AbortSignal;
   /** Asks for the run to be read again, after a click. */
   sent?(): void;
 }
 
 /** Any other failure, such as a proxy's, may have come after the decision was passed on. */
-function surelyUnsent(error: unknown): boolean {
+export function surelyUnsent(error: unknown): boolean {
   return error instanceof Refusal && (error.status < 500 || error.status === 503);
 }
 
@@ -45,7 +45,7 @@ export class Card {
     this.reason.value = draft(JSON.stringify(this.name));
     this.arming = new Arming(this.approve, () => this.drawControls(), setting.signal);
     this.element = h("section", { class: "card approval", "aria-label": `Approvals of ${shown.id}` },
-      h("header", {}, setting.heading(shown, calls.length)),
+      h("header", {}, setting.heading(shown, `${count(calls.length, "call")} held for a decision`)),
       h("ul", {}, explained(this.rows, shown.descriptions)),
       h("footer", {}, h("label", {}, this.all, "All"), this.reason, this.deny, this.approve),
       this.outcome);

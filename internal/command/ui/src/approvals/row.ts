@@ -11,7 +11,7 @@ export interface Standing {
   progress?: string;
 }
 
-function argumentsOf({ args }: Question): HTMLElement {
+export function argumentsOf({ args }: { args: string }): HTMLElement {
   const folded = foldJSON(args);
   const body = h("pre", {}, folded ?? highlightJSON(args));
   if (folded) body.append(h("button", { onclick: () => fill(body, highlightJSON(args)) }, `Show all ${figure(args.length)} characters`));

@@ -1,8 +1,10 @@
 import { get, poll } from "../api";
+import { describeVerdict } from "../approvals/doubt";
 import { badge, type Child, clipped, exact, facts, fill, h, panel } from "../dom";
 import { count, duration, figure, moment } from "../format";
 import { highlightJSON } from "../highlight";
-import type { Call, RunEvent } from "../types";
+import type { Call, Message, RunEvent } from "../types";
+import { runLink } from "./heading";
 import type { Model, Seek } from "./model";
 
 /** Laying out more text than this would stall the slider, so the rest waits for a click. */
@@ -31,6 +33,10 @@ function describeAttempts(call: Call): string {
 
 function starts(attempts: number): string {
   return ["never started", "started at most once"][attempts] ?? `started at most ${attempts} times`;
+}
+
+function message({ name, id, value: json, readBy }: Message): Child {
+  return [value(`The event ${exact(JSON.stringify(name))}`, json), facts([["Event ID", id && exact(id)], ["Read", readBy ? `by call ${readBy}` : "not so far"]])];
 }
 
 /** All that the journal says of the current event, or of its call. */
@@ -75,17 +81,21 @@ export class Detail {
     const started = attemptsOf(call);
     fill(this.heading,
       h("h2", {}, `Call ${call.call}`), h("code", { class: "what" }, exact(call.name)), badge(call.state),
-      call.effect ? badge("effect") : badge("repeatable"),
+      badge(call.effect ? "effect" : call.until ? "wait" : "repeatable"),
       call.repeats !== undefined && badge("repeat", `same name and arguments as call ${call.repeats}`));
     fill(this.body,
       h("div", { class: "values" },
         value("Arguments", call.args, json),
         call.error !== undefined ? value("Error", call.error) : (call.state === "ok" && value("Result", call.value ?? "null", json))),
       facts([
-        ["Attempts", describeAttempts(call)],
-        ["Took", started > 0 && call.resultEvent !== undefined && duration(call.durationMs)],
+        ["Attempts", !call.until && !call.inheritedFrom && describeAttempts(call)],
+        ["Until", call.until !== undefined && moment(call.until)],
+        ["Inherited", call.inheritedFrom && ["from ", runLink(model.run, call.inheritedFrom), ", and not sent again"]],
+        ["Tried again", call.retriedFrom && ["after it failed or never started in ", runLink(model.run, call.retriedFrom)]],
+        ["Verdict", call.verdict && describeVerdict(call.verdict)],
+        ["Took", started > 0 && !call.inheritedFrom && call.resultEvent !== undefined && duration(call.durationMs)],
         ["Held because", approval?.reason],
-        ["Approval", approval?.state === "withdrawn" && "withdrawn, since the run stopped first"],
+        ["Approval", approval?.state === "withdrawn" && "withdrawn, since the run stopped or returned first"],
         [decision?.approved ? "Approved" : approval?.state === "expired" ? "Expired, and so denied" : "Denied", decision && [`by ${decision.by}`, decision.reason && `: ${decision.reason}`, h("span", { class: "muted" }, " · ", moment(decision.at))]],
         ["Images", call.images?.join("; ")],
       ]),
@@ -113,6 +123,7 @@ export class Detail {
       fill(this.heading, h("h2", {}, "Submission"), h("span", { class: "muted" }, count(payloads.length, "payload")));
       fill(this.body,
         payloads.map(([key, text]) => value(`π.${exact(key)}`, text)),
+        model.run.messages?.filter((each) => each.inherited).map(message),
         h("footer", {}, facts([...place, ["Host", header.host], ["Pool", header.pool], ["Timeout", duration(header.settings.timeoutMs)], ["Engine", header.engine]])));
     } else if (event.type === "outcome" && outcome) {
       const ending = model.replay?.ending;
@@ -127,7 +138,7 @@ export class Detail {
     } else {
       fill(this.heading, h("h2", {}, event.takeover ? "Takeover" : `Event ${figure(event.event)}`), !event.takeover && badge(event.type));
       fill(this.body,
-        h("p", {}, event.text),
+        model.run.messages?.filter((each) => each.event === event.event).map(message).at(0) ?? h("p", {}, event.text),
         event.takeover && this.caught(model, event.event),
         h("footer", {}, facts(place)));
     }

@@ -1,7 +1,8 @@
 import { address, messageOf, request } from "../api";
 import { badge, type Child, exact, facts, h } from "../dom";
-import { count, duration, figure, moment } from "../format";
+import { count, describeWait, duration, figure, moment } from "../format";
 import type { Run } from "../types";
+import { runAddress } from "../view";
 import type { Model, Seek } from "./model";
 
 async function download({ tenant, id }: Run): Promise<void> {
@@ -31,6 +32,10 @@ function notices({ run, replay }: Model, seek: Seek): Child {
   ];
 }
 
+export function runLink({ tenant }: Run, id: string): HTMLElement {
+  return h("a", { href: runAddress(tenant, id), "data-focus": `run ${id}` }, exact(id));
+}
+
 export function heading(model: Model, seek: Seek, nextTakeover: () => void, report: (problem: string) => void): Child {
   const { run } = model;
   const { conversation, scope = {} } = run.header;
@@ -46,6 +51,10 @@ export function heading(model: Model, seek: Seek, nextTakeover: () => void, repo
       ["Tenant", run.tenant],
       ["Conversation", conversation && h("a", { href: address("./", { tenant: run.tenant, conversation }), "data-focus": "conversation" }, exact(conversation))],
       ["Scope", exact(Object.entries(scope).map(([key, value]) => `${key}=${value}`).join(", "))],
+      ["Continues", run.chain?.toReversed().map((id, index) => [index > 0 && ", which continues ", runLink(run, id)])],
+      ["Again", exact(run.header.again?.join(", ") ?? "")],
+      ["Continued by", run.successor && runLink(run, run.successor)],
+      ["Waits for", run.wait && describeWait(run.wait)],
     ]),
     notices(model, seek),
   ];

@@ -1,7 +1,6 @@
 import { address, get, getRuns, isMissing, messageOf, poll } from "../api";
-import { Cards } from "../approvals/cards";
+import { Cards, isFinal } from "../approvals/cards";
 import { fill, h } from "../dom";
-import { count } from "../format";
 import { bindKeys } from "../keys";
 import { about } from "../session";
 import type { Replay, Run } from "../types";
@@ -46,7 +45,7 @@ export function runView({ query, signal, go, drawn }: Context): HTMLElement {
   const [problem, report] = problemLine();
   const top = h("header", {}, h("p", { class: "empty" }, "Reading the journal…"));
   const approvals = h("div", { class: "approvals" });
-  const cards = new Cards(approvals, { heading: (_, calls) => h("h2", {}, `${count(calls, "call")} held for a decision`), signal });
+  const cards = new Cards(approvals, { heading: (_, title) => h("h2", {}, title), signal });
   const stepper = new Stepper(seek);
   const waterfall = new Waterfall(query, signal, seek, updateAddress);
   const source = new Source(seek);
@@ -102,7 +101,7 @@ export function runView({ query, signal, go, drawn }: Context): HTMLElement {
   }
 
   async function refresh(unhurried: () => void): Promise<"done" | void> {
-    const run = await get<Run | null>("run", { ...name, known: model?.run.hash }, signal);
+    const run = await get<Run | null>("run", { ...name, known: model?.run.version }, signal);
     const latest = run ? adopt(run) : model!;
     if (!latest.replay) {
       unhurried();
@@ -110,7 +109,7 @@ export function runView({ query, signal, go, drawn }: Context): HTMLElement {
       fill(top, heading(latest, seek, nextTakeover, report));
       show(latest, false);
     }
-    return latest.run.outcome || !about.decides ? "done" : undefined;
+    return isFinal(latest.run.approvals) || !about.decides ? "done" : undefined;
   }
 
   setTitle(name.id);

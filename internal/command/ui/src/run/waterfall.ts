@@ -7,7 +7,7 @@ import { Scale } from "./scale";
 
 const modes = ["calls", "effects", "events"];
 const maxMarks = 100;
-const barTitles: Record<string, string> = { held: "Held for a decision", effect: "An effect", repeatable: "A repeatable call" };
+const barTitles: Record<string, string> = { held: "Held for a decision", effect: "An effect", repeatable: "A repeatable call", wait: "A sleep, or a wait for an event" };
 
 function clearOfEnds(at: number): number {
   return Math.min(Math.max(at, 0.25), 0.62);
@@ -106,6 +106,7 @@ export class Waterfall {
     this.rows = run.events.flatMap((event): Row[] => {
       if (this.mode === "events") return matches(`${event.type} ${event.text}`) ? [{ event }] : [];
       if (event.takeover) return [{ event }];
+      if (event.type === "message") return this.mode === "calls" && matches(event.text) ? [{ event }] : [];
       const call = this.model.callAt(event.event);
       const listed = call?.event === event.event && (this.mode === "calls" || call.effect);
       return listed && matches(`${call.name} ${call.args} ${call.value ?? call.error ?? ""} ${call.state}`) ? [{ event, call }] : [];
@@ -150,13 +151,15 @@ export class Waterfall {
       h("span", { class: "what" },
         h("b", { class: call.effect ? "effect" : "" }, exact(call.name)),
         call.decision?.approved && h("span", { class: "approved", title: `Approved by ${call.decision.by}` }, "✓"),
+        call.inheritedFrom !== undefined && badge("inherited"),
+        call.retriedFrom !== undefined && badge("retried"),
         call.repeats !== undefined && badge("repeat", `same as ${call.repeats}`),
         h("span", { class: "muted" }, exact(call.args))),
       h("span", { class: "number" }, call.line !== undefined && String(call.line)),
       h("span", { class: "lane" },
         call.approval && bar("held", call.approval.event, call.decision?.event ?? call.resultEvent),
-        attempt && bar(call.effect ? "effect" : "repeatable", attempt.event, call.resultEvent)),
-      h("span", { class: "took" }, call.state === "ok" ? duration(call.durationMs) : badge(call.state)),
+        attempt && bar(call.effect ? "effect" : call.until ? "wait" : "repeatable", attempt.event, call.resultEvent)),
+      h("span", { class: "took" }, call.state === "ok" ? duration(call.durationMs) : badge(call.approval?.state === "withdrawn" ? "withdrawn" : call.state.replace("settled: ", ""))),
     ];
   }
 }
