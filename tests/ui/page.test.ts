@@ -55,7 +55,7 @@ test("why did the agent refund this customer twice?", async (t) => {
 
   // The first run was taken over in mid-refund. Was that the cause?
   await page.getByRole("link", { name: "ticket-4417-1" }).click();
-  await shows(verdict(page), "Chain whole", "Replay matches");
+  await shows(verdict(page), "Journal whole", "Replay matches");
   await page.getByRole("button", { name: "1 takeover" }).click();
   await shows(region(page, "Stepper"), /node node-b\S* took over from node-a/);
   await shows(region(page, "Pending calls"), 'shop_refund{"order":"o104","cents":8990}');
@@ -149,7 +149,7 @@ test("a filter keeps what it was given, and any tenant's run opens by its ID", a
   await page.getByLabel("Open a run by its ID").fill("ticket-4417-1");
   await page.keyboard.press("Enter");
   await page.waitForURL(incident);
-  await shows(verdict(page), "Chain whole");
+  await shows(verdict(page), "Journal whole");
 });
 
 test("another site's page cannot decide", async (t) => {
@@ -239,7 +239,7 @@ test("an export opens offline, and a changed one is caught", async (t) => {
   assert.equal(whole, fabric(["export", "ticket-4417-1", "--server", NATS, "--tenant", "retail"]));
 
   const page = await open(t, await serve(file));
-  await shows(verdict(page), "Chain whole", "Replay matches");
+  await shows(verdict(page), "Journal whole", "Replay matches");
   await shows(rows(page), "took over", "shop_refund");
   assert.equal(await page.getByRole("link", { name: "Inbox" }).count(), 0);
 

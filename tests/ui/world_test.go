@@ -114,7 +114,7 @@ func (w *world) newHost(tenant string, before func(host.Call)) *host.Host {
 func (w *world) openHost(tenant string, tools []host.Tool) *host.Host {
 	limits := host.DefaultLimits()
 	limits.Timeout = patience
-	h, err := host.New(w.conn, host.Config{Tenant: tenant, Tools: tools, Limits: limits, MaxWait: time.Hour})
+	h, err := host.New(w.conn, host.Config{Tenant: tenant, Tools: tools, Limits: limits, MaxWait: time.Hour, OfferContinues: true})
 	must(w.t, err)
 	w.t.Cleanup(func() { _ = h.Close() })
 	return h

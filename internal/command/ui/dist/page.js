@@ -243,12 +243,12 @@ narrow("conversation",run.conversation)),h("td",{class:"tools",title:exact(tools
  to decide`),run.unsettled!==void 0&&badge("may have run",`${count(run.unsettled,"effect")} to settle`),tools.slice(0,shownTools).map(tool=>narrow("tool",tool)),
 tools.length>shownTools&&h("span",{},`and ${tools.length-shownTools} more`)))}async function download({tenant,id}){const file=await(await request(address("export",{tenant,id}),{})).blob();const href=URL.createObjectURL(file);h("a",{href,download:`${id.
 replace(/[^\w.-]/g,"_")}.jsonl`}).click();setTimeout(()=>URL.revokeObjectURL(href),6e4)}function verdict({run,replay}){const chain=run.damage?badge("bad",`\u2715 Dam\
-aged at commit ${figure(run.damage.commit)}`):badge("good",`\u2713 Chain whole, ${count(run.commits,"commit")}`);if(!replay)return[chain,badge("unknown","Replay\
- pending")];const problem=replay.problems?.find(each=>each.kind==="divergence")??replay.problems?.[0];if(problem)return[chain,badge("bad",problem.kind==="diverg\
-ence"?`\u2715 Replay diverges at event ${figure(problem.event)}`:"\u2715 Not verified")];return[chain,badge("good",`\u2713 Replay matches${!run.outcome?" so far":
-replay.cut?" up to the cut":""}`)]}function notices({run,replay},seek){const damage=run.damage&&{event:run.damage.event,message:`the journal is damaged at commi\
-t ${run.damage.commit}: ${run.damage.problem}`};const problems=replay?.problems??(damage?[damage]:[]);return[problems.map(({event,message:message2})=>h("p",{class:"\
-problem"},`${message2[0].toUpperCase()}${message2.slice(1)}. From there on, this page proves nothing. `,h("button",{"data-focus":`problem ${event}`,onclick:()=>seek(
+aged at commit ${figure(run.damage.commit)}`):badge("good",`\u2713 Journal whole, ${count(run.commits,"commit")}`);if(!replay)return[chain,badge("unknown","Repl\
+ay pending")];const problem=replay.problems?.find(each=>each.kind==="divergence")??replay.problems?.[0];if(problem)return[chain,badge("bad",problem.kind==="dive\
+rgence"?`\u2715 Replay diverges at event ${figure(problem.event)}`:"\u2715 Not verified")];return[chain,badge("good",`\u2713 Replay matches${!run.outcome?" so f\
+ar":replay.cut?" up to the cut":""}`)]}function notices({run,replay},seek){const damage=run.damage&&{event:run.damage.event,message:`the journal is damaged at c\
+ommit ${run.damage.commit}: ${run.damage.problem}`};const problems=replay?.problems??(damage?[damage]:[]);return[problems.map(({event,message:message2})=>h("p",
+{class:"problem"},`${message2[0].toUpperCase()}${message2.slice(1)}. From there on, this page proves nothing. `,h("button",{"data-focus":`problem ${event}`,onclick:()=>seek(
 event)},"Go there"))),replay?.engine&&replay.engine!==replay.replayEngine&&h("p",{class:"notice"},`The run used the engine ${replay.engine}, and this replay ${replay.
 replayEngine}.`,!replay.verified&&" A divergence may be the engine's doing.")]}function runLink({tenant},id){return h("a",{href:runAddress(tenant,id),"data-focu\
 s":`run ${id}`},exact(id))}function heading2(model,seek,nextTakeover,report){const{run}=model;const{conversation,scope={}}=run.header;return[h("div",{class:"tit\

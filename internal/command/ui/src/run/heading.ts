@@ -13,7 +13,7 @@ async function download({ tenant, id }: Run): Promise<void> {
 }
 
 function verdict({ run, replay }: Model): Child {
-  const chain = run.damage ? badge("bad", `✕ Damaged at commit ${figure(run.damage.commit)}`) : badge("good", `✓ Chain whole, ${count(run.commits, "commit")}`);
+  const chain = run.damage ? badge("bad", `✕ Damaged at commit ${figure(run.damage.commit)}`) : badge("good", `✓ Journal whole, ${count(run.commits, "commit")}`);
   if (!replay) return [chain, badge("unknown", "Replay pending")];
   const problem = replay.problems?.find((each) => each.kind === "divergence") ?? replay.problems?.[0];
   if (problem) return [chain, badge("bad", problem.kind === "divergence" ? `✕ Replay diverges at event ${figure(problem.event)}` : "✕ Not verified")];
