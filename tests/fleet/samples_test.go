@@ -9,7 +9,6 @@ import (
 	"reflect"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/forensics"
@@ -120,16 +119,16 @@ return (await Promise.all(refunds)).join("\n");`,
 	}},
 	"sleeping": {"park", func(f *fleet, id string) {
 		f.node()
-		f.start(f.host(waitsAWeek), id, `await Promise.race([fabric.sleep(86_400_000), fabric.waitFor("delivered")])`)
+		f.start(f.host(grantWaits), id, `await Promise.race([fabric.sleep(86_400_000), fabric.waitFor("delivered")])`)
 		f.untilParked(id, events.WaitSleep)
 	}},
 	"event": {"park wake message withdraw", func(f *fleet, id string) {
 		f.node()
-		h := f.host(waitsAWeek)
+		h := f.host(grantWaits)
 		running := f.start(h, id, `await fabric.sleep(5);
 return await Promise.race([tools.refund({ id: "17" }), fabric.waitFor("delivered", { timeoutMs: 86_400_000 })]);`)
 		f.untilParked(id, events.WaitApproval)
-		f.sendEvent(h, id, "delivered")
+		f.sendEvent(h, id, "delivered", `{"at":"porch"}`, "hook-1")
 		f.want(await(f, running), events.StatusOK, "porch")
 		f.wantEffects()
 	}},
@@ -155,20 +154,14 @@ func losing(config *host.Config) {
 	config.Tools = append(config.Tools, host.Func("lose", "", func(context.Context, input) (string, error) { return "", host.ErrInterrupted }))
 }
 
-func waitsAWeek(config *host.Config) { config.MaxWait = 7 * 24 * time.Hour }
-
-func (f *fleet) sendEvent(h *instance, id, name string) {
-	_, err := h.Send(f.ctx, id, host.Event{ID: "hook-1", Name: name, Value: []byte(`{"at":"porch"}`)})
-	f.must(err)
-}
-
 // sampleChain has an effect left in doubt and settled, then a call that fails, and
 // then a run that inherits the one and tries the other again.
 func (f *fleet) sampleChain(first, second, third string) {
 	f.node()
-	h := f.host(losing, waitsAWeek, func(config *host.Config) { config.OfferContinues = true })
+	h := f.host(losing, grantWaits)
 	program := host.Program{ID: first, Conversation: "c-42", Code: `const ticket = await tools.echo({ id: "t" + Date.now() });
 await tools.slowPay({ id: ticket });
+await fabric.waitFor("go");
 await new Promise((resolve) => setTimeout(resolve, 5));
 const receipt = await tools.lose({ id: "b" });
 await tools.decline({ id: "c" });
@@ -176,10 +169,11 @@ return receipt;`}
 	done := make(chan host.Result, 1)
 	go func(program host.Program) { done <- h.Run(f.ctx, program) }(program)
 	await(f, f.entered)
-	f.sendEvent(h, first, "unread")
+	f.sendEvent(h, first, "go", "1", "hook-1")
+	f.sendEvent(h, first, "unread", "2", "hook-2")
 	close(f.gate)
 	f.want(await(f, done), events.StatusInterrupted)
-	_, err := h.Settle(f.ctx, first, host.Verdict{Call: 3, Ran: true, Value: []byte(`"receipt 9"`), By: "bob", Reason: "on the statement"})
+	_, err := h.Settle(f.ctx, first, host.Verdict{Call: 4, Ran: true, Value: []byte(`"receipt 9"`), By: "bob", Reason: "on the statement"})
 	f.must(err)
 	program.ID, program.Continues = second, first
 	f.want(h.Run(f.ctx, program), events.StatusError, "declined c")

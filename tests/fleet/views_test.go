@@ -27,7 +27,7 @@ func TestNotesReachAReaderThroughTheNodes(t *testing.T) {
 func TestGaugesCountWhatNeedsAPerson(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t)
-	n, h, began := f.node(), f.host(losing, waitsAWeek), time.Now()
+	n, h, began := f.node(), f.host(losing, grantWaits), time.Now()
 	for _, id := range []string{"lost", "settled"} {
 		f.want(await(f, f.start(h, id, `await tools.lose({ id: "a" })`)), events.StatusInterrupted)
 	}
