@@ -114,10 +114,10 @@ func (c *Call) describe(event events.Event) string {
 		return fmt.Sprintf("%s(%s), now approved", c.Name, brief(c.Args))
 	case event.Intent != nil && len(c.Attempts) > 1:
 		return fmt.Sprintf("%s(%s), attempt %d", c.Name, brief(c.Args), len(c.Attempts))
-	case event.Intent != nil && c.Until != 0:
-		return fmt.Sprintf("%s(%s), until %s", c.Name, brief(c.Args), moment(c.Until))
 	case event.Intent != nil && c.InheritedFrom != "":
 		return fmt.Sprintf("%s(%s), not sent: inherited from run %s", c.Name, brief(c.Args), c.InheritedFrom)
+	case event.Intent != nil && c.Until != 0:
+		return fmt.Sprintf("%s(%s), until %s", c.Name, brief(c.Args), moment(c.Until))
 	case event.Intent != nil && c.RetriedFrom != "":
 		return fmt.Sprintf("%s(%s), tried again after run %s", c.Name, brief(c.Args), c.RetriedFrom)
 	case event.Intent != nil:
