@@ -24,7 +24,7 @@ const (
 // Otherwise a script's unset variable would choose another store, lift a
 // safeguard or widen a filter, and nothing would say so.
 var neverEmpty = []string{
-	"server", "data", "config", "nats-config", "tenants", "wasm", "token", "http-token",
+	"server", "data", "config", "nats-config", "tenants", "wasm", "token", "http-token", "secret-file", "state",
 	"mcp", "logins", "require-approval", "status", "tool", "conversation", "output", "program", "workload",
 	"continues", "event-id",
 }
