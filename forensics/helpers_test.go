@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -31,7 +32,10 @@ func must(t testing.TB, err error) {
 
 func sampleBytes(t testing.TB, name string) []byte {
 	t.Helper()
-	data, err := os.ReadFile(filepath.Join("testdata", "format1", name+".jsonl"))
+	if !strings.Contains(name, "/") {
+		name = "format1/" + name
+	}
+	data, err := os.ReadFile(filepath.Join("testdata", name+".jsonl"))
 	must(t, err)
 	return data
 }

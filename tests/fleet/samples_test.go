@@ -3,17 +3,21 @@ package fleet
 import (
 	"bytes"
 	"context"
+	"errors"
 	"flag"
 	"os"
 	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/fabricfleet/fabric/cluster"
 	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/forensics"
 	"github.com/fabricfleet/fabric/host"
 	engines "github.com/fabricfleet/fabric/internal/support/engine"
+	"github.com/fabricfleet/fabric/kernel"
 )
 
 var samplesDir = flag.String("samples", "", "write the sample exports that this `directory` lacks")
@@ -137,6 +141,53 @@ return await Promise.race([tools.refund({ id: "17" }), fabric.waitFor("delivered
 		f.want(await(f, f.start(f.host(), id, `const id = await tools.look({ id: await tools.look({ id: "a" }) });
 const refused = await tools.pay({ id: 1 } as any).catch(() => "refused");
 return [refused, await tools.pay({ id })];`)), events.StatusOK)
+	}},
+	"expired": {"park wake decision", func(f *fleet, id string) {
+		f.node(func(config *cluster.Config) { config.ApprovalWait = time.Second })
+		f.want(await(f, f.start(f.host(), id, `return tools.refund({ id: "a" }).catch(() => "kept")`)), events.StatusOK)
+	}},
+	"pooled": {"cancel stop", func(f *fleet, id string) {
+		f.node()
+		quote := host.Tool{Name: "quote", Repeatable: true, Run: func(context.Context, host.Call) (host.Output, error) {
+			return host.Output{Text: "one quote", Rest: []byte(`{"cents":900}`)}, nil
+		}}
+		h := f.host(func(config *host.Config) {
+			config.Tools, config.Pool, config.Allowlist = append(config.Tools, quote), "billing", []string{"quote", "slowPay"}
+		})
+		running := f.start(h, id, `print(await tools.quote({})); await tools.slowPay({ id: "a" })`)
+		await(f, f.entered)
+		_, err := h.Cancel(f.ctx, id, "")
+		f.must(err)
+		f.want(await(f, running), events.StatusCancelled)
+	}},
+	"parked": {"approval park", func(f *fleet, id string) {
+		old := f.node()
+		h := f.host(func(config *host.Config) {
+			config.Pool, config.Hooks = "billing", []host.Hook{func(context.Context, host.Call) error { return host.RequireApproval("a new payee") }}
+		})
+		f.start(h, id, `await Promise.all([tools.pay({ id: "a" }), tools.pay({ id: "b" })])`)
+		f.untilParked(id, events.WaitApproval)
+		old.drain()
+		f.node(engine(otherEngine{name: "next"}))
+		_, err := h.Approve(f.ctx, id, host.Decision{Calls: []int{1}, By: "bob"})
+		f.must(err)
+		f.untilParked(id, events.WaitEngine)
+	}},
+	"cut-off": {"stop", func(f *fleet, id string) {
+		f.node()
+		f.want(await(f, f.start(f.host(timeout(2*time.Second)), id, `tools.slowPay({ id: "a" }); return { sent: true }`)), events.StatusOK)
+	}},
+	"large": {"outcome", func(f *fleet, id string) {
+		f.node()
+		h := f.host(func(config *host.Config) {
+			config.Limits = host.DefaultLimits()
+			config.Limits.MaxResultChars = 500
+		})
+		f.want(await(f, f.start(h, id, `await Promise.all(Array.from({ length: 201 }, () => tools.echo({ id: "" }))); return "x".repeat(300_000)`)), events.StatusOK)
+	}},
+	"faulted": {"outcome", func(f *fleet, id string) {
+		f.node(engine(otherEngine{name: "broken", load: func(kernel.Program) (kernel.Guest, error) { return nil, errors.New("no engine") }}))
+		f.want(await(f, f.start(f.host(), id, `return 1`)), events.StatusInternal)
 	}},
 	"later-engine": {"steady", func(f *fleet, id string) {
 		first, h := f.node(engine(otherEngine{name: engines.Earlier[0]})), f.host()

@@ -75,6 +75,29 @@ func TestEachApprovalHasItsState(t *testing.T) {
 	}
 }
 
+func TestAChainsCallsNameTheirOriginsAndTheKeysThatTheyHad(t *testing.T) {
+	open := func(name string) *Timeline {
+		j, err := forensics.OpenExport("../../../forensics/testdata/format2/" + name + ".jsonl")
+		if err != nil {
+			t.Fatal(err)
+		}
+		return Build(j)
+	}
+	run := open("continuation")
+	inherited, wait, retried := run.Call(2), run.Call(3), run.Call(5)
+	own := run.Header.KeyPrefix
+	if inherited.InheritedFrom != "first" || retried.RetriedFrom != "second" || wait.Key != "" || strings.HasPrefix(inherited.Key, own) || strings.HasPrefix(retried.Key, own) {
+		t.Errorf("got %+v, %+v and %+v", inherited, wait, retried)
+	}
+	run = open("settled")
+	if run.Successor != "second" || run.Call(4).State != Ran || len(run.Unsettled()) != 0 || run.Messages[0].ReadBy != 3 || run.Messages[1].ReadBy != 0 {
+		t.Errorf("got %+v", run)
+	}
+	if state := open("event").Call(2).Approval.State; state != ApprovalWithdrawn {
+		t.Errorf("a call that lost its race is %s", state)
+	}
+}
+
 func TestLinesBreakAsInJavaScript(t *testing.T) {
 	if got := strings.Join(SourceLines("a\r\nb\rc\nd\u2028e"), ","); got != "a,b,c,d,e" {
 		t.Errorf("got %s", got)
