@@ -54,8 +54,8 @@ type System struct {
 	root    *actor.RootContext
 	running sync.WaitGroup
 
-	// mu guards node. Nothing blocks while it is held, so no run can delay
-	// another's renewal.
+	// mu guards node. Nothing waits for a run or for a reply while it is held, so no
+	// run can delay another's renewal.
 	mu   sync.Mutex
 	node *placement.Node[*handle]
 

@@ -26,9 +26,9 @@ func (r *run) do(task owner.Task) owner.Input {
 		return owner.Computed{Err: r.compute(task)}
 	case owner.Append:
 		return r.append(task)
-	case owner.Succeed:
-		rival, err := store.Succeed(ctx, task.Header)
-		return owner.Succeeded{Rival: rival, Err: r.storeError(err)}
+	case owner.BecomeSuccessor:
+		rival, err := store.BecomeSuccessor(ctx, task.Header)
+		return owner.SuccessorStored{Rival: rival, Err: r.storeError(err)}
 	case owner.ReadTally:
 		records, err := store.ReadTally(ctx, r.key.Tenant, task.Name, task.After)
 		return owner.TallyRead{Records: records, Err: r.storeError(err)}

@@ -1,7 +1,9 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -24,6 +26,7 @@ func (n *Node) sendMessage(ctx context.Context, c call) error {
 	if err != nil {
 		return invalid(err)
 	}
+	send.EventID = cmp.Or(send.EventID, rand.Text()) // The nodes may route it more than once.
 	if len(send.Value) == 0 {
 		send.Value = json.RawMessage("null")
 	}

@@ -163,7 +163,10 @@ func (n *Node) start(ctx context.Context, c call, submit *wire.Submit) error {
 	}
 	refusal, err := n.joinChain(ctx, header)
 	if refusal != nil {
-		n.reply(c, wire.State{ID: submit.ID, Status: refusal.Status, Text: refusal.Text})
+		state := wire.State{ID: submit.ID, Status: refusal.Status, Text: refusal.Text}
+		if n.reply(c, state); c.msg.Reply == "" {
+			n.actors.Announce(c.tenant, &state)
+		}
 	}
 	if refusal != nil || err != nil {
 		return err

@@ -60,8 +60,8 @@ type Entry struct {
 	// Recovery is the last of the call's Recoveries.
 	Recovery   *events.Recover
 	Recoveries int
-	// SettledAt is the time of its result.
-	SettledAt int64
+	// MadeAt is the time of its first intent, and SettledAt that of its result.
+	MadeAt, SettledAt int64
 
 	// These describe a settled call, from format 2. result is shortened.
 	ran, unstarted bool
@@ -117,7 +117,7 @@ func (l *Ledger) record(event events.Event) (problem string) {
 	case event.Withdraw != nil:
 		return l.move(event.Withdraw.Call, CallAwaiting, CallWithdrawn)
 	case event.Intent != nil:
-		return l.recordIntent(*event.Intent)
+		return l.recordIntent(*event.Intent, event.At)
 	case event.Void != nil:
 		return l.move(event.Void.Call, CallSent, CallVoid)
 	case event.Recover != nil:
@@ -202,7 +202,7 @@ func Ran(name string, result *events.Result) bool {
 	return !result.Unknown && (result.Error == nil || strings.HasPrefix(*result.Error, name+" ran, but "))
 }
 
-func (l *Ledger) recordIntent(intent events.Intent) (problem string) {
+func (l *Ledger) recordIntent(intent events.Intent, at int64) (problem string) {
 	entry := l.calls[intent.Number]
 	switch {
 	case l.Header != nil && l.Header.Continues != "" && !l.Continued:
@@ -211,7 +211,7 @@ func (l *Ledger) recordIntent(intent events.Intent) (problem string) {
 		if l.calls == nil {
 			l.calls = map[int]*Entry{}
 		}
-		l.calls[intent.Number] = &Entry{Intent: intent}
+		l.calls[intent.Number] = &Entry{Intent: intent, MadeAt: at}
 		return cmp.Or(l.use(intent.Inherits), l.use(intent.Retries))
 	case entry.State == CallVoid, entry.State == CallSent && !entry.Intent.Effect:
 		entry.Intent, entry.State = intent, CallSent

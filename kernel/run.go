@@ -211,7 +211,7 @@ func (r *Run) settle(state State) {
 		r.returned, r.value, r.valueIsJSON = true, state.Value, state.ValueIsJSON
 	}
 	// Neither a timer nor a wait keeps a program alive that has returned.
-	idle := len(r.world.calls)+len(r.world.timers) == 0 || r.returned && len(r.world.calls) == len(r.world.waits.began)
+	idle := len(r.world.calls)+len(r.world.timers) == 0 || r.returned && len(r.world.calls) == r.world.waits.pending
 	switch {
 	case state.Failure != nil:
 		r.stop = r.failed(state.Failure)

@@ -16,8 +16,7 @@ type waits struct {
 	maxMS int64
 	// spentMS is how long it has had some wait pending, up to the time spentTo.
 	spentMS, spentTo int64
-	// began has the start of each pending wait, by call number.
-	began map[int]int64
+	pending          int
 }
 
 func isWait(call events.Call) bool {
@@ -55,17 +54,14 @@ func (w *waits) until(call events.Call, now int64) (int64, error) {
 	return now + int64(math.Ceil(max(*ms, 0))), nil
 }
 
-func (w *waits) begin(number int, now int64) {
-	if w.began == nil {
-		w.began = map[int]int64{}
+func (w *waits) begin(now int64) {
+	if w.pending++; w.pending == 1 {
+		w.spentTo = now
 	}
-	w.began[number] = now
 }
 
-// end charges a wait, but neither twice for a time that it shared, nor for being late.
+// end charges the time so far, but not for a wait's being answered late.
 func (w *waits) end(call events.Call, now int64) {
-	if from, to := max(w.began[call.Number], w.spentTo), min(now, call.Until); to > from {
-		w.spentMS, w.spentTo = w.spentMS+to-from, to
-	}
-	delete(w.began, call.Number)
+	to := max(min(now, call.Until), w.spentTo)
+	w.spentMS, w.spentTo, w.pending = w.spentMS+to-w.spentTo, to, w.pending-1
 }

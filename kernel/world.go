@@ -95,7 +95,7 @@ func (w *world) Call(call events.Call) (int, error) {
 		w.openEffects++
 	}
 	if call.Until != 0 {
-		w.waits.begin(call.Number, w.now)
+		w.waits.begin(w.now)
 	}
 	return call.Number, nil
 }

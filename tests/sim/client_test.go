@@ -185,7 +185,11 @@ func (w *world) cancel(s *submission) {
 
 // sendMessage sends an event twice, as a webhook may.
 func (w *world) sendMessage(s *submission, name string) {
-	send := &wire.Send{ID: s.id, Name: name, EventID: fmt.Sprint("e", w.order), Value: fmt.Appendf(nil, `"e%d"`, w.order)}
+	id := name
+	if !w.scripted {
+		id += fmt.Sprint(w.order)
+	}
+	send := &wire.Send{ID: s.id, Name: name, EventID: id, Value: fmt.Appendf(nil, "%q", id)}
 	for range 2 {
 		w.after(w.between(0, 2*time.Second), func() { w.request(owner.Request{Tenant: tenant, Run: s.id, Send: send}) })
 	}

@@ -24,6 +24,7 @@ import (
 //	wait:<name>  fabric.waitFor, for up to 25 seconds
 //	slow:<ms>    computing for that long
 //	grow:<MiB>   growing the heap
+//	late:<MiB>   growing it in the next step
 //	throw, spin  an error, and an endless loop
 //	crash, kill  a fault of the engine, and the death of the node
 type engine struct {
@@ -53,10 +54,10 @@ type guest struct {
 	racing  bool
 	// winners goes into every call's arguments, so a replay in which a race goes
 	// another way diverges.
-	winners       string
-	steps, digest int
-	memory, now   int64
-	returned      bool
+	winners             string
+	steps, digest       int
+	memory, growth, now int64
+	returned            bool
 }
 
 type arguments struct {
@@ -85,6 +86,7 @@ func addInput(digest, call, timer int, value []byte) int {
 
 func (g *guest) Step(input kernel.Input, world kernel.World) (kernel.State, error) {
 	g.steps, g.now = g.steps+1, input.Now
+	g.memory, g.growth = g.memory+g.growth, 0
 	g.digest = addInput(g.digest, input.Call, input.Timer, input.Value)
 	awaited := cmp.Or(input.Call, -input.Timer)
 	if word, ok := g.waiting[awaited]; ok && g.racing {
@@ -128,6 +130,8 @@ func (g *guest) start(word string, world kernel.World) (*kernel.Failure, error) 
 	case "grow":
 		g.memory += number << 20
 		return nil, world.Poll(g.memory)
+	case "late":
+		g.growth += number << 20
 	case "throw":
 		return &kernel.Failure{Reason: kernel.ReasonRuntime, Message: "thrown"}, nil
 	case "crash":

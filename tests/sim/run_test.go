@@ -187,10 +187,10 @@ func (r *run) do(task owner.Task) {
 			}
 			return owner.Appended{Position: position, Err: err}
 		})
-	case owner.Succeed:
+	case owner.BecomeSuccessor:
 		ask(func() owner.Input {
-			rival, err := store.succeed(task.Header)
-			return owner.Succeeded{Rival: rival, Err: err}
+			rival, err := store.becomeSuccessor(task.Header)
+			return owner.SuccessorStored{Rival: rival, Err: err}
 		})
 	case owner.ReadTally:
 		ask(func() owner.Input { return owner.TallyRead{Records: store.readTally(task)} })

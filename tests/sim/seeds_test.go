@@ -113,7 +113,7 @@ func (w *world) launch(s *submission) {
 }
 
 var (
-	commonWords = strings.Fields("pay pay pay slowPay safePay safePay refund refund decline denied read read peek peek peek timer:5 timer:1500 slow:150 grow:50")
+	commonWords = strings.Fields("pay pay pay slowPay safePay safePay refund refund decline denied read read peek peek peek timer:5 timer:1500 slow:150 grow:50 late:50")
 	waitWords   = strings.Fields("sleep:500 sleep:5000 sleep:30000 wait:parcel wait:parcel")
 	rareWords   = strings.Fields("lose throw throw throw throw spin crash poison timer:30000 grow:100")
 )

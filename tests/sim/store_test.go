@@ -162,7 +162,7 @@ func (s *store) run(id string) (*repair.Run, error) {
 	return run, nil
 }
 
-func (s *store) succeed(header *events.Header) (rival string, _ error) {
+func (s *store) becomeSuccessor(header *events.Header) (rival string, _ error) {
 	j := s.w.journal(header.Continues)
 	if j.successor == nil && s.w.now < s.fullUntil {
 		return "", stored.ErrFull

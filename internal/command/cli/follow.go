@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -154,7 +155,8 @@ func (f *follower) report(cmd *cobra.Command, result host.Result) error {
 }
 
 func noteHowToContinue(cmd *cobra.Command, result host.Result) {
-	if result.Hash == "" || result.Status == events.StatusRefused {
+	// The guard's stop names another run to continue.
+	if result.Hash == "" || result.Status == events.StatusRefused || strings.Contains(result.Text, "with continues: ") {
 		return
 	}
 	for _, call := range result.InDoubt[:min(len(result.InDoubt), listedHints)] {

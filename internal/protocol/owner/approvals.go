@@ -21,9 +21,9 @@ type approvals struct {
 	since    time.Duration
 	// unannounced is set while the hosts have not been told of them all.
 	unannounced bool
-	// doubted has decisions on calls that have not asked for one. They are refused
+	// unasked has decisions on calls that have not asked for one. They are refused
 	// once it is clear that no later owner knows better.
-	doubted []Request
+	unasked []Request
 	// deferred has decisions that wait until the program has seen all that came before
 	// them. It may have returned by then, which withdraws their calls.
 	deferred []Request
@@ -89,10 +89,10 @@ func (r *Run) neverAsked(decide *wire.Decide) *wire.Error {
 	return nil
 }
 
-func (r *Run) refuseDoubted() {
-	doubted := r.approvals.doubted
-	r.approvals.doubted = nil
-	for _, request := range doubted {
+func (r *Run) refuseUnasked() {
+	unasked := r.approvals.unasked
+	r.approvals.unasked = nil
+	for _, request := range unasked {
 		if refusal := r.neverAsked(request.Decide); refusal != nil {
 			r.reply(request, wire.State{Error: refusal})
 		} else {

@@ -115,7 +115,7 @@ func (r *Run) dispatch() {
 	if len(c.queue) == 0 || !r.due(c.holdUntil) {
 		return
 	}
-	server := r.server()
+	server := r.servingHost()
 	if server == nil || !r.knowsClock(server) {
 		return
 	}

@@ -16,22 +16,22 @@ type chain struct {
 	matcher *repair.Matcher
 }
 
-// succeed finds out whether a continuation is its predecessor's one successor, and
+// becomeSuccessor finds out whether a continuation is its predecessor's one successor, and
 // reports whether that needs a task. The header is stored first, so whichever run
 // wins is sure to be finished, and nothing ends the run before it knows.
-func (r *Run) succeed() bool {
+func (r *Run) becomeSuccessor() bool {
 	switch l := &r.ledger; {
 	case l.Header.Inheritance == nil || l.Continued || r.chain.asked || l.Stop != nil || l.Damaged:
 		return false
 	case r.writer.tail.Number == 0:
 		r.append()
 	default:
-		r.work.Task = Succeed{l.Header}
+		r.work.Task = BecomeSuccessor{l.Header}
 	}
 	return true
 }
 
-func (r *Run) succeeded(result Succeeded) {
+func (r *Run) successorStored(result SuccessorStored) {
 	if result.Err != nil {
 		r.fail(result.Err)
 		return

@@ -39,6 +39,9 @@
 //  5. The outcome is stored only when each attempt has been answered or its start-by
 //     time has passed (windDown, in ending.go). So nothing starts after it.
 //
+// A continuation sends nothing until it is stored as its predecessor's one successor
+// (chain.go), and package repair keeps it from sending what its chain has already done.
+//
 // # Why every run ends
 //
 // A run without an outcome always has a message in one of two queues, which is
@@ -48,6 +51,8 @@
 //     run ends at its timeout (checkTime, in ending.go).
 //  2. While it can only wait for a host, a decision or its engine, it is parked with
 //     an expiry. At the expiry it ends, or the call is denied (park.go).
+//     A sleep or a wait for an event parks it in the same way, and together they may
+//     take only the time that its host has granted (waits.go).
 //  3. While it waits for memory, it keeps its place in a line that always moves, and
 //     each wait at least adds a quarter to what it is given (evict, in program.go).
 //  4. Each fault of its own, and each owner that dies under it, is counted in the

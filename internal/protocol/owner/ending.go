@@ -89,14 +89,14 @@ func (r *Run) checkTime() {
 	if charged < limit {
 		e.overdue = false
 		r.tickAt(r.meter.reaches(limit))
-	} else if !r.hostsInDoubt() {
+	} else if !r.awaitsSignOfLife() {
 		r.halt(r.program.run.Cut(cut))
 	}
 }
 
-// hostsInDoubt asks the instances that have the run's calls for a sign of life
+// awaitsSignOfLife asks the instances that have the run's calls for a sign of life
 // before the run times out: if one proves to be away, the time is given back.
-func (r *Run) hostsInDoubt() (doubt bool) {
+func (r *Run) awaitsSignOfLife() (doubt bool) {
 	e, first := &r.ending, !r.ending.overdue
 	if first {
 		e.overdue, e.overdueSince = true, r.now.Steady
@@ -120,7 +120,7 @@ func (r *Run) halt(stop *events.Stop) {
 	if (stop.Cut == "" || stop.Cut == events.CutUnknown) && r.ledger.Stop == nil {
 		e.revokeAt += finishGrace
 	}
-	if r.cannotClaim() {
+	if r.faultsBeforeClaim() {
 		e.notBefore = r.now.Steady + LongestRevoke
 	}
 	for _, f := range r.calls.queue {

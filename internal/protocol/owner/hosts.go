@@ -99,16 +99,16 @@ func (r *Run) hear(notice hostlink.Notice) {
 	}
 }
 
-// server returns the instance that new attempts go to, or nil if it cannot take them.
-func (r *Run) server() *contact {
+// servingHost returns the instance that new attempts go to, or nil if it cannot take them.
+func (r *Run) servingHost() *contact {
 	if c := r.contact(r.ledger.Host); !c.unserved && c.presence.State == hostlink.Present {
 		return c
 	}
 	return nil
 }
 
-// lostServer reports whether the run's instance is known not to serve it.
-func (r *Run) lostServer() bool {
+// lostHost reports whether the run's instance is known not to serve it.
+func (r *Run) lostHost() bool {
 	c := r.contact(r.ledger.Host)
 	return c.unserved || c.presence.State == hostlink.Away || c.presence.State == hostlink.Left
 }
@@ -152,7 +152,7 @@ func (r *Run) attach(attach *wire.Attach) {
 	host := attach.Host
 	if host.Instance != r.ledger.Host {
 		// A repeat from an instance that is new here makes up for an attach that was lost.
-		if attach.Again && r.ledger.Served(host.Instance) && r.writer.tail.Last.Park == nil && !r.lostServer() {
+		if attach.Again && r.ledger.Served(host.Instance) && r.writer.tail.Last.Park == nil && !r.lostHost() {
 			return
 		}
 		r.record(events.Event{Attach: &events.Attach{Host: host.Instance}})
@@ -170,7 +170,7 @@ func (r *Run) watchHosts() {
 		r.meter.runIf(!r.program.evicted && !r.start.opening && (len(r.waits) == 0 || r.timerIsNear()), now)
 		return
 	}
-	server := r.server()
+	server := r.servingHost()
 	working, silentSince := server != nil && len(calls.queue) > 0 && calls.flying.Len() < maxFlights && calls.flyingBytes < maxFlightBytes, now
 	for _, c := range r.hosts.contacts {
 		switch {
@@ -194,7 +194,7 @@ func (r *Run) watchHosts() {
 	if blocked := needsServer && !working; blocked != r.hosts.blocked {
 		r.hosts.blocked, r.hosts.blockedSince = blocked, silentSince
 	}
-	if needsServer && r.ledger.Header.Pool != "" && r.ending.stop == nil && r.lostServer() {
+	if needsServer && r.ledger.Header.Pool != "" && r.ending.stop == nil && r.lostHost() {
 		r.askPool()
 	}
 }
@@ -229,7 +229,7 @@ func (r *Run) askPool() {
 func (r *Run) takePoolAnswer(host *wire.Host) {
 	asked := r.hosts.askingPool
 	r.hosts.askingPool = false
-	if asked && host != nil && r.ending.stop == nil && r.lostServer() && !r.contact(host.Instance).unserved {
+	if asked && host != nil && r.ending.stop == nil && r.lostHost() && !r.contact(host.Instance).unserved {
 		r.attach(&wire.Attach{Host: *host})
 	}
 }

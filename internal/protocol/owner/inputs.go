@@ -68,8 +68,8 @@ type (
 		Position stored.Position
 		Err      error
 	}
-	// Succeeded is the result of Succeed. Rival is the run that came first, if one did.
-	Succeeded struct {
+	// SuccessorStored is the result of BecomeSuccessor. Rival is the run that came first, if one did.
+	SuccessorStored struct {
 		Rival string
 		Err   error
 	}
@@ -95,24 +95,24 @@ type (
 	}
 )
 
-func (Request) input()        {}
-func (Open) input()           {}
-func (TakeOver) input()       {}
-func (Tick) input()           {}
-func (CheckOwnership) input() {}
-func (FromHost) input()       {}
-func (PoolAnswered) input()   {}
-func (MemoryReserved) input() {}
-func (JournalRead) input()    {}
-func (Loaded) input()         {}
-func (StillComputing) input() {}
-func (Computed) input()       {}
-func (Appended) input()       {}
-func (Succeeded) input()      {}
-func (TallyRead) input()      {}
-func (TallyAppended) input()  {}
-func (RunRead) input()        {}
-func (TailRead) input()       {}
+func (Request) input()         {}
+func (Open) input()            {}
+func (TakeOver) input()        {}
+func (Tick) input()            {}
+func (CheckOwnership) input()  {}
+func (FromHost) input()        {}
+func (PoolAnswered) input()    {}
+func (MemoryReserved) input()  {}
+func (JournalRead) input()     {}
+func (Loaded) input()          {}
+func (StillComputing) input()  {}
+func (Computed) input()        {}
+func (Appended) input()        {}
+func (SuccessorStored) input() {}
+func (TallyRead) input()       {}
+func (TallyAppended) input()   {}
+func (RunRead) input()         {}
+func (TailRead) input()        {}
 
 // The errors with which a caller ends a task, besides those of package stored.
 var (

@@ -88,7 +88,7 @@ func (r *Run) letGo() {
 	for _, c := range r.hosts.contacts {
 		r.tell(c, hostlink.Unwatch{})
 	}
-	for _, request := range slices.Concat(r.start.early, r.requests, r.approvals.doubted, r.approvals.deferred) {
+	for _, request := range slices.Concat(r.start.early, r.requests, r.approvals.unasked, r.approvals.deferred) {
 		if request.Run != "" && request.Lease == nil {
 			r.work.Reroute = append(r.work.Reroute, request)
 		}
@@ -96,9 +96,9 @@ func (r *Run) letGo() {
 	r.hosts.contacts, r.start.early, r.requests, r.approvals = nil, nil, nil, approvals{}
 }
 
-// cannotClaim reports whether the run faults before it can even record that. It is
+// faultsBeforeClaim reports whether the run faults before it can even record that. It is
 // then ended on the strength of its last commit alone.
-func (r *Run) cannotClaim() bool { return r.start.Faults > r.config.MaxFaults }
+func (r *Run) faultsBeforeClaim() bool { return r.start.Faults > r.config.MaxFaults }
 
 // reachedBound returns how the run ends if it has been started too often, or else nil.
 func (r *Run) reachedBound() *events.Stop {

@@ -120,8 +120,8 @@ func (r *Run) Step(now Time, input Input) Work {
 		r.computed(input.Err)
 	case Appended:
 		r.appended(input)
-	case Succeeded:
-		r.succeeded(input)
+	case SuccessorStored:
+		r.successorStored(input)
 	case TallyRead, TallyAppended, RunRead:
 		r.tallied(input)
 	case TailRead:
@@ -138,7 +138,7 @@ func (r *Run) advance() {
 	switch {
 	case r.phase != owning:
 		r.goOnStarting()
-	case !r.succeed() && !r.restoreProgram() && !r.compute():
+	case !r.becomeSuccessor() && !r.restoreProgram() && !r.compute():
 		r.decideNext()
 	}
 }
@@ -146,7 +146,7 @@ func (r *Run) advance() {
 // decideNext follows the program's steps: it records what comes next, and has
 // that stored.
 func (r *Run) decideNext() {
-	if r.succeed() {
+	if r.becomeSuccessor() {
 		return
 	}
 	r.withdraw()
@@ -200,14 +200,14 @@ func (r *Run) serve(request Request) {
 	case request.Attach != nil:
 		r.attach(request.Attach)
 	case request.Decide != nil && r.neverAsked(request.Decide) != nil:
-		r.approvals.doubted = append(r.approvals.doubted, request)
+		r.approvals.unasked = append(r.approvals.unasked, request)
 		return
 	case request.Decide != nil && r.grantsWaits():
 		r.approvals.deferred = append(r.approvals.deferred, request)
 		return
 	case request.Decide != nil:
 		r.decide(request.Decide)
-	case r.brings(request):
+	case r.bringsMessage(request):
 		send := request.Send
 		r.record(events.Event{Message: &events.Message{ID: send.EventID, Name: send.Name, Value: send.Value}})
 	case request.Send != nil && r.refuseMessage(request.Send) != nil:

@@ -26,7 +26,7 @@ func (r *Run) considerPark() {
 	a := &r.approvals
 	switch {
 	case r.program.evicted || r.program.run.Ready():
-	case r.hosts.blocked && r.lostServer():
+	case r.hosts.blocked && r.lostHost():
 		// An instance that has said so will not be back, but its pool may have another.
 		c := r.contact(r.ledger.Host)
 		if r.ledger.Header.Pool == "" && (c.unserved || c.presence.State == hostlink.Left) || r.due(r.hosts.blockedSince+r.config.HostGrace) {
@@ -86,7 +86,7 @@ func (r *Run) parkForEngine() {
 // wakes reports whether a request should bring a run at rest back into memory.
 func (r *Run) wakes(request Request) bool {
 	park := r.writer.tail.Last.Park
-	return park != nil && (request.Wakes(park, r.config.Engine, r.now) || r.decides(request) || r.brings(request) || r.ledger.Damaged)
+	return park != nil && (request.Wakes(park, r.config.Engine, r.now) || r.decides(request) || r.bringsMessage(request) || r.ledger.Damaged)
 }
 
 // serveAtRest answers the first request, which leaves the run parked or ended.

@@ -118,7 +118,8 @@ func (r *Run) computed(err error) {
 		r.meter.start(r.now.Steady)
 		r.writer.steps = p.run.Steps()
 	}
-	if err == nil || !replayed {
+	// Nothing may be recorded of a step that the next commit will not count.
+	if err == nil || !replayed && !evicted {
 		r.collect(replayed)
 	}
 

@@ -53,7 +53,7 @@ func (r *Run) goOnStarting() {
 		r.claim()
 	default:
 		// A cancelled run is not replayed.
-		r.work.Task = ReadJournal{Keep: r.ending.cancel == nil, OnlyTail: r.cannotClaim()}
+		r.work.Task = ReadJournal{Keep: r.ending.cancel == nil, OnlyTail: r.faultsBeforeClaim()}
 	}
 }
 
@@ -120,7 +120,7 @@ func (r *Run) claimed(claim events.Commit) {
 	switch bound := r.reachedBound(); {
 	case ledger.Stop != nil:
 		r.halt(ledger.Stop)
-	case history.Damage != nil && !r.cannotClaim():
+	case history.Damage != nil && !r.faultsBeforeClaim():
 		r.halt(kernel.Refused(r.settings(), history.Damage.Error()))
 	case ledger.Unknown, ledger.Cancel != nil: // checkEnd stops the run.
 	case bound != nil:

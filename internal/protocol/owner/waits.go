@@ -19,6 +19,7 @@ type wait struct {
 	events.Call
 	// message is the name that it waits for, or empty for a sleep.
 	message string
+	madeAt  int64
 }
 
 // addWait keeps the waits in the order in which they end.
@@ -26,7 +27,7 @@ func (r *Run) addWait(call events.Call) {
 	at, _ := slices.BinarySearchFunc(r.waits, call, func(w wait, call events.Call) int {
 		return cmp.Or(cmp.Compare(w.Until, call.Until), w.Number-call.Number)
 	})
-	r.waits = slices.Insert(r.waits, at, wait{call, call.MessageName()})
+	r.waits = slices.Insert(r.waits, at, wait{call, call.MessageName(), r.ledger.Call(call.Number).MadeAt})
 }
 
 // grantsWaits reports whether the run may wait long. Only then does its return drop
@@ -63,22 +64,31 @@ func (r *Run) endWait() bool {
 	return true
 }
 
-// firstMessage returns the oldest unread message that a wait is for, and the place of
-// the oldest such wait.
+// firstMessage returns the oldest unread message that a wait is for, and that wait's place.
 func (r *Run) firstMessage() (at int, message *kernel.Unread) {
 	_, unread := r.ledger.Messages()
-	for i := range unread {
-		at = -1
-		for place, w := range r.waits {
-			if w.message == unread[i].Name && (at < 0 || w.Number < r.waits[at].Number) {
-				at = place
-			}
+	if len(unread) == 0 {
+		return 0, nil
+	}
+	receivers := map[string]int{}
+	for i, w := range r.waits {
+		if rival, has := receivers[w.message]; !has || w.outranks(r.waits[rival]) {
+			receivers[w.message] = i
 		}
-		if at >= 0 {
+	}
+	for i := range unread {
+		if at, has := receivers[unread[i].Name]; has {
 			return at, &unread[i]
 		}
 	}
 	return 0, nil
+}
+
+// outranks says which of two waits for one name gets the next message: the newer, since
+// an older one has mostly lost a race and is awaited by nobody. Those that were made
+// together, as in Promise.all, take turns in their own order.
+func (w wait) outranks(other wait) bool {
+	return cmp.Or(cmp.Compare(w.madeAt, other.madeAt), other.Number-w.Number) > 0
 }
 
 // withdraw ends what a program that has returned no longer waits for.
@@ -106,8 +116,8 @@ func (r *Run) refuseMessage(send *wire.Send) *wire.Error {
 	return nil
 }
 
-// brings reports whether a request has a message that the run can take, and does not have.
-func (r *Run) brings(request Request) bool {
+// bringsMessage reports whether a request has a message that the run can take, and does not have.
+func (r *Run) bringsMessage(request Request) bool {
 	return request.Send != nil && r.refuseMessage(request.Send) == nil && !r.ledger.HasMessage(request.Send.EventID)
 }
 

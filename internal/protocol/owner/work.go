@@ -97,9 +97,9 @@ type (
 		After  uint64
 		Commit events.Commit
 	}
-	// Succeed stores beside the predecessor's journal that this run continues it,
+	// BecomeSuccessor stores beside the predecessor's journal that this run continues it,
 	// unless another is stored there already.
-	Succeed struct{ Header *events.Header }
+	BecomeSuccessor struct{ Header *events.Header }
 	// ReadTally reads the records of the tenant's tally that follow the sequence After.
 	ReadTally struct {
 		Name  string
@@ -124,15 +124,15 @@ type (
 	}
 )
 
-func (ReadJournal) task() {}
-func (Load) task()        {}
-func (Append) task()      {}
-func (Succeed) task()     {}
-func (ReadTally) task()   {}
-func (AppendTally) task() {}
-func (ReadRun) task()     {}
-func (ReadTail) task()    {}
-func (Compute) task()     {}
+func (ReadJournal) task()     {}
+func (Load) task()            {}
+func (Append) task()          {}
+func (BecomeSuccessor) task() {}
+func (ReadTally) task()       {}
+func (AppendTally) task()     {}
+func (ReadRun) task()         {}
+func (ReadTail) task()        {}
+func (Compute) task()         {}
 
 // Do replays the journal, or else gives the program each input that waits for it.
 func (c Compute) Do() error {

@@ -69,7 +69,7 @@ func (r *Run) flush() {
 	switch w := &r.writer; {
 	case len(w.outbox) > 0 && r.due(w.storeBy):
 		r.append()
-	case len(r.approvals.doubted) > 0:
+	case len(r.approvals.unasked) > 0:
 		r.work.Task = ReadTail{}
 	default:
 		r.release()
@@ -166,6 +166,6 @@ func (r *Run) takeTail(read TailRead) {
 		return
 	}
 	r.meter.excuse(r.taskBegan, r.now.Steady)
-	r.refuseDoubted()
+	r.refuseUnasked()
 	r.tickAt(r.now.Steady)
 }

@@ -2,6 +2,8 @@ package repair
 
 import (
 	"bytes"
+	"crypto/sha256"
+	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -26,38 +28,43 @@ func digest(call events.Call) string {
 	return events.Hash(plainjson.MustMarshal([]any{tool(call), decode(call.Args)}))[:32]
 }
 
-// fields lists each value in a call's arguments with its path. Types are left out,
-// since mending one is the commonest correction.
-func fields(call events.Call) map[string]bool {
-	all := map[string]bool{}
-	var add func(path string, value any)
-	add = func(path string, value any) {
+// values is the set of the plain values in a call's arguments, as sorted checksums.
+// Their keys and types are left out, since those are what a correction mends.
+type values []uint32
+
+func valuesOf(call events.Call) (all values) {
+	var add func(value any)
+	add = func(value any) {
 		switch value := value.(type) {
 		case map[string]any:
 			for _, key := range slices.Sorted(maps.Keys(value)) {
-				add(shortPath(path, key), value[key])
+				add(value[key])
 			}
 		case []any:
-			for i, element := range value {
-				add(shortPath(path, fmt.Sprint(i)), element)
+			for _, element := range value {
+				add(element)
 			}
 		default:
-			all[fmt.Sprint(path, value)] = true
+			sum := sha256.Sum256(fmt.Append(nil, value))
+			all = append(all, binary.BigEndian.Uint32(sum[:]))
 		}
 	}
-	add("", decode(call.Args))
-	return all
+	add(decode(call.Args))
+	slices.Sort(all)
+	return slices.Compact(all)
 }
 
-// shortPath has a fixed length, however deep the value.
-func shortPath(parent, key string) string { return events.Hash([]byte(parent + key))[:16] }
-
-// shared counts the fields that a call has in common with another.
-func shared(with map[string]bool, call events.Call) (count int) {
-	for _, field := range slices.Sorted(maps.Keys(fields(call))) {
-		if with[field] {
+func (v values) shared(other values) (count int) {
+	for _, value := range v {
+		if _, found := slices.BinarySearch(other, value); found {
 			count++
 		}
 	}
 	return count
+}
+
+// alike reports whether two calls seem to be about the same thing: the smaller has at
+// least half of its values in common with the other.
+func (v values) alike(other values) bool {
+	return len(v)+len(other) == 0 || 2*v.shared(other) >= max(min(len(v), len(other)), 1)
 }

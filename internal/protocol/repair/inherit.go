@@ -62,9 +62,19 @@ func Guard(header *events.Header, latest Run) {
 	switch {
 	case outcome != nil && outcome.Status == events.StatusOK,
 		other.Conversation != header.Conversation, !maps.Equal(other.Scope, header.Scope),
-		other.Run == header.Run, len(latest.Commits) == 0,
+		other.Run == header.Run,
 		header.Inheritance != nil && slices.Contains(header.Inheritance.Chain, other.Run),
 		other.Continues != "" && !latest.Ledger.Continued && outcome != nil:
+		return
+	}
+	if latest.Damage != nil { // Any effect that can still be read may have run.
+		for _, entry := range latest.Ledger.Calls() {
+			if entry.Intent.Effect {
+				header.Guarded = append(header.Guarded, events.Guarded{Run: other.Run, Digest: digest(entry.Intent.Call), Uncertain: true})
+			}
+		}
+	}
+	if len(latest.Commits) == 0 {
 		return
 	}
 	for _, input := range latest.record().Inputs {

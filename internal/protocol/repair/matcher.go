@@ -21,6 +21,8 @@ type Matcher struct {
 	// byDigest and byTool have the indexes of the calls, and timers those of the timers.
 	byDigest, byTool map[string][]int
 	timers           []int
+	// values has those of each call, once they are needed.
+	values []values
 	// effectsLeft counts the unused effects that ran. Once there is none, all is
 	// fresh, unless everything is to be replayed.
 	effectsLeft int
@@ -204,43 +206,55 @@ func (m *Matcher) Unmatched() (fresh []Match, stop *kernel.Failure) {
 		if match.Number != 0 {
 			continue
 		}
-		match.Input = events.Inherited{}
-		ran := m.mightRepeat(match.Call)
-		if ran == nil {
-			fresh[i] = m.take(m.byTool, tool(match.Call), match.Call, func(events.Inherited) bool { return true })
-			fresh[i].Input.Key = "" // It is another call, so it needs another key.
-		} else if stop == nil {
-			stop = &kernel.Failure{Reason: kernel.ReasonRepeat, Message: fmt.Sprintf(
+		if ran := m.mightRepeat(match.Call); ran != nil {
+			return nil, &kernel.Failure{Reason: kernel.ReasonRepeat, Message: fmt.Sprintf(
 				"This call was not sent, because it may repeat an effect that already ran with other arguments.\n  ran:  %s\n  now:  %s\n"+
-					"Make each call that ran exactly as before: it returns its result and does not run again. Put any new call of %s after those. "+
-					"If the work should really be done again, add again: [%[3]q].",
-				kernel.Spell(*ran.Call), kernel.Spell(match.Call), match.Call.Name)}
+					"Make each call that ran exactly as before: it returns its result and does not run again. Put any new or changed call after those. "+
+					"Only if the work should really be done a second time, add again: [%q].",
+				kernel.Spell(*ran), kernel.Spell(match.Call), ran.Name)}
 		}
+		fresh[i] = m.take(m.byTool, tool(match.Call), match.Call, func(events.Inherited) bool { return true })
+		fresh[i].Input.Key = "" // It is another call, so it needs another key.
 	}
-	return fresh, stop
+	return fresh, nil
 }
 
-// mightRepeat returns the unused effect that a changed call is most like, unless its
-// tool has none, or the call mends an earlier one that failed.
-func (m *Matcher) mightRepeat(call events.Call) (ran *events.Inherited) {
+// mightRepeat returns an unused effect that a changed call may do over, or nil if there
+// is none, or the call plainly mends the earliest of its tool, which failed.
+func (m *Matcher) mightRepeat(call events.Call) (ran *events.Call) {
 	unused := m.unusedOf(m.byTool, tool(call))
 	if len(unused) == 0 || m.effectsLeft == 0 {
 		return nil
 	}
-	own, most, earliest := fields(call), -1, m.inputs[unused[0]]
-	triedAgain := false
+	own, earliest, most := valuesOf(call), unused[0], -1
 	for _, i := range unused {
-		if input := &m.inputs[i]; !m.used[i] && input.Ran {
-			if count := shared(own, *input.Call); count > most {
-				ran, most = input, count
-			}
-			triedAgain = triedAgain || digest(*input.Call) == digest(*earliest.Call)
+		if m.used[i] || !m.inputs[i].Ran {
+			continue
+		}
+		if count := own.shared(m.valuesOf(i)); count > most {
+			ran, most = m.inputs[i].Call, count
 		}
 	}
-	// The call may just as well be a changed copy of one that ran, unless it is
-	// more like the one that failed, or like none of them.
-	if !earliest.Ran && !triedAgain && (most == 0 || shared(own, *earliest.Call) > most) {
-		return nil
+	failure := m.inputs[earliest]
+	if failure.Ran || most > 0 && most >= own.shared(m.valuesOf(earliest)) {
+		return ran
 	}
-	return ran
+	// An effect that is like the failed call may have been its fallback or its retry. If
+	// the mended call succeeded, the program would never ask for that, and both would stand.
+	for i, input := range m.inputs {
+		if input.Ran && !m.used[i] && (failure.Clock != 0 || tool(*input.Call) == tool(call)) && m.valuesOf(earliest).alike(m.valuesOf(i)) {
+			return input.Call
+		}
+	}
+	return nil
+}
+
+func (m *Matcher) valuesOf(index int) values {
+	if m.values == nil {
+		m.values = make([]values, len(m.inputs))
+	}
+	if m.values[index] == nil {
+		m.values[index] = valuesOf(*m.inputs[index].Call)
+	}
+	return m.values[index]
 }

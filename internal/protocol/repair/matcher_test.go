@@ -20,6 +20,11 @@ func failed(args string, clock int64) events.Inherited {
 	return events.Inherited{Call: new(pay(args)), Key: "old key", Result: &events.Result{Error: new("no")}, Clock: clock}
 }
 
+func byBank(input events.Inherited) events.Inherited {
+	input.Call.Name = "bank"
+	return input
+}
+
 // play makes each batch of calls in turn, and says what becomes of them.
 func play(inputs []events.Inherited, again []string, batches [][]string) string {
 	m := NewMatcher(&kernel.Ledger{Header: &events.Header{Content: events.Content{Again: again}, Inheritance: &events.Inheritance{Inputs: inputs}}})
@@ -62,11 +67,17 @@ func TestWhatBecomesOfACorrectedProgramsCalls(t *testing.T) {
 		"a last failure is tried again with its key":         {list{ran(`{"n":1}`), failed(`{"n":2}`, 0)}, nil, [][]string{{`{"n":1}`}, {`{"n":2}`}}, "inherits 1, sent for 2 old key"},
 		"an equal call that ran goes before one that failed": {list{failed(`{}`, 0), ran(`{}`)}, nil, [][]string{{`{}`}}, "inherits 2"},
 		"a mended type replaces the failure, with a new key": {
-			list{failed(`{"invoice":1,"cents":"5"}`, 1), ran(`{"invoice":2,"cents":5}`)}, nil,
-			[][]string{{`{"invoice":1,"cents":5}`}, {`{"invoice":2,"cents":5}`}}, "sent for 1, inherits 2"},
+			list{failed(`{"invoice":1,"cents":"5"}`, 1), ran(`{"invoice":2,"cents":7}`)}, nil,
+			[][]string{{`{"invoice":1,"cents":5}`}, {`{"invoice":2,"cents":7}`}}, "sent for 1, inherits 2"},
 		"a mended call that is like none of them": {list{failed(`{"n":"x"}`, 1), ran(`{"n":2}`)}, nil, [][]string{{`{"n":1}`}, {`{"n":2}`}}, "sent for 1, inherits 2"},
 		"a changed copy does not pass for the mended failure": {
 			list{failed(`{"to":"ann","cents":1,"memo":"a"}`, 1), ran(`{"to":"bob","cents":2,"memo":"a"}`)}, nil, [][]string{{`{"to":"bob","cents":2,"memo":"b"}`}}, "stops"},
+		"a changed call whose fallback ran": {
+			list{failed(`{"to":"acme","memo":"a","via":"card"}`, 1), ran(`{"to":"acme","memo":"a","via":"bank"}`)}, nil, [][]string{{`{"to":"acme","memo":"b","via":"card"}`}}, "stops"},
+		"a mended call whose fallback was another tool": {
+			list{failed(`{"card":"41","cents":5}`, 1), byBank(ran(`{"iban":"DE89","amount":5}`))}, nil, [][]string{{`{"card":"42","cents":5}`}}, "stops"},
+		"a mended last step, with the earlier ones left out": {
+			list{byBank(ran(`{"order":17}`)), failed(`{"order":17,"to":"x"}`, 0)}, nil, [][]string{{`{"order":17,"to":"y"}`}}, "sent for 2"},
 		"nor does it after a retry that worked": {list{failed(`{"memo":"a"}`, 1), ran(`{"memo":"a"}`)}, nil, [][]string{{`{"memo":"b"}`}}, "stops"},
 	} {
 		if got := play(c.inputs, c.again, c.batches); got != c.want {

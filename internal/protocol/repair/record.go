@@ -100,7 +100,7 @@ func Inputs(commits []events.Commit) []Input {
 func (r Run) record() *events.Inheritance {
 	header := r.header()
 	earlier := cmp.Or(header.Inheritance, &events.Inheritance{})
-	record := &events.Inheritance{Chain: append(slices.Clone(earlier.Chain), header.Run), Predecessor: r.Tail.Hash, Clock: earlier.Clock}
+	record := &events.Inheritance{Chain: append(slices.Clone(earlier.Chain), header.Run), Predecessor: r.Tail.Hash, Clock: earlier.Clock, SpentMessages: slices.Clone(earlier.SpentMessages)}
 
 	inputs, lastEffectAt, redone := r.SettledInputs(), 0, map[string]bool{}
 	for i := range inputs {
@@ -110,17 +110,17 @@ func (r Run) record() *events.Inheritance {
 			in.Run, in.Key, in.Ran = source.Run, source.Key, source.Ran
 		}
 		if in.Ran {
-			lastEffectAt, redone[in.Call.Name] = max(lastEffectAt, in.calledAt), true
+			lastEffectAt, redone[digest(*in.Call)] = max(lastEffectAt, in.calledAt), true
 		}
 	}
 	if start := r.Commits[0].Events[0]; lastEffectAt > 0 {
 		record.Clock = cmp.Or(start.Clock, start.At)
 	}
 
-	// What the run never came to stays in the chain, unless it was asked to do that again and did.
+	// What the run never came to stays in the chain, unless it was asked to do that very call again and did.
 	var unused []events.Inherited
 	for i, input := range earlier.Inputs {
-		if !r.Ledger.Used(i+1) && (input.Call == nil || !redone[input.Call.Name] || !slices.Contains(header.Again, input.Call.Name)) {
+		if !r.Ledger.Used(i+1) && (input.Call == nil || !slices.Contains(header.Again, input.Call.Name) || !redone[digest(*input.Call)]) {
 			unused = append(unused, input)
 		}
 	}
@@ -137,7 +137,6 @@ func (r Run) record() *events.Inheritance {
 	for _, input := range unused {
 		record.Inputs = keep(record.Inputs, input, effectsAhead && input.Clock != 0)
 	}
-	record.SpentMessages = slices.Clone(earlier.SpentMessages)
 	for i, message := range messages {
 		if !actedOn[i+1] {
 			record.Messages = append(record.Messages, message)

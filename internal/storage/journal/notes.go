@@ -48,9 +48,9 @@ func (p place) putNote(ctx context.Context, subject string, note, standing any) 
 	return json.Unmarshal(data, standing)
 }
 
-// Succeed makes a continuation its predecessor's one successor. If another run is
+// BecomeSuccessor makes a continuation its predecessor's one successor. If another run is
 // that already, it returns that run's ID.
-func (s *Store) Succeed(ctx context.Context, header *events.Header) (rival string, _ error) {
+func (s *Store) BecomeSuccessor(ctx context.Context, header *events.Header) (rival string, _ error) {
 	run, err := s.locate(Key{Tenant: header.Tenant, Run: header.Continues})
 	if err != nil {
 		return "", err
