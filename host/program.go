@@ -33,6 +33,8 @@ type Program struct {
 	// Conversation and Scope are passed to hooks and tools with every call.
 	Conversation string            `json:"-"`
 	Scope        map[string]string `json:"-"`
+	// Timeout, if set, replaces Limits.Timeout for this run.
+	Timeout time.Duration `json:"-"`
 
 	fromModel bool
 }
@@ -63,6 +65,9 @@ func (p Program) check(config *Config) error {
 	// read what another's run did.
 	if p.repairs() && (!config.OfferContinues || p.fromModel && p.Conversation == "") {
 		return errors.New(`"continues" and "again" are not offered here; send a program that does only what is left to do`)
+	}
+	if p.Timeout < 0 || p.Timeout%time.Millisecond != 0 {
+		return fmt.Errorf("the timeout must be a positive, whole number of milliseconds, not %v", p.Timeout)
 	}
 	if err := wire.CheckID("run ID", p.ID); err != nil {
 		return err

@@ -187,6 +187,9 @@ func (c *Config) submission(program Program, tools *Toolset) wire.Submit {
 		CatalogDigest: tools.catalog.Digest(),
 		Trace:         map[string]string{},
 	}
+	if program.Timeout > 0 {
+		submit.Settings.TimeoutMS = program.Timeout.Milliseconds()
+	}
 	for _, name := range program.Again {
 		// A model may spell a tool as its program does.
 		if tool, ok := tools.catalog.Tool(name); ok {

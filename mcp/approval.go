@@ -5,7 +5,9 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -19,10 +21,11 @@ const (
 	statelessVersion = "2026-07-28"
 	questionKey      = "approval"
 
-	maxCallsAsked   = 100
-	maxShownChars   = 2000
-	maxReasonChars  = 1000
-	maxFollowedRuns = 1024
+	maxCallsAsked  = 100
+	maxShownChars  = 2000
+	maxReasonChars = 1000
+	// askAgainAfter is how long a task leaves a user alone who dismissed its question.
+	askAgainAfter = time.Hour
 )
 
 // The answer has no default, so a client that fills in defaults approves nothing.
@@ -43,8 +46,6 @@ func (v *visit) canAsk() bool {
 	}
 	return capabilities.Elicitation.Form != nil || capabilities.Elicitation.URL == nil
 }
-
-func (v *visit) asksByResult() bool { return v.request.ProtocolVersion() >= statelessVersion }
 
 func newQuestion(result host.Result) (question, *sdk.ElicitParams) {
 	result.Pending = result.Pending[:min(len(result.Pending), maxCallsAsked)]
@@ -67,16 +68,78 @@ func newQuestion(result host.Result) (question, *sdk.ElicitParams) {
 	return question{result.ID, result.PendingCalls()}, &sdk.ElicitParams{Message: message.String(), RequestedSchema: answerSchema}
 }
 
-// ask puts the question to the client's user, and reports whether it is worth
-// asking the next one. It withdraws the question if the run ends meanwhile.
+// inquiry is a question that a session's user has been asked.
+type inquiry struct {
+	withdraw context.CancelFunc
+	// decided is set before closed is.
+	decided bool
+	closed  chan struct{}
+}
+
+type inquiryKey struct {
+	session *sdk.ServerSession
+	run     string
+	call    int
+}
+
+// ask waits for the user's answer, and reports whether it is worth asking the next
+// question. If the request's answer falls due first, the question stays open.
 func (v *visit) ask(followed context.Context, result host.Result) bool {
-	ctx, cancel := context.WithCancel(v.ctx)
-	defer cancel()
-	defer context.AfterFunc(followed, cancel)()
 	v.progress.say("waiting for approval")
+	asked := v.openQuestion(followed, result)
+	select {
+	case <-asked.closed:
+		return asked.decided
+	case <-v.ctx.Done():
+		asked.withdraw()
+	case <-time.After(time.Until(v.due)):
+	}
+	return false
+}
+
+// openQuestion puts the question to the client's user, unless it is open already.
+// It is withdrawn if the run goes on without it.
+func (v *visit) openQuestion(followed context.Context, result host.Result) *inquiry {
 	q, params := newQuestion(result)
-	answer, err := v.request.Session.Elicit(ctx, params)
-	return err == nil && v.decide(q, answer)
+	key := inquiryKey{v.request.Session, q.Run, slices.Max(append([]int{0}, q.Calls...))}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if asked := v.inquiries[key]; asked != nil {
+		return asked
+	}
+	// The request's context has the SDK ask on that request's stream, which a poll ends at once.
+	parent, polled := context.WithoutCancel(v.ctx), v.task != nil
+	if polled {
+		parent, params.Meta = v.life, sdk.Meta{relatedTaskKey: map[string]string{"taskId": v.task.String()}}
+	}
+	ctx, withdraw := context.WithCancel(parent)
+	asked := &inquiry{withdraw: withdraw, closed: make(chan struct{})}
+	v.inquiries[key] = asked
+	go func() {
+		defer withdraw()
+		defer context.AfterFunc(followed, withdraw)()
+		answer, err := key.session.Elicit(ctx, params)
+		asked.decided = err == nil && v.decide(ctx, q, answer)
+		if polled && !asked.decided { // Each poll would ask again.
+			pause(ctx, askAgainAfter, nil)
+		}
+		v.mu.Lock()
+		defer v.mu.Unlock()
+		delete(v.inquiries, key)
+		close(asked.closed)
+	}()
+	return asked
+}
+
+// signedQuestion is for a client that returns with the answer. The state is empty after a failure.
+func (v *visit) signedQuestion(result host.Result) (state string, _ *sdk.ElicitParams) {
+	q, params := newQuestion(result)
+	state, err := v.tickets.signQuestion(q)
+	if err != nil {
+		v.log.Error("the gateway's state directory cannot be used, so the client's user is not asked", "error", err)
+		return "", nil
+	}
+	return state, params
 }
 
 // takeAnswer serves a request that a client repeats with its user's answer. The
@@ -90,11 +153,11 @@ func (v *visit) takeAnswer() *sdk.CallToolResult {
 		return refusal
 	}
 	answer, _ := v.request.Params.InputResponses[questionKey].(*sdk.ElicitResult)
-	return v.conclude(v.attend(v.attach, answer != nil && v.canAsk() && v.decide(q, answer)))
+	return v.conclude(v.attend(v.attach, answer != nil && v.canAsk() && v.decide(v.ctx, q, answer)))
 }
 
 // decide records the answer, and reports whether it was a decision.
-func (v *visit) decide(q question, answer *sdk.ElicitResult) bool {
+func (v *visit) decide(ctx context.Context, q question, answer *sdk.ElicitResult) bool {
 	approve, answered := answer.Content["approve"].(bool)
 	if answer.Action != "decline" && (answer.Action != "accept" || !answered) {
 		return false
@@ -105,52 +168,17 @@ func (v *visit) decide(q question, answer *sdk.ElicitResult) bool {
 	if approve && answer.Action == "accept" {
 		record = v.host.Approve
 	}
-	_, err := record(v.ctx, q.Run, host.Decision{
+	_, err := record(ctx, q.Run, host.Decision{
 		Calls:  q.Calls,
 		By:     fmt.Sprintf("mcp:%.40s", terminal.Line(cmp.Or(client.Name, "client"))),
 		Reason: fmt.Sprintf("%.*s", maxReasonChars, reason),
 	})
-	if err != nil && v.ctx.Err() == nil {
+	if err != nil && ctx.Err() == nil {
 		v.log.Warn("a decision from the MCP client was not recorded", "run", q.Run, "error", err)
 	}
 	return err == nil
 }
 
-// waiting returns the question for the client, or else tells the model how to go on.
-func (v *visit) waiting(result host.Result) *sdk.CallToolResult {
-	if v.mayAsk && v.asksByResult() {
-		q, params := newQuestion(result)
-		state, err := v.tickets.signQuestion(q)
-		if err == nil {
-			return &sdk.CallToolResult{InputRequests: sdk.InputRequestMap{questionKey: params}, RequestState: state}
-		}
-		v.log.Error("the gateway's state directory cannot be used, so the client's user is not asked", "error", err)
-	}
-	return failed("%s\nOnly a person can decide. Ask the user to run `fabric approve %[2]s` or `fabric deny %[2]s`. Afterwards, call %s with {\"id\": %[2]q} to get the result.",
-		result.Text, result.ID, resultToolName)
-}
-
-// follow serves a waiting run for as long as the gateway lives, so that it goes
-// on as soon as it is decided. The context ends when the run does.
-func (g *Gateway) follow(id string, toolset *host.Toolset) context.Context {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if ctx := g.followed[id]; ctx != nil {
-		return ctx
-	}
-	if len(g.followed) == maxFollowedRuns {
-		return g.life // The run goes on when its result is asked for.
-	}
-	ctx, ended := context.WithCancel(g.life)
-	g.followed[id] = ctx
-	go func() {
-		defer ended()
-		if _, err := g.host.Attach(ctx, id, host.WithTools(toolset), host.LeaveRunning()); err != nil && ctx.Err() == nil {
-			g.log.Warn("a waiting run cannot be followed", "run", id, "error", err)
-		}
-		g.mu.Lock()
-		defer g.mu.Unlock()
-		delete(g.followed, id)
-	}()
-	return ctx
+func howToDecide(id string) string {
+	return fmt.Sprintf("Only a person can decide. Ask the user to run `fabric approve %[1]s` or `fabric deny %[1]s`.", id)
 }

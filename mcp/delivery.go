@@ -26,10 +26,10 @@ func (w *wayBack) note(err error) error {
 }
 
 func (g *Gateway) wayBackOf(request *sdk.CallToolRequest) *wayBack {
-	if request.Extra == nil || request.Extra.Header.Get(postHeader) == "" {
+	if headerOf(request, postHeader) == "" {
 		return &g.stdout
 	}
-	if way, open := g.posts.Load(request.Extra.Header.Get(postHeader)); open {
+	if way, open := g.posts.Load(headerOf(request, postHeader)); open {
 		return way.(*wayBack)
 	}
 	gone, cancel := context.WithCancel(context.Background())

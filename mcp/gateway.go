@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -20,7 +19,7 @@ import (
 )
 
 const (
-	// resultToolName collects the result of a run that waited for approval.
+	// resultToolName collects the result of a run that outlasted its request.
 	resultToolName = "fabric_result"
 	// listPatience is how long after the start a list of tools waits for slow
 	// servers. Clients are told when those arrive.
@@ -37,18 +36,25 @@ type GatewayOptions struct {
 	// delivered. Gateways that share it resume one another's runs, so they must
 	// have the same fleet, tenant and servers.
 	StateDir string
-	// HooksRequireApproval says that the host's hooks or providers may hold a
-	// call, so that the model needs the tool that collects a result.
+	// HooksRequireApproval has no effect: the tool that collects a result is always listed.
 	HooksRequireApproval bool
 	// NoElicitation keeps the client's user from being asked to decide.
 	NoElicitation bool
+	// AnswerWithin is how long a request waits for its run. The client is then told
+	// how to collect the result, and the run goes on. Zero means 45 seconds.
+	AnswerWithin time.Duration
+	// MaxTimeout, if set, lets a model ask for up to this much time for a program.
+	MaxTimeout time.Duration
+	// Conversation, if set, names the one conversation of all clients that name none
+	// themselves. It outlasts their connections and the gateway.
+	Conversation string
 }
 
 // Gateway is an MCP server whose one tool runs programs over the tools of Servers.
 //
 // If a client loses its gateway, the run stops at its next call. When the same
 // program arrives again within an hour, it resumes that run. Once an outcome has
-// been delivered, the same program is a new run.
+// been delivered, the same program is a new run. Each client has a conversation of its own.
 type Gateway struct {
 	host    *host.Host
 	servers *Servers
@@ -56,6 +62,7 @@ type Gateway struct {
 	log     *slog.Logger
 	mcp     *sdk.Server
 	tickets *tickets
+	clients *clients
 
 	life context.Context
 	stop context.CancelFunc
@@ -71,6 +78,7 @@ type Gateway struct {
 	stale       <-chan struct{}
 	description string
 	followed    map[string]context.Context
+	inquiries   map[inquiryKey]*inquiry
 }
 
 // NewGateway returns a gateway that runs programs on h, which must have no Pool:
@@ -84,23 +92,26 @@ func NewGateway(h *host.Host, servers *Servers, options GatewayOptions) (*Gatewa
 	if err != nil {
 		return nil, err
 	}
+	options.AnswerWithin = min(cmp.Or(options.AnswerWithin, defaultAnswerWithin), never)
 	g := &Gateway{
 		host: h, servers: servers, options: options, log: servers.options.Logger, tickets: tickets,
 		open: make(chan struct{}, maxOpenRequests), followed: map[string]context.Context{},
+		clients: openClients(tickets, options.Conversation), inquiries: map[inquiryKey]*inquiry{},
 		stdout: wayBack{ctx: context.Background()},
 	}
 	g.mcp = sdk.NewServer(identity(servers.options.Version), &sdk.ServerOptions{
 		Instructions: fmt.Sprintf("%s runs one TypeScript program that can make many tool calls. Its description declares the tools.", h.Definition().Name),
-		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{ListChanged: true}},
+		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{ListChanged: true}, Extensions: map[string]any{tasksExtension: struct{}{}}},
 	})
 	g.mcp.AddReceivingMiddleware(g.listWhenReady)
-	if options.HooksRequireApproval || slices.ContainsFunc(servers.servers, func(s *server) bool { return len(s.policy.approval) > 0 }) {
-		g.mcp.AddTool(&sdk.Tool{
-			Name:        resultToolName,
-			Description: fmt.Sprintf("Get the result of a %s run that was waiting for a person's approval. It cannot approve anything.", h.Definition().Name),
-			InputSchema: json.RawMessage(`{"type":"object","properties":{"id":{"type":"string","description":"The run's ID."}},"required":["id"]}`),
-		}, g.handler((*visit).collect))
+	if err := g.addTasks(); err != nil {
+		return nil, err
 	}
+	g.mcp.AddTool(&sdk.Tool{
+		Name:        resultToolName,
+		Description: fmt.Sprintf("Wait for the result of a %s run that had not finished: a long one, or one that sleeps or awaits a person's approval. It cannot approve anything.", h.Definition().Name),
+		InputSchema: json.RawMessage(`{"type":"object","properties":{"id":{"type":"string","description":"The run's ID."}},"required":["id"]}`),
+	}, g.handler((*visit).collect))
 	if g.toolset, err = h.Toolset(); err != nil {
 		return nil, err
 	}
@@ -153,7 +164,7 @@ func (g *Gateway) refresh() (*host.Toolset, <-chan struct{}) {
 	definition := g.host.Definition()
 	if description := definition.Description + "\n\n" + g.servers.annotate(g.toolset.Section()); description != g.description {
 		g.description = description
-		g.mcp.AddTool(&sdk.Tool{Name: definition.Name, Description: description, InputSchema: definition.InputSchema}, g.handler((*visit).execute))
+		g.mcp.AddTool(&sdk.Tool{Name: definition.Name, Description: description, InputSchema: g.inputSchema()}, g.handler((*visit).execute))
 	}
 	return g.toolset, stale
 }
@@ -173,7 +184,7 @@ func DeclineNested(ctx context.Context, in io.Reader, out io.Writer, version str
 
 func serveStream(ctx context.Context, server *sdk.Server, in io.Reader, out io.WriteCloser) error {
 	// The context would cancel the requests, as if their client had.
-	session, err := server.Connect(context.WithoutCancel(ctx), &sdk.IOTransport{Reader: io.NopCloser(in), Writer: out, MaxLineLength: maxRequestBytes}, nil)
+	session, err := server.Connect(context.WithoutCancel(ctx), taskMarker{&sdk.IOTransport{Reader: io.NopCloser(in), Writer: out, MaxLineLength: maxRequestBytes}}, nil)
 	if err != nil {
 		return err
 	}
@@ -194,6 +205,7 @@ func serveStream(ctx context.Context, server *sdk.Server, in io.Reader, out io.W
 func (g *Gateway) Close() {
 	g.closing.Do(func() {
 		g.stop()
+		g.clients.close()
 		limit := time.After(closeTime)
 	draining:
 		for range maxOpenRequests {

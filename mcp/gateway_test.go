@@ -1,14 +1,17 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"io"
+	"net/http"
 	"net/http/httptest"
 	"regexp"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/nats-io/nats.go"
@@ -41,6 +44,8 @@ type scene struct {
 	host    *host.Host
 	gateway *Gateway
 	web     *httptest.Server
+	// name and conversation are what the next client to connect says of itself.
+	name, conversation string
 }
 
 func TestGateway(t *testing.T) {
@@ -48,12 +53,18 @@ func TestGateway(t *testing.T) {
 	node := must(cluster.Start(t.Context(), cluster.Config{Conn: conn}))
 	t.Cleanup(node.Close)
 	for story, tell := range map[string]func(*scene){
-		"declares and runs":          declaresAndRuns,
-		"follows the list":           followsTheList,
-		"progress and cancel D7":     reportsProgressAndCancels,
-		"elicitation decides A3":     elicitationDecides,
-		"the model cannot decide A4": waitsWithoutElicitation,
-		"a dismissed question A1":    waitsAfterADismissal,
+		"declares and runs":             declaresAndRuns,
+		"follows the list":              followsTheList,
+		"progress and cancel D7":        reportsProgressAndCancels,
+		"elicitation decides A3":        elicitationDecides,
+		"the model cannot decide A4":    waitsWithoutElicitation,
+		"a dismissed question A1":       waitsAfterADismissal,
+		"a corrected program pays once": continuesAndGuards,
+		"a restart loses no chain":      continuesAfterARestart,
+		"clients are kept apart":        keepsClientsApart,
+		"a named conversation lasts":    keepsANamedConversation,
+		"a long run is collected":       handsOffALongRun,
+		"a sleeping run is collected":   handsOffASleepingRun,
 	} {
 		for name, route := range routes {
 			t.Run(story+"/"+name, func(t *testing.T) {
@@ -66,7 +77,12 @@ func TestGateway(t *testing.T) {
 	t.Run("the client's trace reaches the server", func(t *testing.T) { passesOnTheTrace(t, conn) })
 	t.Run("a slow server is named", func(t *testing.T) { namesASlowServer(t, conn) })
 	t.Run("a dropped request resumes", func(t *testing.T) { resumesADroppedRequest(newScene(t, conn, routes["HTTP"])) })
+	t.Run("a release's run is found", func(t *testing.T) { findsAReleasesRun(newScene(t, conn, routes["stdio"])) })
+	t.Run("a model asks for time", func(t *testing.T) { grantsTime(newScene(t, conn, routes["stdio"])) })
+	t.Run("idempotent and unreadable effects", func(t *testing.T) { marksEffects(t, conn) })
+	t.Run("a long run is a task", func(t *testing.T) { t.Parallel(); makesATask(newScene(t, conn, routes["stateless HTTP"])) })
 	for _, name := range []string{"stdio", "HTTP"} {
+		t.Run("a question outlasts its request/"+name, func(t *testing.T) { t.Parallel(); keepsAQuestionOpen(newScene(t, conn, routes[name])) })
 		t.Run("an unwritten result is kept/"+name, func(t *testing.T) { keepsAnUnwrittenResult(newScene(t, conn, routes[name])) })
 	}
 }
@@ -78,32 +94,57 @@ func newScene(t *testing.T, conn *nats.Conn, route route) *scene {
 		"u":    s.fake.Entry(mcptest.Plain, object{"includeTools": []string{"pay"}}),
 		"gone": object{"command": "no-such-program-for-fabric"},
 	})
-	s.host = must(host.New(conn, host.Config{Tenant: rand.Text()}))
+	s.host = must(host.New(conn, host.Config{Tenant: rand.Text(), Guard: true, MaxWait: time.Hour}))
 	t.Cleanup(func() { _ = s.host.Close() })
-	s.gateway = must(NewGateway(s.host, servers.Servers, GatewayOptions{StateDir: t.TempDir()}))
-	if route.http {
-		s.web = httptest.NewServer(s.gateway.Handler(""))
-		t.Cleanup(func() { s.web.CloseClientConnections(); s.web.Close() })
-	}
-	t.Cleanup(s.gateway.Close)
+	s.gateway = must(NewGateway(s.host, servers.Servers, GatewayOptions{StateDir: t.TempDir(), MaxTimeout: time.Minute}))
+	s.serve()
 	return s
+}
+
+func (s *scene) serve() {
+	if s.http {
+		web := httptest.NewServer(s.gateway.Handler(""))
+		s.web = web
+		s.Cleanup(func() { web.CloseClientConnections(); web.Close() })
+	}
+	s.Cleanup(s.gateway.Close)
+}
+
+// restart replaces the gateway by one with the same state directory.
+func (s *scene) restart(change func(*GatewayOptions)) {
+	s.gateway.Close()
+	options := s.gateway.options
+	if change != nil {
+		change(&options)
+	}
+	s.gateway = must(NewGateway(s.host, s.gateway.servers, options))
+	s.serve()
+}
+
+type namedConversation string
+
+func (name namedConversation) RoundTrip(r *http.Request) (*http.Response, error) {
+	r = r.Clone(r.Context())
+	r.Header.Set(conversationHeader, string(name))
+	return http.DefaultTransport.RoundTrip(r)
 }
 
 func (s *scene) connect(options *sdk.ClientOptions) *sdk.ClientSession {
 	var transport sdk.Transport
 	if s.http {
-		transport = &sdk.StreamableClientTransport{Endpoint: s.web.URL, MaxRetries: -1}
+		transport = &sdk.StreamableClientTransport{Endpoint: s.web.URL, MaxRetries: -1, HTTPClient: &http.Client{Transport: namedConversation(s.conversation)}}
 	} else {
 		in, toGateway := io.Pipe()
 		fromGateway, out := io.Pipe()
+		gateway := s.gateway
 		go func() {
-			if err := s.gateway.ServeStdio(context.Background(), in, out); err != nil {
+			if err := gateway.ServeStdio(context.Background(), in, out); err != nil {
 				_ = out.CloseWithError(err)
 			}
 		}()
 		transport = &sdk.IOTransport{Reader: fromGateway, Writer: toGateway}
 	}
-	client := sdk.NewClient(&sdk.Implementation{Name: "editor"}, options)
+	client := sdk.NewClient(&sdk.Implementation{Name: cmp.Or(s.name, "editor")}, options)
 	session := must(client.Connect(s.Context(), transport, &sdk.ClientSessionOptions{ProtocolVersion: s.version}))
 	s.Cleanup(func() { _ = session.Close() })
 	equal(s.T, session.InitializeResult().ProtocolVersion, s.version)
@@ -188,10 +229,12 @@ func reportsProgressAndCancels(s *scene) {
 	s.fake.Await(s, "stopped b")
 
 	// The model never saw that the first payment was made.
-	contains(s.T, s.read(session, program(code)), "!", "u_pay", "Nothing was run again")
+	cancelled := s.read(session, program(code))
+	contains(s.T, cancelled, "!", "u_pay", "Nothing was run again")
 	s.fake.Expect(s, "pay a", "read b", "stopped b")
 	s.fake.Touch(s, "go")
-	equal(s.T, s.read(session, program(code)), "done")
+	contains(s.T, s.read(session, with(program(code), "continues", runID.FindString(cancelled))), "done")
+	s.fake.Expect(s, "pay a", "read b", "stopped b", "read b", "pay c")
 }
 
 func resumesADroppedRequest(s *scene) {
@@ -259,7 +302,7 @@ func waitsWithoutElicitation(s *scene) {
 	equal(s.T, s.read(session, collect(id)), "b")
 	s.fake.Expect(s, "pay a", "pay b")
 
-	equal(s.T, s.host.Run(s.Context(), host.Program{ID: "another-hosts", Code: "return 1"}).Status, events.StatusOK)
+	equal(s.T, s.host.Run(s.Context(), host.Program{ID: "another-hosts", Conversation: "c", Code: "return 1"}).Status, events.StatusOK)
 	contains(s.T, s.read(session, collect("another-hosts")), "!There is no run")
 	contains(s.T, s.read(session, collect(id+"x")), "!There is no run")
 }
@@ -295,7 +338,7 @@ func refusesAnAlteredQuestion(s *scene) {
 
 // sceneOver is a scene with other servers.
 func sceneOver(t *testing.T, conn *nats.Conn, r *rig) *scene {
-	s := &scene{T: t, route: routes["stdio"], host: must(host.New(conn, host.Config{}))}
+	s := &scene{T: t, route: routes["stdio"], host: must(host.New(conn, host.Config{Guard: true}))}
 	t.Cleanup(func() { s.host.Close() })
 	s.gateway = must(NewGateway(s.host, r.Servers, GatewayOptions{StateDir: t.TempDir()}))
 	t.Cleanup(s.gateway.Close)

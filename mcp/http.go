@@ -49,6 +49,10 @@ func (g *Gateway) Handler(token string) http.Handler {
 		marker := rand.Text()
 		r = r.Clone(r.Context())
 		r.Header.Set(postHeader, marker)
+		markTaskPost(r)
+		if session := r.Header.Get("Mcp-Session-Id"); session != "" && r.Method != http.MethodDelete {
+			defer g.clients.arrive(session)()
+		}
 		way := &wayBack{ctx: r.Context()}
 		w = watchedResponse{w, way}
 		g.posts.Store(marker, way)

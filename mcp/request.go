@@ -25,57 +25,93 @@ const (
 var (
 	errClientLost = errors.New("the client's connection was lost")
 	errClosing    = errors.New("the gateway is closing")
+	errFull       = fmt.Errorf("Fabric is shutting down or has its limit of %d open requests", maxOpenRequests) //nolint:staticcheck // A proper noun.
 )
 
-// visit is one tools/call request of a client.
+// visit is one request of a client about a run.
 type visit struct {
 	*Gateway
 	request *sdk.CallToolRequest
+	client  *client
 	// ctx ends when the client stops waiting, or the gateway closes.
 	ctx      context.Context
 	progress *progress
 	ticket   *ticket
+	// The answer is due at due if the run is known to exist, and otherwise at latest.
+	// A run that sleeps beyond horizon is not waited for.
+	due, latest, horizon time.Time
+	// handle is set if the client takes a task for an answer, and task once there is one.
+	handle *reply
+	task   *taskID
 	// last is set if the answer is the run's outcome.
 	last bool
+	// earlier is set if the outcome is not this request's doing.
+	earlier bool
 	// mayAsk is set while the client's user can be asked to decide.
 	mayAsk bool
 }
 
 func (g *Gateway) handler(serve func(*visit) *sdk.CallToolResult) sdk.ToolHandler {
-	return func(requestCtx context.Context, request *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
-		select {
-		case g.open <- struct{}{}:
-		default:
-			return failed("Fabric is shutting down or has its limit of %d open requests. The program did not run.", maxOpenRequests), nil
+	return func(ctx context.Context, request *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+		result, err := g.receive(ctx, request, func(v *visit) (sdk.Result, error) { return serve(v), nil })
+		if err != nil {
+			return failed("%s. The program did not run.", err), nil
 		}
-		ctx, cancel := context.WithCancelCause(requestCtx)
-		defer cancel(nil)
-		defer context.AfterFunc(g.life, func() { cancel(errClosing) })()
-		way := g.wayBackOf(request)
-		defer context.AfterFunc(way.ctx, func() { cancel(errClientLost) })()
-
-		v := &visit{Gateway: g, request: request, ctx: withTraceOf(ctx, request), progress: startProgress(ctx, request), ticket: &ticket{}}
-		result := serve(v)
-		v.progress.stop()
-		delivered := v.last && ctx.Err() == nil
-		if !delivered {
-			v.ticket.release()
-		}
-		if ctx.Err() != nil && v.ticket.id != "" {
-			v.cancelIfAsked(requestCtx)
-		}
-		// The SDK ends this context once it has written the answer, or failed to. Until
-		// then, a crash must still find the ticket.
-		context.AfterFunc(requestCtx, func() {
-			if delivered && cancelledPlainly(requestCtx) && !way.broken.Load() {
-				v.ticket.redeem()
-			}
-			v.ticket.release()
-			<-g.open
-		})
-		return result, nil
+		return result.(*sdk.CallToolResult), nil
 	}
 }
+
+func (g *Gateway) receive(requestCtx context.Context, request *sdk.CallToolRequest, serve func(*visit) (sdk.Result, error)) (sdk.Result, error) {
+	select {
+	case g.open <- struct{}{}:
+	default:
+		return nil, errFull
+	}
+	ctx, cancel := context.WithCancelCause(requestCtx)
+	defer cancel(nil)
+	defer context.AfterFunc(g.life, func() { cancel(errClosing) })()
+	way := g.wayBackOf(request)
+	defer context.AfterFunc(way.ctx, func() { cancel(errClientLost) })()
+
+	v := &visit{Gateway: g, request: request, ctx: withTraceOf(ctx, request), progress: startProgress(ctx, request), ticket: &ticket{}}
+	v.client = g.clients.of(request)
+	v.handle, _ = ctx.Value(handleKey{}).(*reply)
+	v.answerWithin(g.options.AnswerWithin)
+	result, err := serve(v)
+	v.progress.stop()
+	delivered := v.last && ctx.Err() == nil
+	if !delivered {
+		v.ticket.release()
+	}
+	if ctx.Err() != nil && v.ticket.id != "" && (v.task == nil || v.handle != nil) { // A task outlasts the requests about it.
+		v.cancelIfAsked(requestCtx)
+	}
+	// The SDK ends this context once it has written the answer, or failed to. Until
+	// then, a crash must still find the ticket.
+	context.AfterFunc(requestCtx, func() {
+		if delivered && cancelledPlainly(requestCtx) && !way.broken.Load() {
+			v.ticket.redeem()
+		}
+		v.ticket.release()
+		<-g.open
+	})
+	return result, err
+}
+
+func (v *visit) answerWithin(patience time.Duration) {
+	v.latest = time.Now().Add(patience + answerGrace)
+	switch {
+	case v.handle == nil:
+	case v.stateless():
+		patience = min(patience, taskAfter)
+	default:
+		patience = 0
+	}
+	v.due = time.Now().Add(patience)
+	v.horizon = v.due
+}
+
+func (v *visit) stateless() bool { return v.request.ProtocolVersion() >= statelessVersion }
 
 // withTraceOf makes the run, and so its calls, a part of the client's trace.
 func withTraceOf(ctx context.Context, request *sdk.CallToolRequest) context.Context {
@@ -110,32 +146,39 @@ func (v *visit) execute() *sdk.CallToolResult {
 	if v.request.Params.RequestState != "" {
 		return v.takeAnswer()
 	}
-	program, err := host.ParseInput(v.request.Params.Arguments)
+	program, err := v.parseInput(v.request.Params.Arguments)
 	if err != nil {
 		return failed("%s", err)
 	}
-	if program.Code != "" && v.servers.Wait(v.ctx, program.Code) != nil {
-		return failed("The request ended while the MCP servers were starting. The program did not run.")
+	if program.Code != "" && !v.awaitServers(program.Code, v.latest) {
+		return failed("The MCP servers are still starting. The program did not run, so send it again.")
 	}
-	ticket, err := v.tickets.claim(program)
+	// The node refuses another's run in the words that it has for an unknown one.
+	conversation := v.client.conversation()
+	if v.mayName(program.Continues) {
+		conversation = conversationOf(program.Continues)
+	}
+	ticket, err := v.tickets.claim(program, newRunID(conversation), func(id string) bool { return v.client.mayEnter(conversationOf(id)) })
 	if err != nil {
 		return v.internal(err)
 	}
-	v.ticket, program.ID = ticket, ticket.id
-	var earlier host.Result
+	v.ticket, program.ID, program.Conversation = ticket, ticket.id, conversationOf(ticket.id)
+	if err := v.client.enter(program.Conversation); err != nil {
+		return v.internal(err)
+	}
+	wait := func(ctx context.Context, options ...host.RunOption) (host.Result, error) {
+		return v.host.Run(ctx, program, options...), nil
+	}
+	// A run that exists is attached to. Another release, or other flags, may have
+	// started it, and then a second submission would not match the first.
 	if ticket.resumed {
-		earlier, _ = v.host.Status(v.ctx, ticket.id) // Run meets the same trouble, and reports it.
+		if before, err := v.status(ticket.id); err == nil { // Run meets any other trouble too, and reports it.
+			wait, v.earlier = v.attach, before.Status.Ended()
+		}
 	}
-	result, err := v.attend(func(options ...host.RunOption) (host.Result, error) {
-		return v.host.Run(v.ctx, program, options...), nil
-	}, true)
-	answer := v.conclude(result, err)
-	if ticket.resumed && v.last && (earlier.Status.Ended() || result.Status == events.StatusCancelled) {
-		answer.Content = append(answer.Content, &sdk.TextContent{
-			Text: "This is the outcome of an earlier run of the same program, which may not have reached you. Nothing was run again. Sending the program once more starts a new run.",
-		})
-	}
-	return answer
+	result, err := v.attend(wait, true)
+	v.earlier = v.earlier || ticket.resumed && result.Status == events.StatusCancelled
+	return v.conclude(result, err)
 }
 
 func (v *visit) collect() *sdk.CallToolResult {
@@ -144,111 +187,66 @@ func (v *visit) collect() *sdk.CallToolResult {
 	}
 	var args struct{ ID string }
 	if json.Unmarshal(v.request.Params.Arguments, &args) != nil || args.ID == "" {
-		return failed(`%s takes {"id": "…"}, the ID of a waiting run.`, resultToolName)
+		return failed(`%s takes {"id": "…"}, the ID of an unfinished run.`, resultToolName)
 	}
 	if refusal := v.adopt(strings.TrimSpace(args.ID)); refusal != nil {
 		return refusal
 	}
+	v.horizon = v.due.Add(nearWake)
 	return v.conclude(v.attend(v.attach, true))
 }
 
-// adopt makes the visit about a run. Attaching to another host's run would take
-// it from that host, so the run must be a gateway's with this StateDir.
+func (v *visit) awaitServers(code string, until time.Time) bool {
+	ctx, cancel := context.WithDeadline(v.ctx, until)
+	defer cancel()
+	return v.servers.Wait(ctx, code) == nil
+}
+
+func (v *visit) status(id string) (host.Result, error) {
+	ctx, cancel := context.WithDeadline(v.ctx, v.latest)
+	defer cancel()
+	return v.host.Status(ctx, id)
+}
+
+// mayName reports whether the client may continue or collect a run. Attaching to
+// another host's run would take it from that host, so it must be a gateway's with
+// this StateDir.
+func (v *visit) mayName(id string) bool {
+	conversation := conversationOf(id)
+	if conversation == "" || v.client.owns(conversation) {
+		return conversation != ""
+	}
+	// A client that connects again can overtake the end of its last connection.
+	for deadline := time.Now().Add(handoverTime); !v.client.mayEnter(conversation); {
+		if time.Now().After(deadline) || !pause(v.ctx, handoverTime/10, nil) {
+			return false
+		}
+	}
+	// A mistyped ID must not lead the client out of its conversation.
+	_, err := v.status(id)
+	return !errors.Is(err, host.ErrNotFound)
+}
+
+// adopt makes the visit about a run.
 func (v *visit) adopt(id string) (refusal *sdk.CallToolResult) {
-	if !strings.HasPrefix(id, v.tickets.prefix) {
+	if !v.mayName(id) {
 		return unknownRun(id)
 	}
 	// The run may call any tool, and one that is not listed yet would be refused.
-	if v.servers.Wait(v.ctx, "") != nil {
-		return failed("The request ended while the MCP servers were starting. Ask for the result again.")
+	if !v.awaitServers("", v.latest) {
+		return failed("The MCP servers are still starting. Ask for the result again.")
 	}
-	ticket, err := v.tickets.claimID(id)
-	if err != nil {
+	if err := v.takeTicket(id); err != nil {
 		return v.internal(err)
 	}
-	v.ticket = ticket
 	return nil
 }
 
-func (v *visit) attach(options ...host.RunOption) (host.Result, error) {
-	return v.host.Attach(v.ctx, v.ticket.id, options...)
-}
-
-// attend serves the run until it ends or waits for a decision that the client
-// cannot give within this request.
-func (v *visit) attend(wait func(...host.RunOption) (host.Result, error), mayAsk bool) (host.Result, error) {
-	defer v.keepTicket()()
-	v.mayAsk = mayAsk && v.canAsk()
-	for ; ; wait = v.attach {
-		toolset, _ := v.refresh()
-		result, err := wait(host.WithTools(toolset), host.LeaveRunning(), host.ReturnWhenWaiting(), host.OnProgress(v.progress.note))
-		if err != nil || result.Status != events.StatusWaiting || v.ctx.Err() != nil {
-			return result, err
-		}
-		followed := v.follow(result.ID, toolset)
-		if !v.mayAsk || v.asksByResult() {
-			return result, nil
-		}
-		v.mayAsk = v.ask(followed, result)
+func (v *visit) takeTicket(id string) error {
+	ticket, err := v.tickets.claimID(id)
+	if err != nil {
+		return err
 	}
-}
-
-// keepTicket keeps the ticket from expiring until the returned function is called.
-func (v *visit) keepTicket() (stop func()) {
-	ctx, cancel := context.WithCancel(v.ctx)
-	stopped := make(chan struct{})
-	go func() {
-		defer close(stopped)
-		for ok := true; ok; ok = pause(ctx, resumeWindow/60, nil) {
-			v.extendTicket(resumeWindow)
-		}
-	}()
-	return func() { cancel(); <-stopped }
-}
-
-func (v *visit) extendTicket(window time.Duration) {
-	if err := v.ticket.extend(window); err != nil {
-		v.log.Warn("a run's ticket cannot be renewed", "run", v.ticket.id, "error", err)
-	}
-}
-
-// conclude returns what the model reads.
-func (v *visit) conclude(result host.Result, err error) *sdk.CallToolResult {
-	switch {
-	case errors.Is(err, host.ErrNotFound):
-		return unknownRun(v.ticket.id)
-	case err != nil && v.ctx.Err() == nil:
-		v.log.Error("a run cannot be reached", "run", v.ticket.id, "error", err)
-		return failed("The run %q cannot be reached at the moment. Ask for it again with %s.", v.ticket.id, resultToolName)
-	case result.Status == events.StatusWaiting:
-		v.extendTicket(approvalWindow)
-		return v.waiting(result)
-	case !result.Status.Ended():
-		return failed("Fabric stopped before the program had finished. Send exactly the same program again: it resumes, and repeats no effect.")
-	}
-	// After an internal error that no journal holds, the run may yet exist.
-	v.last = result.Status != events.StatusInternal || result.Hash != ""
-	answer := &sdk.CallToolResult{IsError: result.IsError(), Content: []sdk.Content{&sdk.TextContent{Text: result.Text}}}
-	for _, image := range result.Images {
-		answer.Content = append(answer.Content, &sdk.ImageContent{MIMEType: image.MimeType, Data: image.Data})
-	}
-	if result.Status == events.StatusError {
-		if problems := errors.Join(v.servers.Problems()...); problems != nil {
-			answer.Content = append(answer.Content, &sdk.TextContent{Text: problems.Error()})
-		}
-	}
-	return answer
-}
-
-func (v *visit) internal(cause error) *sdk.CallToolResult {
-	v.log.Error("the gateway's state directory cannot be used", "error", cause)
-	return failed("%s failed with an internal error. The program may not have run.", v.host.Definition().Name)
-}
-
-func unknownRun(id string) *sdk.CallToolResult {
-	return failed("There is no run %.80q here. Use the ID exactly as it was given.", id)
-}
-
-func failed(format string, args ...any) *sdk.CallToolResult {
-	return &sdk.CallToolResult{IsError: true, Content: []sdk.Content{&sdk.TextContent{Text: fmt.Sprintf(format, args...)}}}
+	v.ticket = ticket
+	return v.client.enter(conversationOf(id))
 }

@@ -70,7 +70,7 @@ func TestTheLargestResultArrives(t *testing.T) {
 func TestAnUnreadableAnswerFailsOnlyItsCall(t *testing.T) {
 	onEveryTransport(t, func(t *testing.T, r *rig, _ *mcptest.Server) {
 		deep := strings.Repeat("[", 2000) + strings.Repeat("]", 2000)
-		contains(t, r.failure("t_raw", `{"result":{"structuredContent":`+deep+`}}`).Error(), "nested too deeply")
+		contains(t, r.failure("t_raw", `{"result":{"structuredContent":`+deep+`}}`).Error(), "t_raw ran, but ", "nested too deeply")
 		equal(t, r.result("t_echo", `{}`), `{}`)
 		equal(t, r.log(), "")
 	})

@@ -1,7 +1,6 @@
 package mcp
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -21,8 +20,9 @@ const (
 	// resumeWindow is how long after its gateway last attended to it a run is
 	// resumed by the same program.
 	resumeWindow = time.Hour
-	// approvalWindow is the same for a run that waits for a decision.
-	approvalWindow = 8 * 24 * time.Hour
+	// collectWindow is the same for an unfinished run whose ID its client was given.
+	// It outlasts the wait for a decision.
+	collectWindow = 8 * 24 * time.Hour
 	// handoverTime is how long a held ticket is waited for. A client that gives up
 	// and sends again at once can overtake the end of its own first request.
 	handoverTime = 250 * time.Millisecond
@@ -62,14 +62,24 @@ func openTickets(dir string) (*tickets, error) {
 	return &tickets{dir: dir, prefix: "mcp-" + events.Hash([]byte(dir))[:6] + "-"}, nil
 }
 
-// claim returns an orphan's ticket for the program, or else a new one.
-func (ts *tickets) claim(program host.Program) (*ticket, error) {
-	digest := events.Hash(plainjson.MustMarshal(program))
+// digestOf must stay as it is, or a resent program would miss the ticket that a release made.
+func digestOf(program host.Program) string {
+	return events.Hash(plainjson.MustMarshal(struct {
+		Code      string            `json:"code"`
+		Payloads  map[string]string `json:"payloads,omitempty"`
+		Continues string            `json:"continues,omitempty"`
+		Again     []string          `json:"again,omitempty"`
+	}{program.Code, program.Payloads, program.Continues, program.Again}))
+}
+
+// claim returns the ticket of an orphan of the program that is allowed, or else one for a new run.
+func (ts *tickets) claim(program host.Program, newID string, allowed func(id string) bool) (*ticket, error) {
+	digest := digestOf(program)
 	for deadline := time.Now().Add(handoverTime); ; time.Sleep(handoverTime / 50) {
 		held := false
-		t, err := ts.find(func(d, _ string) bool {
+		t, err := ts.find(func(d, id string) bool {
 			held = held || d == digest
-			return d == digest
+			return d == digest && allowed(id)
 		})
 		if t != nil || err != nil {
 			return t, err
@@ -78,7 +88,7 @@ func (ts *tickets) claim(program host.Program) (*ticket, error) {
 			break
 		}
 	}
-	t := &ticket{id: ts.prefix + strings.ToLower(rand.Text()[:14])}
+	t := &ticket{id: newID}
 	t.lock = flock.New(filepath.Join(ts.dir, digest+"."+t.id))
 	if err := t.lock.Lock(); err != nil {
 		return nil, err

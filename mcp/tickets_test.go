@@ -19,7 +19,7 @@ func TestOnlyAnOrphansTicketIsClaimedAgain(t *testing.T) {
 	dir := t.TempDir()
 	program := host.Program{Code: "1", Payloads: map[string]string{"a": "b"}}
 	claim := func(program host.Program) *ticket {
-		ticket := must(must(openTickets(dir)).claim(program))
+		ticket := must(must(openTickets(dir)).claim(program, newRunID("mcp-a"), func(string) bool { return true }))
 		t.Cleanup(ticket.release)
 		return ticket
 	}

@@ -25,7 +25,7 @@ const (
 type listedTool struct {
 	Name, Title, Description  string
 	InputSchema, OutputSchema json.RawMessage
-	Annotations               struct{ ReadOnlyHint bool }
+	Annotations               struct{ ReadOnlyHint, IdempotentHint bool }
 }
 
 // request is one try of a call.
@@ -70,6 +70,7 @@ func (s *server) adopt(state *serverState, listing []json.RawMessage) {
 			InputSchema:   optionalDefaults(objectOrNil(listed.InputSchema)),
 			OutputSchema:  objectOrNil(listed.OutputSchema),
 			Repeatable:    (listed.Annotations.ReadOnlyHint || readAhead || s.policy.repeatable.has(spellings...)) && !effect,
+			Idempotent:    listed.Annotations.IdempotentHint && !effect,
 			Deferred:      builtIn || s.policy.deferred.has(spellings...),
 			Pinned:        s.policy.pinned.has(spellings...),
 			NeedsApproval: verdict == ask || s.policy.approval.has(spellings...),

@@ -44,6 +44,15 @@ func (c *Catalog) withinBudget(ranked []int, chars int) int {
 	return len(ranked)
 }
 
+// OverBudget names the tools that a section with this token budget has no room to declare.
+func (c *Catalog) OverBudget(tokens int) (names []string) {
+	ranked := c.ranked()
+	for _, i := range ranked[c.withinBudget(ranked, tokens*charsPerToken):] {
+		names = append(names, c.Tools()[i].Name)
+	}
+	return names
+}
+
 // nameList names as many of the tools as fit, in the catalog's order, and counts
 // the rest of the total. It is empty if none fits.
 func (c *Catalog) nameList(ranked []int, total, chars int) string {

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
+import { CallToolResultSchema, ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { gateway, reference, scratch } from "./setup.mjs";
 
 for (const kind of ["stdio", "http"]) {
@@ -71,6 +71,37 @@ for (const kind of ["stdio", "http"]) {
       assert.ok(again.isError);
       assert.match(again.content[0].text, /cancel/);
       assert.ok(!existsSync(join(dir, "late")));
+    });
+
+    const { tasks } = client.experimental;
+    const runAsTask = async (args) => {
+      const messages = await Array.fromAsync(tasks.callToolStream({ name: "fabric_exec", arguments: { ...args, payloads: { dir } } }));
+      assert.ifError(messages.at(-1).error);
+      assert.equal(messages[0].type, "taskCreated");
+      return messages.at(-1).result;
+    };
+
+    await t.test("a task gives its result, a failure's too, and asks its user", async () => {
+      const move = `await tools.fs_write_file({ path: π.dir + "/a", content: "" }); await tools.fs_move_file({ source: π.dir + "/a", destination: π.dir + "/b" });`;
+      let asked = 0;
+      client.setRequestHandler(ElicitRequestSchema, () => (asked++, { action: "accept", content: { approve: true } }));
+      const failure = await runAsTask({ code: `${move} typo` });
+      assert.ok(failure.isError);
+      const { content } = await runAsTask({ code: `${move} return "moved"`, continues: failure._meta["fabricfleet/run"] });
+      assert.match(content[0].text, /^moved/);
+      assert.equal(asked, 1);
+      assert.ok(!existsSync(join(dir, "a")));
+      await assert.rejects(runAsTask({ code: "1", continues: "none" }), /no such run/);
+    });
+
+    await t.test("a task outlasts a request for its result, and can be cancelled", async () => {
+      const stream = tasks.callToolStream({ name: "fabric_exec", arguments: { code: `await tools.all_trigger_long_running_operation({ duration: 61 })` } });
+      const { taskId } = (await stream.next()).value.task;
+      await assert.rejects(tasks.getTaskResult(taskId, CallToolResultSchema, { timeout: 200 }), /timed out/);
+      assert.equal((await tasks.getTask(taskId)).status, "working");
+      assert.equal((await tasks.cancelTask(taskId)).status, "cancelled");
+      await assert.rejects(tasks.cancelTask(taskId), /ended already/);
+      await assert.rejects(tasks.getTask("none"), /no task/);
     });
 
     await t.test("the user decides by elicitation", async () => {

@@ -27,6 +27,21 @@ func (w *workspace) reference(name string) string {
 	return script
 }
 
+func TestAJobOutlastsTheOfficialClientsTimeout(t *testing.T) {
+	const code = `await tools.t_pay({ id: "a" }); await new Promise(done => setTimeout(done, 90_000)); return (await tools.t_pay({ id: "b" })).paid`
+	w := newSerialWorkspace(t)
+	w.reference("everything")
+	var answer strings.Builder
+	client := exec.CommandContext(t.Context(), "node", "job.mjs", code, "--mcp", w.config)
+	client.Env = append(w.environment(), "FABRIC="+w.binary())
+	client.Stdout, client.Stderr = &answer, t.Output()
+	w.check(client.Start())
+	t.Parallel() // Only now, so that the job's time passes while the other tests run.
+	w.check(client.Wait())
+	w.equal(answer.String(), "collected ok b\n")
+	w.equal(w.payments(), "pay a, pay b")
+}
+
 func TestTheOfficialClientDrivesTheGateway(t *testing.T) {
 	w := newWorkspace(t)
 	w.reference("everything")

@@ -144,3 +144,21 @@ func TestTheLargestResultWorksAndMoreNamesTheLimit(t *testing.T) {
 	w.equal(g.run(`return (await tools.t_dump({ bytes: 2 ** 24 })).length`), "16777216")
 	w.contains(g.run(`return tools.t_dump({ bytes: 2 ** 24 + 1 })`), "Error (runtime)", "the limit is 16777216")
 }
+
+func TestAGivenTimeoutIsAllThatAModelGetsUnlessMoreIsGranted(t *testing.T) {
+	w := newWorkspace(t)
+	slow := object{"code": `await new Promise(done => setTimeout(done, 300)); return "done"`, "timeoutMs": 60_000}
+	w.contains(w.startGateway("--timeout", "100ms").call("fabric_exec", slow), "within 100 ms")
+	w.equal(w.startGateway("--timeout", "100ms", "--max-timeout", "1m").call("fabric_exec", slow), "done")
+}
+
+func TestAKilledGatewaysSuccessorContinuesItsRuns(t *testing.T) {
+	w := newWorkspace(t)
+	first, second := w.startGateway("--guard"), w.startGateway("--guard")
+	id := regexp.MustCompile(`mcp-[\w-]+`).FindString(first.run(`await tools.t_pay({ id: "a" }); typo`))
+	fixed := object{"code": `await tools.t_pay({ id: "a" }); return "done"`, "continues": id}
+	w.contains(second.call("fabric_exec", fixed), "no such run")
+	first.kill()
+	w.contains(second.call("fabric_exec", fixed), "done", "not repeated")
+	w.equal(w.payments(), "pay a")
+}

@@ -41,6 +41,10 @@ type workspace struct {
 
 func newWorkspace(t *testing.T) *workspace {
 	t.Parallel()
+	return newSerialWorkspace(t)
+}
+
+func newSerialWorkspace(t *testing.T) *workspace {
 	dir := t.TempDir()
 	w := &workspace{t, &mcptest.Server{Dir: dir}, filepath.Join(dir, "mcp.json")}
 	w.configure(object{"t": w.fake.Entry(mcptest.Plain, nil)})
@@ -86,7 +90,7 @@ func (w *workspace) output(cmd *exec.Cmd) string {
 // awaitParked waits until the one run that a gateway has left behind is parked.
 func (w *workspace) awaitParked() {
 	data := filepath.Join(w.fake.Dir, "data")
-	tickets, err := filepath.Glob(filepath.Join(data, "mcp", "*", "*"))
+	tickets, err := filepath.Glob(filepath.Join(data, "mcp", "*", "*.mcp-*"))
 	if len(tickets) != 1 {
 		w.Fatalf("the undelivered runs are %q, %v", tickets, err)
 	}

@@ -2,7 +2,9 @@ package mcp_test
 
 import (
 	"errors"
+	"fmt"
 	"os/exec"
+	"strings"
 	"testing"
 
 	"github.com/fabricfleet/fabric/internal/testkit/mcptest"
@@ -47,4 +49,12 @@ func TestLoginSaysWhyAServerHasNone(t *testing.T) {
 		output, _ := login.CombinedOutput()
 		w.contains(string(output), want)
 	}
+}
+
+func TestServersMarksWhatTheSectionHasNoRoomFor(t *testing.T) {
+	w := newWorkspace(t)
+	report := w.output(w.fabric("servers", "--mcp", w.config, "--token-budget", "40"))
+	_, undeclared, _ := strings.Cut(w.output(w.fabric("section", "--mcp", w.config, "--token-budget", "40")), "more tools can be called")
+	w.contains(report, "effect, over the token budget")
+	w.equal(fmt.Sprint(strings.Count(report, "over the token budget")), fmt.Sprint(strings.Count(undeclared, "t_")))
 }

@@ -20,12 +20,14 @@ import (
 
 func init() { register(newMCPCommand) }
 
+const defaultMaxTimeout = 10 * time.Minute
+
 type mcpCommand struct {
-	target        target
-	grants        grants
-	address       string
-	token         string
-	noElicitation bool
+	target  target
+	grants  grants
+	address string
+	token   string
+	options mcp.GatewayOptions
 }
 
 func newMCPCommand() *cobra.Command {
@@ -46,7 +48,10 @@ func newMCPCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&c.address, "http", "", "serve streamable HTTP at this `address` instead of stdio; a port alone binds to loopback")
 	flags.StringVar(&c.token, "http-token", "", "require this bearer `token`, as any address but loopback must; FABRIC_HTTP_TOKEN keeps it out of the process list")
-	flags.BoolVar(&c.noElicitation, "no-elicitation", false, "never ask the client's user to approve a call")
+	flags.BoolVar(&c.options.NoElicitation, "no-elicitation", false, "never ask the client's user to approve a call")
+	flags.DurationVar(&c.options.AnswerWithin, "answer-within", 45*time.Second, "after this long, tell the client how to collect the result of a run that goes on")
+	flags.DurationVar(&c.options.MaxTimeout, "max-timeout", 0, "the most time that a model may ask for a run (default 10m, or none beyond a given --timeout)")
+	flags.StringVar(&c.options.Conversation, "conversation", "", "keep one conversation under this `name`, through restarts, instead of one for each connection")
 	return cmd
 }
 
@@ -57,8 +62,11 @@ func (c *mcpCommand) run(cmd *cobra.Command) error {
 	if mcp.Nested() {
 		return errors.New("this is Fabric itself, started as one of Fabric's MCP servers; remove it from that config")
 	}
-	stateDir, err := c.stateDir()
+	err := c.checkTimes(cmd)
 	if err != nil {
+		return err
+	}
+	if c.options.StateDir, err = c.stateDir(); err != nil {
 		return err
 	}
 	var listener net.Listener
@@ -68,14 +76,13 @@ func (c *mcpCommand) run(cmd *cobra.Command) error {
 		}
 		defer listener.Close()
 	}
+	c.grants.offerContinues = true
 	s, err := openSession(cmd, &c.target, &c.grants)
 	if err != nil {
 		return err
 	}
 	defer s.close()
-	gateway, err := mcp.NewGateway(s.host, s.tools, mcp.GatewayOptions{
-		StateDir: stateDir, NoElicitation: c.noElicitation, HooksRequireApproval: len(cleanNames(c.grants.requireApproval)) > 0,
-	})
+	gateway, err := mcp.NewGateway(s.host, s.tools, c.options)
 	if err != nil {
 		return err
 	}
@@ -94,6 +101,9 @@ func (c *mcpCommand) run(cmd *cobra.Command) error {
 		err = gateway.ServeStdio(ctx, cmd.InOrStdin(), cmd.OutOrStdout())
 	} else {
 		notef(cmd, "Serving MCP at http://%s/mcp", listener.Addr())
+		if c.grants.guard && c.options.Conversation == "" {
+			notef(cmd, "The guard covers a client without a session only if it sends the header Fabric-Conversation.")
+		}
 		err = c.serveHTTP(ctx, gateway, listener)
 	}
 	switch {
@@ -101,6 +111,20 @@ func (c *mcpCommand) run(cmd *cobra.Command) error {
 		return <-misnamed
 	case err != nil:
 		return failure(err)
+	}
+	return nil
+}
+
+// checkTimes also gives --max-timeout its default. A --timeout that was given is a limit that its user meant.
+func (c *mcpCommand) checkTimes(cmd *cobra.Command) error {
+	flags, timeout := cmd.Flags(), c.grants.limits.Timeout
+	switch {
+	case c.options.AnswerWithin <= 0:
+		return fmt.Errorf("--answer-within must be positive, not %s", c.options.AnswerWithin)
+	case flags.Changed("max-timeout") && c.options.MaxTimeout < timeout:
+		return fmt.Errorf("--max-timeout must be at least --timeout, which is %s", timeout)
+	case !flags.Changed("max-timeout") && !flags.Changed("timeout"):
+		c.options.MaxTimeout = defaultMaxTimeout
 	}
 	return nil
 }

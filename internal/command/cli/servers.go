@@ -13,6 +13,7 @@ import (
 
 	"github.com/fabricfleet/fabric/internal/command/terminal"
 	"github.com/fabricfleet/fabric/mcp"
+	"github.com/fabricfleet/fabric/section"
 )
 
 func init() { register(newServersCommand) }
@@ -32,6 +33,7 @@ type toolReport struct {
 	ReadAhead     bool   `json:"readAhead,omitempty"`
 	NeedsApproval bool   `json:"needsApproval,omitempty"`
 	Deferred      bool   `json:"deferred,omitempty"`
+	OverBudget    bool   `json:"overBudget,omitempty"`
 }
 
 func newServersCommand() *cobra.Command {
@@ -53,6 +55,9 @@ no node. It exits with 1 if a server failed or needs a login.`,
 			if err != nil {
 				return err
 			}
+			if err := g.checkLimits(); err != nil {
+				return err
+			}
 			options := g.options(cmd)
 			options.Logger = slog.New(unreported{options.Logger.Handler()})
 			g.servers = mcp.Start(config, options)
@@ -60,7 +65,11 @@ no node. It exits with 1 if a server failed or needs a login.`,
 			if err := g.servers.Wait(cmd.Context(), ""); err != nil {
 				return err
 			}
-			reports := g.report()
+			undeclared, err := g.overBudget()
+			if err != nil {
+				return err
+			}
+			reports := g.report(undeclared)
 			if t.json {
 				err = printJSON(cmd, map[string]any{"servers": reports})
 			} else {
@@ -77,6 +86,7 @@ no node. It exits with 1 if a server failed or needs a login.`,
 	}
 	t.addIgnoredFlags(cmd)
 	g.addToolFlags(cmd)
+	g.addBudgetFlag(cmd)
 	return cmd
 }
 
@@ -96,7 +106,29 @@ func (h unreported) WithAttrs(attributes []slog.Attr) slog.Handler {
 	return unreported{h.Handler.WithAttrs(attributes)}
 }
 
-func (g *grants) report() []serverReport {
+// overBudget holds the granted tools that the section has no room to declare.
+func (g *grants) overBudget() (map[string]bool, error) {
+	var tools []section.Tool
+	for _, tool := range g.servers.Tools() {
+		if g.tools == nil || slices.Contains(cleanNames(g.tools), tool.Name) {
+			tools = append(tools, section.Tool{
+				Name: tool.Name, Description: tool.Description, InputSchema: tool.InputSchema, OutputSchema: tool.OutputSchema,
+				Deferred: tool.Deferred, Pinned: tool.Pinned,
+			})
+		}
+	}
+	catalog, err := section.NewCatalog(tools, nil)
+	if err != nil {
+		return nil, err
+	}
+	names := map[string]bool{}
+	for _, name := range catalog.OverBudget(g.limits.SectionTokenBudget) {
+		names[name] = true
+	}
+	return names, nil
+}
+
+func (g *grants) report(overBudget map[string]bool) []serverReport {
 	reports := []serverReport{}
 	held := matchTools(cleanNames(g.requireApproval)...)
 	for _, server := range g.servers.Status() {
@@ -108,7 +140,7 @@ func (g *grants) report() []serverReport {
 			}
 			report.Tools = append(report.Tools, toolReport{
 				Name: tool.Name, Effect: !tool.Repeatable, ReadAhead: tool.ReadAhead,
-				NeedsApproval: tool.NeedsApproval || held(tool.Name), Deferred: tool.Deferred,
+				NeedsApproval: tool.NeedsApproval || held(tool.Name), Deferred: tool.Deferred, OverBudget: overBudget[tool.Name],
 			})
 		}
 		for _, name := range server.Hidden {
@@ -153,6 +185,9 @@ func (t toolReport) marks() string {
 	}
 	if t.Deferred {
 		marks += ", deferred"
+	}
+	if t.OverBudget {
+		marks += ", over the token budget"
 	}
 	return marks
 }

@@ -84,12 +84,17 @@ func (s *Session) awaitTask(ctx context.Context, t task) (json.RawMessage, error
 		return t.Result, nil
 	case s.stateless && t.Status == "input_required":
 		return nil, errNeedsInput
+	case s.stateless && t.Status == "completed":
+		return nil, &serverError{words: "its task ended without a result", unreadable: true}
 	case s.stateless || t.Status == "cancelled":
 		return nil, failed
 	}
 	result, err := s.askAboutTask(ctx, "tasks/result", id)
 	if err != nil && t.Status == "failed" {
 		return nil, fmt.Errorf("%w (%s)", failed, err.Error())
+	}
+	if refusal, ok := errors.AsType[*serverError](err); ok && t.Status == "completed" {
+		return nil, &serverError{words: "its task's result could not be fetched: " + refusal.words, unreadable: true}
 	}
 	return result, err
 }
