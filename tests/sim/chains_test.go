@@ -90,11 +90,10 @@ func (h *host) answerNow(call wire.Call) wire.Answer {
 
 // auditChain sees that a mended program is not stopped for a repeat. It makes its
 // predecessor's calls with the clock and the winners of races in their arguments, so
-// it passes only if it was led down the same path. A race whose timer was mended may go
-// another way.
+// it passes only if it was led down the same path. A timer that was mended may come in
+// another order, and then the stop is right.
 func (w *world) auditChain(s *submission, outcome *events.Outcome) {
-	changedRace := strings.Contains(s.code, "race") && strings.Contains(s.code, "timer:7")
-	if s.continues != "" && outcome.Cut == events.CutRepeat && !changedRace {
+	if s.continues != "" && outcome.Cut == events.CutRepeat && !strings.Contains(s.code, "timer:7") {
 		w.failf("%s was stopped for a repeat: %s", s.id, outcome.Text)
 	}
 }
