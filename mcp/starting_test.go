@@ -243,6 +243,8 @@ func taskServer(t *testing.T, stateless bool, state string) (*rig, *mcptest.Serv
 			send(msg.Error(`{"code":-32602,"message":"no such task"}`))
 		case msg.Method == "tasks/get":
 			send(msg.Result(`{"taskId":"k",` + state + `}`))
+		case msg.Method == "tasks/result" && strings.Contains(state, "expired"):
+			send(msg.Error(`{"code":-32602,"message":"it has expired"}`))
 		case msg.Method == "tasks/result" && strings.Contains(state, "completed"):
 			send(msg.Result(`{"structuredContent":{"paid":1}}`))
 		case msg.Method == "tasks/cancel":
@@ -273,6 +275,8 @@ func TestAToolThatNeedsATaskIsStartedOnceAndAwaited(t *testing.T) {
 		{false, `"status":"cancelled"`, `ended as "cancelled"`},
 		{false, ``, host.ErrInterrupted.Error()},
 		{true, `"status":"completed","result":{"structuredContent":{"paid":1}}`, `{"paid":1}`},
+		{false, `"status":"completed","statusMessage":"expired"`, "t_pay ran, but its task's result could not be fetched"},
+		{true, `"status":"completed"`, "t_pay ran, but its task ended without a result"},
 		{true, `"status":"failed","error":{"code":-32603,"message":"no funds"}`, "no funds"},
 	} {
 		t.Run(test.state, func(t *testing.T) {
