@@ -35,7 +35,16 @@ ends with an effect in doubt. It starts with the runs that need someone already,
 and goes on until it is stopped. Each notice is delivered at least once.
 
 Notices follow Standard Webhooks. Give the secret, whsec_ and then base64, in
-` + secretVariable + ` or in a file.`,
+` + secretVariable + ` or in a file. To replace it, give the old and the new one
+for a while, with a space between. Neither it nor the webhook's URL is logged.
+
+A notice lists the first 50 calls that need a person, and a run gets another only
+for a new call. --arguments adds each call's "args" and "reason", or "tooLarge" if
+they pass 4 KiB. --all-tenants needs the nodes' key.
+
+Anything but a 2xx within 20 s is tried again, after about a second and then twice
+as long each time, up to five minutes. Retry-After is honoured up to the same limit.
+Redirects are not followed, and a 410 ends the command.`,
 		Example: `  fabric notify --webhook https://example.com/hooks/fabric --secret-file webhook.key \
     --ui https://fabric.example.com --state notices.json`,
 		Args: cobra.NoArgs,
