@@ -1,5 +1,15 @@
 // Package section turns a catalog of tools into what a model reads: TypeScript
 // declarations, the prompt section, and search results. It does no I/O.
+//
+// The TypeScript SDK has the same renderer in src/section, and both check
+// testdata/vectors.golden.json. To change the output, edit both, run
+// "go test ./section -run SharedVectors -update", and read the diff. With the
+// tag external, the tests also compile the declarations with the tsc on PATH.
+//
+// This package follows JavaScript for the order of integer-like keys, the
+// spelling of numbers and the length of strings. It stores a schema's JSON as
+// given, without white space. So a schema that JavaScript would respell, as it
+// does 1.0, gives the same section in both SDKs but another catalog digest.
 package section
 
 import (

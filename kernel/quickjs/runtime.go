@@ -8,7 +8,32 @@
 //
 // TypeScript is compiled in child processes, which are the running executable
 // started again. They never reach main, but they may run the init functions of
-// packages that do not import this one.
+// packages that do not import this one. The memory that a pass of the compiler
+// may allocate depends only on the heap limit and the code's size. Freed memory
+// counts too, so a replay reaches the same verdict unless the program is within
+// a few kilobytes of that limit.
+//
+// # What a program can notice
+//
+// The folder prelude defines the globals, and adds little to the language.
+// Promises and strings inherit from objects that notice a missing await or
+// JSON.parse. To give errors a place, numbers have a hidden setter, $thrown, and
+// toString of a function shows "{}=NaN," before each destructuring declaration.
+//
+// The engine's identity digests the wasm, the prelude, the other globals, and
+// the versions of esbuild and of the journal's format. Go code enters it through
+// bridgeVersion, source.Version and section.SearchVersion. Raise one of those
+// with any change that a program could notice.
+//
+// # Rebuilding
+//
+// The generated files are in the repository, so a build needs only Go. Tests
+// fail if the prelude or the identity is stale. In this folder:
+//
+//	go generate .                      # fetches the pinned wasm with npm, checks and meters it, then does the next line
+//	go generate -skip fetchwasm .      # bundles the prelude, and writes the identity into both SDKs
+//	tsc -p prelude                     # checks the prelude's types
+//	go test -run TestPrograms -update  # rewrites the expected results in testdata; read the diff
 package quickjs
 
 //go:generate go run ./internal/fetchwasm

@@ -3,7 +3,21 @@
 // use. The locale is en-US and the default time zone UTC. Nothing here reads the
 // machine, so every node computes the same results.
 //
-// The modules are written in src and compiled into dist by go generate.
+// The modules are written in src and compiled into dist by go generate. The
+// parsing of URLs and dates, time zones, digests, and collation beyond ASCII run
+// in Go. Any change to the code, the data or the libraries makes a new engine.
+// In this folder:
+//
+//	go generate . && go generate -skip fetchwasm ../..  # compiles src and renews the engine's identity
+//	tsc -p .                     # checks the types
+//	node tools/expect.mjs        # records what Node does for each line of testdata/cases.txt
+//	node tools/cldr.mjs          # reads the locale data out of Node's ICU
+//	node tools/collation.mjs     # reads the collation weights out of Node's ICU
+//	node tools/zones.mjs FOLDER  # packs a zoneinfo folder, with ICU's names for its zones
+//	go test -tags external .     # also compares 75,000 seeded random calls with the installed Node
+//
+// Except for the spellings of dates, that comparison needs the reference
+// release, Node 20 with CLDR 48.
 package globals
 
 import (
