@@ -40,7 +40,7 @@ func (l *Ledger) footer(stop *events.Stop, status events.Status, calls []*Entry)
 	case slices.ContainsFunc(calls, (*Entry).Uncertain):
 		notes = append(notes, fmt.Sprintf(`This is run %q. Once the user has settled each call that may have run ("fabric settle", or the inbox), send the whole program with continues: %[1]q.`, header.Run))
 	case ran:
-		notes = append(notes, fmt.Sprintf("To finish, send the whole corrected program with continues: %q. Keep the calls that ran exactly as they are: they return their results and do not run again.", header.Run))
+		notes = append(notes, fmt.Sprintf("To finish, send the whole corrected program with continues: %q. Keep the calls that ran as they are: they return their results and do not run again. Up to the last of them, reads, dates and random values are the same too. To really redo one, name its tool in again.", header.Run))
 	case stop.Cut != events.CutRepeat: // The guard has named the run to continue.
 		notes = append(notes, fmt.Sprintf("No effect ran. To try again, send the whole corrected program with continues: %q.", header.Run))
 	}

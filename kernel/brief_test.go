@@ -54,7 +54,7 @@ Calls made:
   pay({"n":2}): failed
   pay({"n":3}): failed (never started)
   pay({"n":4}): ok (ran) → "(not kept)"
-To finish, send the whole corrected program with continues: "r7". Keep the calls that ran exactly as they are: they return their results and do not run again.`
+To finish, send the whole corrected program with continues: "r7". Keep the calls that ran as they are: they return their results and do not run again. Up to the last of them, reads, dates and random values are the same too. To really redo one, name its tool in again.`
 	if got := ledger.Outcome(Failed("", Failure{ReasonRuntime, "typo"}, "")).Text; got != want {
 		t.Errorf("got\n%s", got)
 	}
