@@ -61,7 +61,9 @@ func NewReplayer(inputs []Input) *Matcher {
 	m.everything = true
 	// Equal calls get their own results, even if those came in another order.
 	for _, indexes := range m.byDigest { //nolint:gocritic // Each list is sorted alone.
-		slices.SortStableFunc(indexes, func(a, b int) int { return cmp.Or(inputs[a].calledAt, math.MaxInt32) - cmp.Or(inputs[b].calledAt, math.MaxInt32) })
+		slices.SortStableFunc(indexes, func(a, b int) int {
+			return cmp.Or(inputs[a].calledAt, math.MaxInt32) - cmp.Or(inputs[b].calledAt, math.MaxInt32)
+		})
 	}
 	return m
 }
