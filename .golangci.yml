@@ -29,6 +29,8 @@ linters:
           list-mode: lax
           files: ["${base-path}/section/*.go", "!$test"]
           deny: *ours
+          allow:
+            - github.com/fabricfleet/fabric/internal/support/spell$
         kernel:
           list-mode: lax
           files: ["${base-path}/kernel/*.go", "!$test"]
@@ -131,7 +133,7 @@ linters:
           list-mode: strict
           files: ["${base-path}/section/*.go", "!$test"]
           allow: [bytes, cmp, crypto/sha256, encoding, errors, fmt, iter, maps, math$, math/bits, net/url, regexp, slices, strconv,
-            strings, sync, unicode]
+            strings, sync, unicode, github.com/fabricfleet/fabric/internal/support/spell$]
         # Nor does it take a lock or draw a random number. Package time is here for its Duration.
         state-machines:
           list-mode: strict
@@ -139,7 +141,7 @@ linters:
           allow: [bytes, cmp, crypto/sha256, encoding, errors, fmt, iter, maps, math$, math/big, math/bits, regexp, slices, strconv, strings, time$, unicode,
             github.com/fabricfleet/fabric/events$, github.com/fabricfleet/fabric/internal/protocol/,
             github.com/fabricfleet/fabric/internal/support/ordered$, github.com/fabricfleet/fabric/internal/support/plainjson$,
-            github.com/fabricfleet/fabric/kernel$, github.com/fabricfleet/fabric/section$]
+            github.com/fabricfleet/fabric/internal/support/spell$, github.com/fabricfleet/fabric/kernel$, github.com/fabricfleet/fabric/section$]
     forbidigo:
       analyze-types: true
       forbid:

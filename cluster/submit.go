@@ -156,6 +156,9 @@ func (n *Node) start(ctx context.Context, c call, submit *wire.Submit) error {
 	if err != nil {
 		return err
 	}
+	if submit.Policy.Caps, err = caps.Resolve(submit.Policy.Caps, catalog); err != nil {
+		return invalid(err)
+	}
 	header := &events.Header{
 		Format: events.Format, Engine: n.config.Runtime.Engine(), Tenant: c.tenant, Run: submit.ID,
 		Seed: rand.Text(), KeyPrefix: rand.Text(), Digest: submit.Digest(), Content: submit.Content, Catalog: catalog.Digest(),

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/fabricfleet/fabric/internal/support/spell"
 )
 
 const (
@@ -33,6 +35,8 @@ type Options struct {
 	OfferContinues bool
 	// MaxWaitMS, unless it is zero, declares fabric.sleep and fabric.waitFor.
 	MaxWaitMS int64
+	// Caps, unless it is empty, is the line that tells the model of its caps.
+	Caps string
 }
 
 // ToolDescription returns the description of the tool that runs programs.
@@ -89,6 +93,9 @@ func (c *Catalog) Render(options Options) string {
 	name := cmp.Or(options.ToolName, defaultToolName)
 	head := "`" + name + "` runs one TypeScript program in a sandbox. " +
 		"Prefer it when a task takes several tool calls.\n\n" + guide + options.limits() + options.waits()
+	if options.Caps != "" {
+		head += "\n- " + options.Caps
+	}
 
 	budget := cmp.Or(options.TokenBudget, defaultTokenBudget)
 	ranked := c.ranked()
@@ -150,23 +157,7 @@ func (o Options) waits() string {
 		return ""
 	}
 	return "\n- `await fabric.sleep(ms)` pauses. `await fabric.waitFor(name, {timeoutMs})` gives the JSON of the next event of that name " +
-		"that is sent to the run, and throws at the timeout. These waits do not count as the program's time, and may total " + spellDuration(o.MaxWaitMS) + "."
-}
-
-// spellDuration uses the largest unit that gives a whole number.
-func spellDuration(ms int64) string {
-	for _, unit := range []struct {
-		name string
-		ms   int64
-	}{{"day", 86_400_000}, {"hour", 3_600_000}, {"minute", 60_000}, {"second", 1000}} {
-		if ms == unit.ms {
-			return "1 " + unit.name
-		}
-		if ms%unit.ms == 0 {
-			return fmt.Sprintf("%d %ss", ms/unit.ms, unit.name)
-		}
-	}
-	return fmt.Sprintf("%d ms", ms)
+		"that is sent to the run, and throws at the timeout. These waits do not count as the program's time, and may total " + spell.Duration(o.MaxWaitMS) + "."
 }
 
 func (c *Catalog) providerLine() string {

@@ -9,7 +9,6 @@ import (
 	"math"
 	"os"
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
@@ -21,6 +20,7 @@ import (
 	"github.com/fabricfleet/fabric/cluster"
 	"github.com/fabricfleet/fabric/internal/protocol/wire"
 	"github.com/fabricfleet/fabric/internal/storage/broker"
+	"github.com/fabricfleet/fabric/internal/support/spell"
 )
 
 // nodeFlags are the settings of a node process.
@@ -200,14 +200,9 @@ func (d *nodeDuration) String() string {
 }
 
 func (d *nodeDuration) Set(text string) error {
-	duration, err := time.ParseDuration(text)
-	if digits, inDays := strings.CutSuffix(text, "d"); inDays {
-		var days uint64
-		days, err = strconv.ParseUint(digits, 10, 16)
-		duration = time.Duration(days) * nodeDay
-	}
-	if err != nil || duration < time.Millisecond {
-		return errors.New("it must be a duration of at least 1ms, such as 500ms, 10m or 30d")
+	duration, err := spell.ParseDuration(text)
+	if err != nil {
+		return err
 	}
 	*d = nodeDuration(duration)
 	return nil

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"math/big"
 	"slices"
-	"time"
 
 	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/internal/support/spell"
 )
 
 // Applies reports whether any of the caps is on a call's tool.
@@ -49,7 +49,7 @@ func NewJudge(header *events.Header, tally *Tally, nowMS int64) *Judge {
 // A person's approval lifts only the caps that ask for it.
 func (j *Judge) Admit(call events.Call, approved bool) (excess *Excess) {
 	caps := j.header.Policy.Caps
-	charge := Charge{Key: j.header.CallKey(call.Number), Run: j.header.Run, Call: call.Number, Tool: call.Name, At: j.nowMS}
+	charge := Charge{Key: j.header.CallKey(call.Number), Run: j.header.Run, Call: call.Number, Tool: call.Name, At: j.nowMS, After: j.tally.Sequence}
 	if j.tally.charges.Get(charge.Key) != nil {
 		return nil
 	}
@@ -75,7 +75,7 @@ func (j *Judge) Admit(call events.Call, approved bool) (excess *Excess) {
 	j.Charges = append(j.Charges, charge)
 	for i, c := range caps {
 		if c.Tool == call.Name && c.Each == "" {
-			j.usedOf(i).Add(j.usedOf(i), charge.weight(c))
+			j.usedOf(i).Add(j.usedOf(i), exact(weight(c, "1", charge.Amounts)))
 		}
 	}
 	return nil
@@ -88,15 +88,15 @@ func (j *Judge) excess(index int, amount json.Number) *Excess {
 	}
 	span := "in all"
 	if c.WithinMS > 0 {
-		span = fmt.Sprint("within ", time.Duration(c.WithinMS)*time.Millisecond)
+		span = "within " + spell.Duration(c.WithinMS)
 	}
 	switch {
 	case c.Calls != nil:
 		if used := j.usedOf(index); used.Cmp(big.NewRat(int64(*c.Calls), 1)) >= 0 {
-			return over(true, "it is capped at %d calls %s, and has had %s", *c.Calls, span, decimal(used))
+			return over(true, "it is capped at %s %s, and has had %s", spell.Count(int64(*c.Calls), "call"), span, decimal(used))
 		}
 	case amount == "":
-		return over(false, "its %s is capped at %s, and must be a number that is not negative", c.Sum+c.Each, c.Max)
+		return over(false, "its %s is capped at %s, and must be given once, as a number that is not negative", c.Sum+c.Each, c.Max)
 	case c.Each != "":
 		if exact(amount).Cmp(exact(c.Max)) > 0 {
 			return over(false, "its %s is %s, which is over the cap of %s for one call", c.Each, amount, c.Max)
@@ -111,20 +111,32 @@ func (j *Judge) usedOf(index int) *big.Rat {
 	if j.used[index] != nil {
 		return j.used[index]
 	}
-	c, used := j.header.Policy.Caps[index], new(big.Rat)
+	c := j.header.Policy.Caps[index]
+	recent := func(at int64) bool { return c.WithinMS == 0 || at > j.nowMS-c.WithinMS }
+	// Exact arithmetic is slow, and amounts repeat, so each is added once with its number.
+	amounts := map[json.Number]int64{}
 	for charge := range j.tally.charges.Values() {
-		recent := c.WithinMS == 0 || charge.State == Open || charge.At > j.nowMS-c.WithinMS
-		if charge.Tool == c.Tool && charge.State != Void && recent {
-			used.Add(used, charge.weight(c))
+		if charge.Tool == c.Tool && charge.State != Void && (charge.State == Open || recent(charge.At)) {
+			amounts[weight(c, "1", charge.Amounts)]++
 		}
+	}
+	for _, total := range j.tally.summary.Totals {
+		if total.Tool == c.Tool && recent(total.At) {
+			amounts[weight(c, json.Number(fmt.Sprint(total.Calls)), total.Amounts)]++
+		}
+	}
+	used := new(big.Rat)
+	for amount, times := range amounts { //nolint:gocritic // A sum has no order.
+		used.Add(used, new(big.Rat).Mul(exact(amount), big.NewRat(times, 1)))
 	}
 	j.used[index] = used
 	return used
 }
 
-func (charge Charge) weight(c events.Cap) *big.Rat {
+// weight is what some calls count for under a cap.
+func weight(c events.Cap, calls json.Number, amounts map[string]json.Number) json.Number {
 	if c.Calls != nil {
-		return big.NewRat(1, 1)
+		return calls
 	}
-	return exact(charge.Amounts[c.Sum])
+	return amounts[c.Sum]
 }

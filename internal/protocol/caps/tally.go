@@ -9,6 +9,9 @@
 // No run gives a charge back, since a crash could come between. Instead a run that
 // finds a cap used up first checks the open charges against their runs' journals, and
 // voids those of calls that never started and never will.
+//
+// Charges that have left every window are folded into totals, which each record
+// repeats. So a run reads only the recent part of a tally, however old that is.
 package caps
 
 import (
@@ -32,6 +35,8 @@ type Charge struct {
 	// At is when the charge was made while it is Open, and afterwards a time by which
 	// the call had started.
 	At int64 `json:"at"`
+	// After is the tally's sequence when the charge was made.
+	After uint64 `json:"after,omitempty"`
 }
 
 // State is what is known of a charged call. It only rises.
@@ -49,31 +54,49 @@ const (
 type Record struct {
 	Sequence uint64   `json:"-"`
 	Charges  []Charge `json:"charges"`
+	Summary
 }
 
 // Name returns the name of a run's tally: its conversation's, or else its chain's.
+// A conversation's starts with the hash of its ID, by which the store finds its runs.
 func Name(header *events.Header) string {
 	if header.Conversation != "" {
-		return events.Hash([]byte("conversation " + header.Conversation))[:32]
+		return events.Hash([]byte(header.Conversation))[:32]
 	}
-	return events.Hash([]byte("chain " + header.Seed))[:32]
+	return "chain-" + events.Hash([]byte(header.Seed))[:32]
 }
 
 // Tally is the charges so far. The zero value has none.
 type Tally struct {
 	// Sequence is that of the last record, which the next append must name.
 	Sequence uint64
-	charges  ordered.Map[string, *Charge]
+	summary  Summary
+	// charges are those that are not folded, oldest first.
+	charges ordered.Map[string, *Charge]
 }
 
-// Apply takes the next record.
-func (t *Tally) Apply(record Record) {
-	t.Sequence = record.Sequence
-	for _, charge := range record.Charges {
-		if known := t.charges.Get(charge.Key); known == nil {
-			t.charges.Put(charge.Key, &charge)
-		} else if charge.State > known.State {
-			*known = charge
+// Apply takes the next records. It does not need those that the last has folded.
+func (t *Tally) Apply(records ...Record) {
+	if len(records) == 0 {
+		return
+	}
+	last := records[len(records)-1]
+	t.Sequence, t.summary = last.Sequence, last.Summary
+	for charge := range t.charges.Values() {
+		if charge.After >= last.Folded {
+			break
+		}
+		t.charges.Delete(charge.Key)
+	}
+	for _, record := range records {
+		for _, charge := range record.Charges {
+			switch known := t.charges.Get(charge.Key); {
+			case charge.After < last.Folded:
+			case known == nil:
+				t.charges.Put(charge.Key, &charge)
+			case charge.State > known.State:
+				*known = charge
+			}
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/internal/protocol/caps"
 	"github.com/fabricfleet/fabric/internal/protocol/hostlink"
 	"github.com/fabricfleet/fabric/internal/protocol/wire"
 	"github.com/fabricfleet/fabric/internal/support/ordered"
@@ -142,6 +143,8 @@ func (r *Run) attempt(f *flight, server *contact) {
 	intent := events.Event{Intent: &events.Intent{Call: f.call, Attempt: f.attempt, Host: server.instance, StartBy: startBy, Key: f.idempotencyKey, Retries: f.retries}}
 	r.writer.outboxBytes += len(f.call.Args)
 	switch {
+	case caps.Counts(r.ledger.Header.Policy.Caps, f.call): // A charge without an intent is void.
+		r.record(intent)
 	case r.readsAhead(f):
 		// After a takeover the program may take another path, on which this number
 		// is another call's.

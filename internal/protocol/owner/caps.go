@@ -9,8 +9,9 @@ import (
 	"github.com/fabricfleet/fabric/internal/protocol/stored"
 )
 
-// maxChargesAtOnce keeps a record of the tally within one message.
-const maxChargesAtOnce = 200
+// foldingReads bounds the journals that calls wait for so that old charges can be
+// folded. It is more than one, so that a backlog shrinks.
+const foldingReads = 3
 
 // capping is a run's view of its conversation's tally. Package caps has the argument.
 type capping struct {
@@ -26,7 +27,7 @@ type capping struct {
 }
 
 // applyCaps admits, rejects or holds each queued call that has a cap. It reports
-// whether it needs a task first, and until then no call may be dispatched.
+// whether it needs a task or another step first, and until then no call may be dispatched.
 func (r *Run) applyCaps() bool {
 	c, header := &r.capping, r.ledger.Header
 	if len(header.Policy.Caps) == 0 {
@@ -59,20 +60,31 @@ func (r *Run) applyCaps() bool {
 			}
 		}
 	}
+	if len(judge.Charges) > 0 && len(c.checked) < foldingReads {
+		if c.checking = c.tally.Overdue(header, r.now.WallMS, c.checked); c.checking != "" {
+			r.work.Task = ReadRun{c.checking}
+			return true
+		}
+	}
 	if charges := slices.Concat(c.unsaved, judge.Charges); len(charges) > 0 {
-		c.appending = caps.Record{Charges: charges[:min(len(charges), maxChargesAtOnce)]}
+		c.appending = c.tally.Next(header, r.now.WallMS, charges)
 		r.work.Task = AppendTally{caps.Name(header), c.tally.Sequence, c.appending}
 		return true
 	}
 
 	c.checked = nil
+	stopped := false
 	for i, f := range flights {
 		if f.admitted = excesses[i] == nil; !f.admitted {
 			r.stopAtCap(f, excesses[i])
+			stopped = true
 		}
 	}
 	r.calls.queue = slices.DeleteFunc(r.calls.queue, func(f *flight) bool { return !f.admitted && caps.Applies(header.Policy.Caps, f.call) })
-	return false
+	if stopped { // A program that has returned must withdraw a held call, not park for it.
+		r.tickAt(r.now.Steady)
+	}
+	return stopped
 }
 
 func (r *Run) stopAtCap(f *flight, excess *caps.Excess) {
@@ -98,9 +110,7 @@ func (r *Run) tallied(input Input) {
 		if c.current, err = true, input.Err; len(input.Records) == 0 && c.tally.Sequence != 0 {
 			*c = capping{} // Retention has removed it, or the read was stale.
 		}
-		for _, record := range input.Records {
-			c.tally.Apply(record)
-		}
+		c.tally.Apply(input.Records...)
 	case RunRead:
 		if err = input.Err; errors.Is(err, stored.ErrNotFound) || errors.Is(err, stored.ErrPurged) {
 			input.Run, err = nil, nil
@@ -115,7 +125,7 @@ func (r *Run) tallied(input Input) {
 		if err = input.Err; errors.Is(err, stored.ErrFenced) {
 			c.current, err = false, nil
 		} else if err == nil {
-			c.appending.Sequence, c.unsaved = input.Sequence, c.unsaved[min(len(c.unsaved), maxChargesAtOnce):]
+			c.appending.Sequence, c.unsaved = input.Sequence, c.unsaved[min(len(c.unsaved), len(c.appending.Charges)):]
 			c.tally.Apply(c.appending)
 		}
 	}
