@@ -41,6 +41,9 @@ type Config struct {
 	Providers []Provider
 	// Hooks see each call before it starts, in this order.
 	Hooks []Hook
+	// Caps bound the use of Tools and of the Providers' actions, and of their namesakes
+	// in any other Toolset.
+	Caps []Cap
 
 	// OfferContinues lets a program continue one that failed, without repeating its
 	// effects. The tool gains the arguments continues and again, which a model may
@@ -152,6 +155,7 @@ func (c Config) resolve() (*Config, *Toolset, error) {
 	c.OfferContinues = c.OfferContinues || c.Guard
 	c.Limits = new(*cmp.Or(c.Limits, DefaultLimits()))
 	c.Allowlist, c.Hooks, c.Providers = slices.Clone(c.Allowlist), slices.Clone(c.Hooks), slices.Clone(c.Providers)
+	c.Caps = slices.Clone(c.Caps)
 	for i := range c.Providers {
 		c.Providers[i].Actions = slices.Clone(c.Providers[i].Actions)
 	}
@@ -159,7 +163,13 @@ func (c Config) resolve() (*Config, *Toolset, error) {
 		return nil, nil, fmt.Errorf("%s: %w", c.Name, err)
 	}
 	tools, err := newToolset(&c, c.Tools)
-	return &c, tools, err
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := c.checkCaps(tools); err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", c.Name, err)
+	}
+	return &c, tools, nil
 }
 
 var toolNamePattern = regexp.MustCompile(`^[A-Za-z0-9_.-]{1,128}$`)

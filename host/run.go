@@ -137,7 +137,7 @@ func (t *tries) note(err error) {
 	case refusal.Code == wire.CodeBusy:
 		t.obstacle = "the fleet is overloaded"
 	case refusal.Code == wire.CodeUnsupported && t.obstacle == "":
-		t.obstacle = "the fleet's nodes are too old for continuing, the guard or long waits, and must be upgraded"
+		t.obstacle = "the fleet's nodes are too old for continuing, the guard, caps or long waits, and must be upgraded"
 	}
 }
 
@@ -204,6 +204,9 @@ func (c *Config) submission(program Program, tools *Toolset) wire.Submit {
 	}
 	if c.MaxWait > 0 {
 		submit.Needs = append(submit.Needs, wire.NeedsWaits)
+	}
+	if submit.Policy.Caps = tools.caps; tools.caps != nil {
+		submit.Needs = append(submit.Needs, wire.NeedsCaps)
 	}
 	if submit.Needs != nil {
 		submit.ID, submit.Run = "", program.ID

@@ -35,6 +35,8 @@ type Tool struct {
 	Pinned bool
 	// NeedsApproval holds every call until someone approves it.
 	NeedsApproval bool
+	// Caps bound the tool's use in every Toolset that has it.
+	Caps []Cap
 
 	// Run does the work. The program reads a tool's error unchanged, and an
 	// action's only if it is a Refusal. The context ends when the run does.

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/internal/protocol/caps"
 	"github.com/fabricfleet/fabric/section"
 )
 
@@ -16,6 +18,7 @@ type Toolset struct {
 	config  *Config
 	catalog *section.Catalog
 	grants  map[grantName]*grant
+	caps    []events.Cap
 	section func() string
 }
 
@@ -71,7 +74,9 @@ func newToolset(config *Config, tools []Tool) (*Toolset, error) {
 	if err := set.fill(tools); err != nil {
 		return nil, fmt.Errorf("%s: %w", config.Name, err)
 	}
-	set.section = sync.OnceValue(func() string { return set.catalog.Render(config.sectionOptions()) })
+	options := config.sectionOptions()
+	options.Caps = caps.Notice(set.caps)
+	set.section = sync.OnceValue(func() string { return set.catalog.Render(options) })
 	return set, nil
 }
 
@@ -101,8 +106,10 @@ func (t *Toolset) fill(tools []Tool) error {
 		}
 	}
 	var err error
-	t.catalog, err = section.NewCatalog(declared, providers)
-	return err
+	if t.catalog, err = section.NewCatalog(declared, providers); err != nil {
+		return err
+	}
+	return t.gatherCaps()
 }
 
 func (t *Toolset) add(name grantName, tool Tool) error {
