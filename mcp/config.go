@@ -16,6 +16,8 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/fabricfleet/fabric/host"
 )
 
 const (
@@ -29,6 +31,7 @@ const (
 type Config struct {
 	servers []*entry
 	skipped []skippedEntry
+	caps    []host.Cap
 }
 
 // skippedEntry is a server that the file lists, but not for use here.
@@ -90,7 +93,7 @@ func parseConfig(data []byte, vars variables) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	config, byName := &Config{skipped: file.elsewhere}, map[string]*entry{}
+	config, byName := &Config{skipped: file.elsewhere, caps: file.caps}, map[string]*entry{}
 	for _, server := range file.servers {
 		if reason := file.whyOff(server); reason != "" {
 			config.skipped = append(config.skipped, skippedEntry{name: server.name, reason: reason})
@@ -103,7 +106,7 @@ func parseConfig(data []byte, vars variables) (*Config, error) {
 		if len(config.servers) == maxServers {
 			return nil, fmt.Errorf("it enables more than the limit of %d servers", maxServers)
 		}
-		e := &entry{name: server.name, policy: policy{rules: file.toolRules}}
+		e := &entry{name: server.name, policy: policy{rules: file.toolRules, fileCaps: file.caps}}
 		e.unusable = e.parse(server.value, vars)
 		config.servers, byName[e.name] = append(config.servers, e), e
 	}

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/tailscale/hujson"
+
+	"github.com/fabricfleet/fabric/host"
 )
 
 // layouts says what each client keeps where in its file. Keys are compared in
@@ -45,6 +47,8 @@ var layouts = []place{
 	{"permission", toolMap("{server}_{tool}")},              // The same
 	{"amp.permissions", orderedRules(claudeNames + " {tool}")},
 	{"agent.tool_permissions.tools", toolMap("mcp:{server}:{tool}")}, // Zed
+
+	{"fabric.caps", fileCaps},
 }
 
 // How clients name a server's tool.
@@ -84,6 +88,7 @@ type layout struct {
 	// Each filter returns why it turns a server off, or nothing.
 	filters   []func(server string) string
 	toolRules []toolRule
+	caps      []host.Cap
 }
 
 func readLayout(root hujson.Value, cwd string) (*layout, error) {
@@ -95,7 +100,7 @@ func readLayout(root hujson.Value, cwd string) (*layout, error) {
 		return nil, err
 	}
 	for _, m := range members(root) {
-		if key := foldKey(m.name); (key == "fabric" || key == "requireapproval") && !looksLikeEntry(m) {
+		if key := foldKey(m.name); (key == "fabric" || key == "requireapproval") && !looksLikeEntry(m) && !holdsOnlyCaps(m) {
 			return nil, fmt.Errorf(`%q has no effect here; it belongs in a server's entry, as in "fabric": {"requireApproval": […]}`, m.name)
 		}
 	}
@@ -105,7 +110,7 @@ func readLayout(root hujson.Value, cwd string) (*layout, error) {
 	if !file.found {
 		return nil, errors.New(`it has no "mcpServers" or "servers"; expected {"mcpServers": {"name": {"command": "…"}}}`)
 	}
-	return file, nil
+	return file, checkCapsPlace(root, file.servers)
 }
 
 func (l *layout) read(root hujson.Value) error {
@@ -135,6 +140,7 @@ func (l *layout) readProjects(root hujson.Value, cwd string) error {
 			return fmt.Errorf("project %q: %w", project.name, err)
 		} else {
 			l.filters, l.toolRules = append(l.filters, own.filters...), append(l.toolRules, own.toolRules...)
+			l.caps = append(l.caps, own.caps...)
 		}
 		l.found = l.found || own.found
 		if i == current {
@@ -214,7 +220,7 @@ func serversAmongSettings(l *layout, _ string, value hujson.Value) error {
 	}
 	l.found = true
 	l.servers = append(l.servers, slices.DeleteFunc(all, func(m member) bool {
-		return !looksLikeEntry(m) && (!isObject(m.value) || foldKey(m.name) == "servers" || isComment(m.name))
+		return !looksLikeEntry(m) && (!isObject(m.value) || foldKey(m.name) == "servers" || holdsOnlyCaps(m) || isComment(m.name))
 	})...)
 	return nil
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/fabricfleet/fabric/host"
 )
 
 // defaultStartTimeout leaves time for npx to download a server, or go to build one.
@@ -18,6 +20,8 @@ type policy struct {
 	repeatable, readAhead, effect, deferred, pinned, hidden, approval selection
 	rules                                                             []toolRule
 	startTimeout                                                      time.Duration
+	// caps are the entry's own, and fileCaps those for every server.
+	caps, fileCaps []host.Cap
 }
 
 // parse reads an entry's "fabric" object. A slip here could let a call run
@@ -25,7 +29,9 @@ type policy struct {
 func (p *policy) parse(object []member, keysBeside []string) error {
 	const want = `true, or a list of tool names`
 	timeout := defaultStartTimeout.String()
+	var caps json.RawMessage
 	fields := map[string]field{
+		"caps":            {&caps, wantCaps},
 		"repeatable":      {&p.repeatable, want},
 		"readahead":       {&p.readAhead, want},
 		"effect":          {&p.effect, want},
@@ -45,12 +51,12 @@ func (p *policy) parse(object []member, keysBeside []string) error {
 		return err
 	}
 	if unknown = slices.DeleteFunc(unknown, isComment); len(unknown) > 0 {
-		return fmt.Errorf(`"fabric" has the unknown key %q; its keys are repeatable, readAhead, effect, deferred, pinned, hidden, requireApproval and startTimeout`, unknown[0])
+		return fmt.Errorf(`"fabric" has the unknown key %q; its keys are repeatable, readAhead, effect, deferred, pinned, hidden, requireApproval, caps and startTimeout`, unknown[0])
 	}
 	if p.startTimeout, err = time.ParseDuration(timeout); err != nil || p.startTimeout <= 0 {
 		return errors.New(`"startTimeout" must be a positive duration, as in "30s"`)
 	}
-	return nil
+	return p.parseCaps(caps)
 }
 
 // selection picks tools by name, in any letter case. A "*" stands for any text, and a "?" for one character.

@@ -47,6 +47,7 @@ type Servers struct {
 	options Options
 	servers []*server
 	skipped []skippedEntry
+	caps    []host.Cap
 	started time.Time
 	stop    context.CancelFunc
 	running sync.WaitGroup
@@ -63,7 +64,7 @@ func Start(config *Config, options Options) *Servers {
 	ctx, stop := context.WithCancel(context.Background())
 	s := &Servers{options: options, started: time.Now(), stop: stop, changed: make(chan struct{})}
 	config = cmp.Or(config, &Config{})
-	s.skipped = config.skipped
+	s.skipped, s.caps = config.skipped, config.caps
 	for _, entry := range s.skipped {
 		level := slog.LevelInfo
 		if entry.unexpected {
@@ -208,6 +209,7 @@ func (s *Servers) gather() {
 			tools = append(tools, tool)
 		}
 	}
+	s.holdUncapped(tools)
 	close(s.changed)
 	s.tools, s.changed = tools, make(chan struct{})
 }

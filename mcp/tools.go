@@ -72,6 +72,7 @@ func (s *server) adopt(state *serverState, listing []json.RawMessage) {
 			Repeatable:    (listed.Annotations.ReadOnlyHint || readAhead || s.policy.repeatable.has(spellings...)) && !effect,
 			Idempotent:    listed.Annotations.IdempotentHint && !effect,
 			Deferred:      builtIn || s.policy.deferred.has(spellings...),
+			Caps:          s.capsOn(name),
 			Pinned:        s.policy.pinned.has(spellings...),
 			NeedsApproval: verdict == ask || s.policy.approval.has(spellings...),
 		}

@@ -157,11 +157,16 @@ func (g *grants) startServers(cmd *cobra.Command) (*mcp.Servers, error) {
 }
 
 // awaitTools returns the tools once those that the code needs are listed; for
-// empty code, all. It fails if --require-approval names no tool, since a slip
-// there would let calls run unapproved.
+// empty code, all. It fails if --require-approval or a cap names no tool, since
+// a slip there would let calls run unchecked.
 func (g *grants) awaitTools(cmd *cobra.Command, servers *mcp.Servers, code string) ([]host.Tool, error) {
 	if err := servers.Wait(cmd.Context(), code); err != nil {
 		return nil, err
+	}
+	if err := servers.CheckCaps(); err != nil && code == "" {
+		return nil, err
+	} else if err != nil { // The closest name may be that of a server that is still starting.
+		return g.awaitTools(cmd, servers, "")
 	}
 	tools := servers.Tools()
 	for _, name := range cleanNames(g.requireApproval) {

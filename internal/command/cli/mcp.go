@@ -129,13 +129,13 @@ func (c *mcpCommand) checkTimes(cmd *cobra.Command) error {
 	return nil
 }
 
-// checkNames fails if --require-approval names a tool that no server has. While
+// checkNames fails if --require-approval or a cap names a tool that no server has. While
 // a server is down, the tool may be its.
 func (c *mcpCommand) checkNames(cmd *cobra.Command, servers *mcp.Servers) error {
 	if _, err := c.grants.awaitTools(cmd, servers, ""); err == nil || cmd.Context().Err() != nil {
 		return nil
 	}
-	return c.grants.misnamedApproval()
+	return errors.Join(servers.CheckCaps(), c.grants.misnamedApproval())
 }
 
 func (c *mcpCommand) serveHTTP(ctx context.Context, gateway *mcp.Gateway, listener net.Listener) error {

@@ -27,13 +27,14 @@ type serverReport struct {
 }
 
 type toolReport struct {
-	Name          string `json:"name"`
-	Hidden        bool   `json:"hidden,omitempty"`
-	Effect        bool   `json:"effect,omitempty"`
-	ReadAhead     bool   `json:"readAhead,omitempty"`
-	NeedsApproval bool   `json:"needsApproval,omitempty"`
-	Deferred      bool   `json:"deferred,omitempty"`
-	OverBudget    bool   `json:"overBudget,omitempty"`
+	Name          string   `json:"name"`
+	Hidden        bool     `json:"hidden,omitempty"`
+	Effect        bool     `json:"effect,omitempty"`
+	ReadAhead     bool     `json:"readAhead,omitempty"`
+	NeedsApproval bool     `json:"needsApproval,omitempty"`
+	Deferred      bool     `json:"deferred,omitempty"`
+	OverBudget    bool     `json:"overBudget,omitempty"`
+	Caps          []string `json:"caps,omitempty"`
 }
 
 func newServersCommand() *cobra.Command {
@@ -46,7 +47,7 @@ func newServersCommand() *cobra.Command {
 		GroupID: groupPrograms,
 		Short:   "Show each MCP server's state and tools",
 		Long: `Start the config's MCP servers, and show the state of each, why it failed, and which
-of its tools are effects, hidden or held for approval. It calls no tool, and needs
+of its tools are effects, hidden, capped or held for approval. It calls no tool, and needs
 no node. It exits with 1 if a server failed or needs a login.`,
 		Example: "  fabric servers --mcp mcp.json\n  fabric servers --mcp mcp.json --require-approval 'shop_*' --json",
 		Args:    cobra.NoArgs,
@@ -75,7 +76,7 @@ no node. It exits with 1 if a server failed or needs a login.`,
 			} else {
 				err = printText(cmd, formatServers(reports))
 			}
-			if err = cmp.Or(err, g.misnamedApproval()); err != nil {
+			if err = cmp.Or(err, g.servers.CheckCaps(), g.misnamedApproval()); err != nil {
 				return err
 			}
 			if down := g.servers.Unlisted(); down != nil {
@@ -138,9 +139,13 @@ func (g *grants) report(overBudget map[string]bool) []serverReport {
 				server.Hidden = append(slices.Clip(server.Hidden), tool.Name)
 				continue
 			}
+			var caps []string
+			for _, c := range tool.Caps {
+				caps = append(caps, c.String())
+			}
 			report.Tools = append(report.Tools, toolReport{
 				Name: tool.Name, Effect: !tool.Repeatable, ReadAhead: tool.ReadAhead,
-				NeedsApproval: tool.NeedsApproval || held(tool.Name), Deferred: tool.Deferred, OverBudget: overBudget[tool.Name],
+				NeedsApproval: tool.NeedsApproval || held(tool.Name), Deferred: tool.Deferred, OverBudget: overBudget[tool.Name], Caps: caps,
 			})
 		}
 		for _, name := range server.Hidden {

@@ -176,6 +176,7 @@ func (s *sheet) event(run *timeline.Timeline, event timeline.Event) {
 		if event.Number == call.Event && call.Line > 0 {
 			s.line("%34sline %d: %s", "", call.Line, call.Source)
 		}
+	case event.Number == call.ResultEvent && call.Host == "": // The node refused it.
 	case event.Number == call.ResultEvent:
 		s.line("%34stook %s, node %s, host %s", "", timeline.Duration(call.DurationMS), call.Node, call.Host)
 	case event.Type == "intent":
@@ -190,6 +191,9 @@ func (s *sheet) event(run *timeline.Timeline, event timeline.Event) {
 }
 
 func describeAttempt(attempt timeline.Attempt) string {
+	if attempt.Host == "" {
+		return fmt.Sprintf("kept on node %s, and sent to no host", attempt.Node)
+	}
 	text := fmt.Sprintf("from node %s to host %s", attempt.Node, attempt.Host)
 	if attempt.Void {
 		text += ", never started"
