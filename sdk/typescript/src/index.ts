@@ -2,6 +2,7 @@
 export { ENGINE } from "./engine.js";
 export { CancellationError } from "./host/cancel.js";
 export type { Cancellation, Selection } from "./host/cancel.js";
+export type { Cap } from "./host/caps.js";
 export { DEFAULT_LIMITS, DEFAULT_NAME, DEFAULT_TENANT, DEFAULT_TOOL_NAME, renderSection } from "./host/config.js";
 export type { Config, ErrorInfo, Limits } from "./host/config.js";
 export { ClosedError, EndedError, InterruptedError, NotFoundError, Refusal, requireApproval, UnavailableError } from "./host/errors.js";

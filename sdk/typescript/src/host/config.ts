@@ -4,6 +4,7 @@ import { isObject } from "../section/value.js";
 import { asError } from "../stop.js";
 import { encode, quote } from "../wire/bytes.js";
 import { checkName } from "../wire/subjects.js";
+import { checkedCaps, type Cap } from "./caps.js";
 import type { Hook, Provider, Tool } from "./tool.js";
 import { Toolset } from "./toolset.js";
 
@@ -62,6 +63,8 @@ export interface Config {
   readonly providers?: readonly Provider[] | undefined;
   /** They see each call before it starts, in this order. */
   readonly hooks?: readonly Hook[] | undefined;
+  /** They bound the use of `tools` and of the providers' actions, and of their namesakes in any other `Toolset`. */
+  readonly caps?: readonly Cap[] | undefined;
   /** Labels the host's errors. */
   readonly name?: string | undefined;
   /** What the model calls. */
@@ -83,7 +86,7 @@ export interface Config {
 
 export const CONFIG_KEYS = [
   "tools", "toolsFor", "allowlist", "providers", "hooks", "name", "toolName", "limits", "tenant", "pool",
-  "offerContinues", "guard", "maxWaitMs", "onError",
+  "offerContinues", "guard", "maxWaitMs", "caps", "onError",
 ];
 
 /** A checked copy of a Config, with the defaults filled in. Hosts may share one. */
@@ -99,13 +102,15 @@ export class Setup {
   readonly allowlist: readonly string[] | undefined;
   readonly providers: readonly Provider[];
   readonly hooks: readonly Hook[];
+  readonly caps: readonly Cap[];
   readonly toolsFor: Config["toolsFor"];
   readonly onError: Config["onError"];
   readonly toolset: Toolset;
   /** The `settings` of every submission. */
   readonly settings: object;
 
-  constructor(config: Config) {
+  /** A caller whose tools come later must check the names in the caps itself. */
+  constructor(config: Config, toolsComeLater = false) {
     this.name = config.name ?? "fabric";
     this.toolName = config.toolName ?? DEFAULT_TOOL_NAME;
     this.tenant = config.tenant ?? DEFAULT_TENANT;
@@ -119,11 +124,13 @@ export class Setup {
     labelled(this.name, () => check(config, this));
     this.limits = labelled(this.name, () => fillLimits(config.limits ?? {}));
     this.allowlist = config.allowlist && [...config.allowlist];
+    this.caps = labelled(this.name, () => checkedCaps(config.caps));
     this.hooks = [...(config.hooks ?? [])];
     this.providers = (config.providers ?? []).map((provider) => ({ ...provider, actions: [...provider.actions] }));
     const { sectionTokenBudget: _, ...runLimits } = this.limits;
     this.settings = { toolName: this.toolName, ...runLimits, allowlist: this.allowlist && allowlistDigest(this.allowlist) };
     this.toolset = this.toolsetOf(config.tools ?? []);
+    if (!toolsComeLater) labelled(this.name, () => this.toolset.checkCapNames(config.tools ? "" : "; a tool that comes later brings its own caps"));
   }
 
   toolsetOf(tools: readonly Tool[]): Toolset {

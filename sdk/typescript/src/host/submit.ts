@@ -1,4 +1,3 @@
-import type { Catalog } from "../section/index.js";
 import { asError, type Stop } from "../stop.js";
 import { Disconnected } from "../wire/connection.js";
 import { NoResponders } from "../wire/courier.js";
@@ -9,10 +8,11 @@ import type { Instance } from "./instance.js";
 import { checkProgram, type Program, type RunOptions } from "./program.js";
 import { ACKNOWLEDGE_MS, codeOf, request, retry, tryOnce, TRY_MS, type Try } from "./requests.js";
 import { internalText, resultOf, type Result } from "./result.js";
+import type { Toolset } from "./toolset.js";
 import { Waiter } from "./waiter.js";
 
 const OVERLOADED = "the fleet is overloaded";
-const TOO_OLD = "the fleet's nodes are too old for continuing, the guard or long waits, and must be upgraded";
+const TOO_OLD = "the fleet's nodes are too old for continuing, the guard, caps or long waits, and must be upgraded";
 
 /** Submits a program. It gives a Waiter if a node acknowledged it, and otherwise what the model is to read. */
 export async function submit(instance: Instance, given: Program, options: RunOptions, caller: Stop): Promise<Waiter | Result> {
@@ -72,11 +72,11 @@ function isAbsent(instance: Instance, id: string, caller: Stop): Promise<boolean
 }
 
 /** A program with its policy. One that an old node would run wrongly takes a form that such a node refuses. */
-function fieldsOf({ id, ...content }: Program, { offerContinues, guard, maxWaitMs }: Setup, catalog: Catalog): object {
+function fieldsOf({ id, ...content }: Program, { offerContinues, guard, maxWaitMs }: Setup, { catalog, caps }: Toolset): object {
   // A model may spell a tool as its program does.
   const again = content.again?.map((name) => (catalog.tool(name) ?? catalog.tool(name.replace(/^tools\./, "")))?.name ?? name);
-  const policy = { offerContinues: (offerContinues && content.conversation !== undefined) || undefined, guard: guard || undefined, maxWaitMs };
-  const needs = [...(content.continues || again || guard ? ["repair"] : []), ...(maxWaitMs ? ["waits"] : [])];
+  const policy = { offerContinues: (offerContinues && content.conversation !== undefined) || undefined, guard: guard || undefined, maxWaitMs, caps: caps.length > 0 ? caps : undefined };
+  const needs = [...(content.continues || again || guard ? ["repair"] : []), ...(maxWaitMs ? ["waits"] : []), ...(policy.caps ? ["caps"] : [])];
   return { ...(needs.length > 0 ? { run: id, needs } : { id }), ...content, again, policy: Object.values(policy).some(Boolean) ? policy : undefined };
 }
 
@@ -101,8 +101,9 @@ class Offer {
     const instance = this.#instance;
     const { id, conversation, scope = {} } = this.#program;
     const { tools, trace, resume } = this.#options;
-    const { catalog } = await instance.toolsFor(tools, conversation, scope);
-    const content = JSON.stringify({ ...fieldsOf(this.#program, instance.setup, catalog), settings: instance.setup.settings, catalogDigest: await catalog.digest(), trace });
+    const toolset = await instance.toolsFor(tools, conversation, scope);
+    const { catalog } = toolset;
+    const content = JSON.stringify({ ...fieldsOf(this.#program, instance.setup, toolset), settings: instance.setup.settings, catalogDigest: await catalog.digest(), trace });
     // Submitting an ID that the fleet has forgotten would start the program over.
     if (resume) await request(instance, "status", id, () => ({}), caller, Infinity);
 

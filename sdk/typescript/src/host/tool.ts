@@ -1,5 +1,6 @@
 import type { ToolSpec } from "../section/index.js";
 import type { RecordedDecision } from "../wire/messages.js";
+import type { Cap } from "./caps.js";
 import type { ApprovalRequest, Refusal } from "./errors.js";
 import type { StandardSchema } from "./standard-schema.js";
 
@@ -12,6 +13,8 @@ export interface Tool<A extends object = any> extends ToolSpec {
   readonly inputSchema?: ToolSpec["inputSchema"];
   /** Holds every call until someone approves it. */
   readonly needsApproval?: boolean | undefined;
+  /** They bound the tool's use in every `Toolset` that has it. */
+  readonly caps?: readonly Omit<Cap, "tool">[] | undefined;
   /** Says that `run` checks or repairs its own arguments, so that `inputSchema` only declares them. */
   readonly checksArguments?: boolean | undefined;
   /**

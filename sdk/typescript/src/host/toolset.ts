@@ -1,6 +1,7 @@
 import { Catalog, type Schema, type ToolSpec } from "../section/index.js";
 import { isObject } from "../section/value.js";
 import { quote } from "../wire/bytes.js";
+import { capsNotice, checkCapNames, checkedCaps, type Cap } from "./caps.js";
 import { Refusal } from "./errors.js";
 import { isStandardSchema, jsonSchemaOf, parseWith, type StandardSchema } from "./standard-schema.js";
 import type { Provider, Tool } from "./tool.js";
@@ -16,6 +17,7 @@ export interface ToolsetSetup {
   readonly maxWaitMs: number | undefined;
   readonly allowlist: readonly string[] | undefined;
   readonly providers: readonly Provider[];
+  readonly caps: readonly Cap[];
   readonly limits: { readonly sectionTokenBudget: number; readonly timeoutMs: number; readonly maxResultChars: number };
 }
 
@@ -78,6 +80,8 @@ export class Toolset {
   readonly setup: ToolsetSetup;
   /** @internal */
   readonly catalog: Catalog;
+  /** @internal */
+  readonly caps: readonly Cap[];
   readonly #tools = new Map<string, Grant>();
   readonly #actions = new Map<string, Grant>();
   #section: string | undefined;
@@ -102,13 +106,32 @@ export class Toolset {
         this.#actions.set(ref, new Grant(action, this.catalog.action(ref) as ToolSpec));
       }
     }
+    this.caps = this.#gatherCaps();
+  }
+
+  /** The host's caps on these tools, under their exact names, and then the tools' own. */
+  #gatherCaps(): Cap[] {
+    const hosts = this.setup.caps.map((cap) => ({ ...cap, tool: this.catalog.tool(cap.tool)?.name ?? cap.tool }));
+    const own = [...this.#tools, ...this.#actions].flatMap(([tool, { tool: { caps = [] } }]) => {
+      if (!Array.isArray(caps as unknown) || caps.some((cap) => !isObject(cap) || "tool" in cap)) throw new Error(`the caps of ${quote(tool)} must be an array, and must name no tool`);
+      return caps.map((cap) => ({ ...cap, tool }));
+    });
+    return checkedCaps([...hosts.filter(({ tool }) => this.#tools.has(tool) || this.#actions.has(tool)), ...own]);
+  }
+
+  /**
+   * Throws unless each of the host's caps is on one of these tools, or of those named.
+   * @internal
+   */
+  checkCapNames(advice: string, tools: readonly string[] = [...this.#tools.keys()]): void {
+    checkCapNames(this.setup.caps, tools, [...this.#actions.keys()], advice);
   }
 
   /** The prompt section that declares these tools. */
   section(): string {
     const { toolName, limits, offerContinues, maxWaitMs } = this.setup;
     const { sectionTokenBudget: tokenBudget, timeoutMs, maxResultChars } = limits;
-    return (this.#section ??= this.catalog.render({ toolName, tokenBudget, timeoutMs, maxResultChars, offerContinues, maxWaitMs }));
+    return (this.#section ??= this.catalog.render({ toolName, tokenBudget, timeoutMs, maxResultChars, offerContinues, maxWaitMs, caps: capsNotice(this.caps) }));
   }
 
   /** @internal */

@@ -40,16 +40,17 @@ class Fabric {
   readonly #toolsets: { readonly callable: readonly ToolRegistration[]; readonly toolset: Toolset }[] = [];
 
   constructor(options: FabricExtensionOptions) {
-    const { name = DEFAULT_NAME, toolName, tenant, offerContinues, guard, maxWaitMs, tools: allowlist, hooks = [] } = options;
+    const { name = DEFAULT_NAME, toolName, tenant, offerContinues, guard, maxWaitMs, caps, tools: allowlist, hooks = [] } = options;
     const limits = Object.fromEntries(Object.keys(DEFAULT_LIMITS).map((limit) => [limit, options[limit as keyof Limits]]));
     this.#options = options;
     this.setup = new Setup({
-      name, toolName, tenant, allowlist, limits, offerContinues, guard, maxWaitMs,
+      name, toolName, tenant, allowlist, limits, offerContinues, guard, maxWaitMs, caps,
       providers: this.#providers(),
       hooks: Array.isArray(hooks) ? [...hooks, (call) => this.#executionOf(call).beforeCall(call)] : hooks,
       // A submission that a closing harness cut off is made again after the restart.
       onError: (error, { run = "" }) => error instanceof ClosedError || this.#executions.get(run)?.report(error),
-    });
+    }, true);
+    if (allowlist) labelled(name, () => this.setup.toolset.checkCapNames("", allowlist));
   }
 
   async execute(args: unknown, api: ToolExecutionApi, context: Context): Promise<ToolExecutionResult> {
@@ -81,6 +82,9 @@ class Fabric {
     const found = this.#toolsets.findIndex((entry) => entry.callable.length === callable.length && entry.callable.every((tool, i) => tool === callable[i]));
     const [cached] = found < 0 ? [] : this.#toolsets.splice(found, 1);
     const entry = cached ?? { callable: [...callable], toolset: this.setup.toolsetOf(callable.map((tool) => this.#tool(tool))) };
+    if (!cached && !this.setup.allowlist) {
+      labelled(this.setup.name, () => entry.toolset.checkCapNames("; if only some conversations have it, list it in the option tools"));
+    }
     if (this.#toolsets.unshift(entry) > MAX_CACHED_TOOLSETS) this.#toolsets.pop();
     return entry.toolset;
   }

@@ -1,6 +1,7 @@
 import type { Context } from "@earendil-works/chord/context";
 import type { ConversationId, ToolExecutionApi } from "@earendil-works/pi-durable";
 import type { NatsConnection } from "@nats-io/nats-core";
+import type { Cap } from "../host/caps.js";
 import { checkFunction, checkKeys, checkList, DEFAULT_LIMITS, DEFAULT_NAME, DEFAULT_TOOL_NAME, type SomeLimits } from "../host/config.js";
 import { Refusal } from "../host/errors.js";
 import { isConnection } from "../host/host.js";
@@ -59,7 +60,7 @@ export interface FabricExtensionOptions extends SomeLimits {
   readonly tenant?: string | undefined;
   /** Labels a conversation's runs in the fleet, and reaches `hooks` with each call. It must give the same after a restart. */
   readonly scope?: ((conversationId: ConversationId) => Awaitable<Readonly<Record<string, string>>>) | undefined;
-  /** Names a conversation in the fleet. The harness's own IDs repeat in every database, so `offerContinues` and `guard` need this. */
+  /** Names a conversation in the fleet. The harness's own IDs repeat in every database, so `offerContinues`, `guard` and `caps` need this. */
   readonly conversation?: ((conversationId: ConversationId) => Awaitable<string>) | undefined;
   /** Lets the model send a corrected program that does not repeat the failed one's effects. */
   readonly offerContinues?: boolean | undefined;
@@ -69,6 +70,8 @@ export interface FabricExtensionOptions extends SomeLimits {
   readonly idempotent?: readonly string[] | undefined;
   /** Grants `fabric.sleep` and `fabric.waitFor`, for this long in all for each run. The turn stays open meanwhile. */
   readonly maxWaitMs?: number | undefined;
+  /** They bound the use of tools and actions in each conversation. Unless `tools` lists a capped tool, every conversation must have it. */
+  readonly caps?: readonly Cap[] | undefined;
   /** They see every call of a tool or an action, before the harness's own hooks, and may refuse it or require approval. */
   readonly hooks?: readonly Hook[] | undefined;
   /** Is told when a program's calls await approval. */
@@ -82,7 +85,7 @@ export interface FabricExtensionOptions extends SomeLimits {
 const OPTION_KEYS = [
   "nats", "name", "toolName", "tools", "providers", ...Object.keys(DEFAULT_LIMITS),
   "onError", "tenant", "scope", "hooks", "onWaiting", "quickJsWasmModule", "runtime",
-  "conversation", "offerContinues", "guard", "idempotent", "maxWaitMs",
+  "conversation", "offerContinues", "guard", "idempotent", "maxWaitMs", "caps",
 ];
 
 /** Checks what the host's own configuration does not. */
@@ -96,8 +99,8 @@ export function checkOptions(options: FabricExtensionOptions): void {
   }
   for (const list of ["tools", "idempotent"] as const) checkList(list, options[list], "names", (name) => typeof name === "string");
   for (const name of ["onError", "onWaiting", "scope", "conversation"] as const) checkFunction(name, options[name]);
-  if ((options.offerContinues || options.guard) && !options.conversation) {
-    throw new Error("offerContinues and guard need the option conversation, such as (id) => `${databaseName}/${id}`, since every database has the same conversation IDs");
+  if ((options.offerContinues || options.guard || options.caps?.length) && !options.conversation) {
+    throw new Error("offerContinues, guard and caps need the option conversation, such as (id) => `${databaseName}/${id}`, since every database has the same conversation IDs");
   }
   if (options.providers !== undefined && !isObject(options.providers)) throw new Error("providers must be an object of {description, actions}");
   for (const [name, provider] of Object.entries(options.providers ?? {})) {

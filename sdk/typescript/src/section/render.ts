@@ -24,6 +24,8 @@ export interface SectionOptions {
   readonly offerContinues?: boolean | undefined;
   /** Declares `fabric.sleep` and `fabric.waitFor`, if given. */
   readonly maxWaitMs?: number | undefined;
+  /** The line that tells the model of its caps, if it has any. */
+  readonly caps?: string | undefined;
 }
 
 const HOW_TO_CONTINUE =
@@ -96,7 +98,8 @@ export function renderSection(
   options: SectionOptions,
 ): string {
   const name = options.toolName || DEFAULT_TOOL_NAME;
-  const head = `\`${name}\` runs one TypeScript program in a sandbox. Prefer it when a task takes several tool calls.\n\n${GUIDE}${limits(options)}${waits(options)}`;
+  const caps = options.caps ? `\n- ${options.caps}` : "";
+  const head = `\`${name}\` runs one TypeScript program in a sandbox. Prefer it when a task takes several tool calls.\n\n${GUIDE}${limits(options)}${waits(options)}${caps}`;
   const budget = options.tokenBudget || DEFAULT_TOKEN_BUDGET;
   const shown = withinBudget(ranked, budget * CHARS_PER_TOKEN);
   const parts: string[] = [];
@@ -136,7 +139,7 @@ function waits({ maxWaitMs = 0 }: SectionOptions): string {
 }
 
 /** Uses the largest unit that gives a whole number. */
-function spellDuration(ms: number): string {
+export function spellDuration(ms: number): string {
   for (const [unit, length] of Object.entries({ day: 86_400_000, hour: 3_600_000, minute: 60_000, second: 1000 })) {
     if (ms % length === 0) return ms === length ? `1 ${unit}` : `${ms / length} ${unit}s`;
   }
