@@ -194,5 +194,8 @@ func (t toolReport) marks() string {
 	if t.OverBudget {
 		marks += ", over the token budget"
 	}
+	for _, c := range t.Caps {
+		marks += "; " + terminal.Line(c)
+	}
 	return marks
 }
