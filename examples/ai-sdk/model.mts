@@ -22,7 +22,7 @@ function send(input: { code: string; continues?: string | undefined }): Reply {
 export const model = new MockLanguageModelV4({
   async doGenerate({ prompt }) {
     const output = prompt.flatMap((message) => (message.role === "tool" ? message.content : [])).findLast((part) => part.type === "tool-result")?.output;
-    if (output?.type === "text") return reply({ type: "text", text: `Done: ${output.value}.` });
+    if (output?.type === "text") return reply({ type: "text", text: "The order is paid and shipped." });
     // The failure names the run to continue.
     if (output?.type === "error-text") return send({ code: program("receipt"), continues: /continues: "(.+?)"/.exec(output.value)?.[1] });
     return send({ code: program("reciept") });

@@ -109,7 +109,8 @@ describe("after a graceful close of the harness", { concurrency: 3 }, () => {
     const code = "await tools.look(); await notes.add(); await tools.charge({ hang: true })";
     const directory = await closeDuring(code, 5);
     await using pi = await openShop(directory, { nats }, OPEN);
-    assert.equal((await pi.turn(code, TURN)).text, interrupted('charge({"hang":true})', "2 earlier tool calls finished before the interruption and were replayed"));
+    const stopped = interrupted('charge({"hang":true})', "2 earlier tool calls finished before the interruption and were replayed");
+    assert.equal((await pi.turn(code, TURN)).text, `${stopped}\nOther effects:\n  notes.add({}): ok (ran) → "add ok"`);
     assert.equal(ledger(directory).length, 5);
   });
 
