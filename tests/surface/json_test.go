@@ -17,6 +17,7 @@ var documents = map[string]string{
 	"wire status":        "internal/protocol/wire.Status",
 	"wire cancel":        "internal/protocol/wire.Cancel",
 	"wire decide":        "internal/protocol/wire.Decide",
+	"wire send":          "internal/protocol/wire.Send",
 	"wire state":         "internal/protocol/wire.State",
 	"wire call":          "internal/protocol/wire.Call",
 	"wire answer":        "internal/protocol/wire.Answer",
@@ -30,6 +31,8 @@ var documents = map[string]string{
 	"wire catalog reply": "internal/protocol/wire.CatalogBytes",
 	"wire purge":         "internal/protocol/wire.Purge",
 	"wire purge reply":   "internal/protocol/wire.Purged",
+	"wire section":       "internal/protocol/wire.Section",
+	"wire section reply": "internal/protocol/wire.Prompt",
 
 	"stored commit":          "events.Commit",
 	"stored commit in parts": "internal/storage/journal.stub",
