@@ -45,7 +45,27 @@ func TestAnErrorWithoutAnIDGoesToTheCallThatGetsNoOtherAnswer(t *testing.T) {
 	pause(t.Context(), 1500*time.Millisecond, nil) // It outlasts the client's grace.
 	fake.Touch(t, "go")
 	equal(t, <-slow, nil)
-	contains(t, fmt.Sprint(<-failed), "Crashed", "may have run")
+	err := <-failed
+	contains(t, fmt.Sprint(err), "Crashed")
+	equal(t, errors.Is(err, host.ErrInterrupted), true)
+}
+
+func TestAnErrorWithoutAnIDLeavesAnEffectInDoubt(t *testing.T) {
+	onEveryTransport(t, func(t *testing.T, r *rig, _ *mcptest.Server) {
+		t.Parallel()
+		err := r.failure("t_pay", `{"error":{"code":-32603,"message":"Crashed"},"id":null}`)
+		contains(t, err.Error(), "Crashed")
+		equal(t, errors.Is(err, host.ErrInterrupted), true)
+	})
+}
+
+func TestAKeyFromTheConfigIsHiddenInAnErrorOfASuccessfulResponse(t *testing.T) {
+	const bearer, key = "sk-live-0123456789abcdef", "project-1234"
+	server := httptest.NewServer(newFake(t))
+	t.Cleanup(server.Close)
+	r := readyRig(t, object{"url": server.URL, "headers": object{"authorization": "Bearer " + bearer, "X-Key": key}})
+	equal(t, r.failure("t_pay", `{"error":{"code":1,"message":"bad `+bearer+` `+key+`"}}`).Error(), "bad [hidden] [hidden]")
+	equal(t, r.result("t_echo", `{"seen":"`+bearer+` `+key+`"}`), `{"seen":"[hidden] `+key+`"}`)
 }
 
 func TestAnHTTPRefusalKeepsTheServersWordsButNotOurKey(t *testing.T) {

@@ -141,6 +141,9 @@ func (a *authorizer) explain(err error) error {
 	if _, needed := errors.AsType[*oauth.LoginNeeded](err); needed {
 		return &mcpclient.Failure{Reason: fmt.Sprintf("%s; a person must run `%s`", err, a.loginCommand), NeedsLogin: true}
 	}
+	if errors.Is(err, oauth.ErrTokenRefused) {
+		return &mcpclient.Failure{Reason: err.Error()}
+	}
 	return &mcpclient.Failure{Reason: "no token for it could be had", Detail: err.Error()}
 }
 

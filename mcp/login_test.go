@@ -224,23 +224,59 @@ func TestADamagedLoginIsReplaced(t *testing.T) {
 	equal(t, g.start().Status()[0].State, "ready")
 }
 
-func TestAnEffectThatIsAnsweredWith401IsNotSentAgain(t *testing.T) {
-	t.Parallel()
-	g := &guarded{T: t, authority: mcptest.NewAuthority(t), fake: newFake(t), dir: t.TempDir()}
-	g.configure(object{"url": g.authority.Guard(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		var msg mcptest.Message
-		body, _ := io.ReadAll(r.Body)
-		if _ = json.Unmarshal(body, &msg); msg.Params.Name == "pay" {
-			g.fake.Note("ran")
-			http.Error(w, msg.Error(`{"code":-32000,"message":"the bank refused us"}`), http.StatusUnauthorized)
-			return
-		}
-		r.Body = io.NopCloser(bytes.NewReader(body))
-		g.fake.ServeHTTP(w, r)
-	}), func(*http.Request) string { return "" })})
+func TestAnEffectThatPassesOnA401IsNotSentAgain(t *testing.T) {
+	machine := object{"grant": "client_credentials", "clientId": mcptest.ClientID, "clientSecret": mcptest.ClientSecret}
+	for name, test := range map[string]struct {
+		settings  object
+		challenge string
+		answers   bool
+	}{
+		"an answer":      {nil, "Bearer", true},
+		"no challenge":   {nil, "", false},
+		"another scheme": {nil, `Basic realm="Bearer"`, false},
+		"a machine":      {machine, "", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			g := &guarded{T: t, authority: mcptest.NewAuthority(t), fake: newFake(t), dir: t.TempDir()}
+			g.configure(object{"oauth": test.settings, "url": g.authority.Guard(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				var msg mcptest.Message
+				body, _ := io.ReadAll(r.Body)
+				if _ = json.Unmarshal(body, &msg); msg.Params.Name != "pay" && msg.Params.Name != "read" {
+					r.Body = io.NopCloser(bytes.NewReader(body))
+					g.fake.ServeHTTP(w, r)
+					return
+				}
+				g.fake.Note("ran")
+				words := "the bank refused us"
+				if test.answers {
+					words = msg.Error(`{"code":-32000,"message":"the bank refused us"}`)
+				}
+				if test.challenge != "" {
+					w.Header().Set("WWW-Authenticate", test.challenge)
+				}
+				http.Error(w, words, http.StatusUnauthorized)
+			}), func(*http.Request) string { return "" })})
+			if test.settings == nil {
+				g.login()
+			}
+			r := g.start()
+			failure := r.failure("t_pay", `{"id":"a"}`).Error()
+			contains(t, failure, "the bank refused us")
+			g.fake.Expect(t, "ran")
+			equal(t, strings.Contains(failure+r.failure("t_read", `{"id":"b"}`).Error(), "no token"), false)
+		})
+	}
+}
+
+func TestOneProcessesWrongSecretLeavesTheLoginToTheOthers(t *testing.T) {
+	g := newGuarded(t, object{"clientId": mcptest.ClientID, "clientSecret": mcptest.ClientSecret})
 	g.login()
-	equal(t, g.start().failure("t_pay", `{"id":"a"}`).Error(), "the bank refused us")
-	g.fake.Expect(t, "ran")
+	right := g.start()
+	g.authority.Expire()
+	g.configure(object{"url": g.url, "oauth": object{"clientId": mcptest.ClientID, "clientSecret": "a-wrong-one"}})
+	contains(t, g.start().Status()[0].Detail, "invalid_client")
+	equal(t, right.result("t_pay", `{"id":"a"}`), `{"paid":"a"}`)
 }
 
 func TestEachClientsOAuthSettingsAreRead(t *testing.T) {

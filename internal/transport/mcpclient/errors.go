@@ -40,8 +40,16 @@ func (e *LostError) Words() string {
 	if status, ok := errors.AsType[*statusError](e); ok {
 		return status.words
 	}
+	if stray, ok := errors.AsType[strayError](e); ok {
+		return stray.Detail
+	}
 	return ""
 }
+
+// strayError is an error without an ID, which may or may not be a request's answer.
+type strayError struct{ *Failure }
+
+func (e strayError) Unwrap() error { return e.Failure }
 
 var errEnded = errors.New("the session has ended")
 

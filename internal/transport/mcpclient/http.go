@@ -2,15 +2,19 @@ package mcpclient
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"mime"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/oauthex"
 )
 
 const (
@@ -61,8 +65,8 @@ func newCarrier(target Target, receive func(*message)) (*carrier, error) {
 }
 
 // do returns a successful response, or else neither if the server's error was the
-// request's answer. An effect is sent again only after a 401 or 403 that does not
-// answer it, since those say that the request was not applied.
+// request's answer. An effect is sent again only after a 401 or 403 that has a Bearer
+// challenge and does not answer it. Any other may have been passed on by a tool that has run.
 func (c *carrier) do(ctx context.Context, method string, out *outgoing) (*http.Response, *LostError) {
 	address := c.endpoint.Load()
 	for redirects, renewed := 0, false; ; {
@@ -95,11 +99,13 @@ func (c *carrier) do(ctx context.Context, method string, out *outgoing) (*http.R
 			continue
 		}
 		if c.authorizer != nil && (code == http.StatusUnauthorized || code == http.StatusForbidden) {
+			mayResend := !out.effect || answer == nil && asksForBearer(response)
 			var err error
-			if renewed, err = c.authorizer.Refused(ctx, token, renewed, response); err != nil {
+			renewed, err = c.authorizer.Refused(ctx, token, renewed, response)
+			if failure, ok := errors.AsType[*Failure](err); err != nil && mayResend || ok && failure.NeedsLogin {
 				return nil, &LostError{Cause: fmt.Errorf("%w: %w", err, status)}
 			}
-			if renewed && (answer == nil || !out.effect) {
+			if renewed && mayResend {
 				continue
 			}
 		}
@@ -112,6 +118,11 @@ func (c *carrier) do(ctx context.Context, method string, out *outgoing) (*http.R
 		expired := inSession && code == http.StatusNotFound
 		return nil, &LostError{Sent: !turnsAway(code), Unstarted: expired, Spent: expired, Cause: status}
 	}
+}
+
+func asksForBearer(response *http.Response) bool {
+	challenges, _ := oauthex.ParseWWWAuthenticate(response.Header.Values("WWW-Authenticate")) // A malformed one proves nothing.
+	return slices.ContainsFunc(challenges, func(c oauthex.Challenge) bool { return c.Scheme == "bearer" })
 }
 
 func (c *carrier) isOwn(address *url.URL) bool {

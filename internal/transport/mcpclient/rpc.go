@@ -45,6 +45,8 @@ type outgoing struct {
 	data     []byte
 	answer   *message
 	answered chan struct{}
+	// inDoubt is set if the answer is a stray, and the effect may have run.
+	inDoubt bool
 	// sessionInDoubt is set by a status that servers give for a session that they have forgotten.
 	sessionInDoubt atomic.Bool
 }
@@ -62,6 +64,9 @@ type rpc struct {
 	// An error with "id": null is a stray. The suspects were open when one came.
 	strays   []json.RawMessage
 	suspects map[int64]bool
+	// A stray proves that a suspect never started only if all of them say that a
+	// request could not be read, and none can be about a reply of ours.
+	vagueStray, replied bool
 	// Some servers answer a notice with a stray. notices counts those sent since
 	// request noticesAfter, until a later request is answered.
 	notices      int
@@ -97,6 +102,9 @@ func (r *rpc) call(ctx context.Context, out *outgoing) (json.RawMessage, error) 
 	}
 	if out.answer.isError() {
 		failure := newServerError(out.answer.Error)
+		if out.inDoubt {
+			return nil, &LostError{Sent: true, Cause: strayError{&Failure{Reason: "it sent an error that names no request", Detail: failure.words}}}
+		}
 		failure.unreadable = out.answer.unreadable
 		return nil, failure
 	}
@@ -164,7 +172,7 @@ func (r *rpc) receive(msg *message) {
 			r.settle(msg.number(), msg)
 		}
 		if len(r.suspects) == 0 {
-			r.strays = nil
+			r.strays, r.vagueStray = nil, false
 		} else if len(r.suspects) <= len(r.strays) {
 			time.AfterFunc(strayGrace, r.blameSuspects)
 		}
@@ -194,7 +202,9 @@ func (r *rpc) settle(id int64, answer *message) {
 }
 
 func (r *rpc) stray(failure json.RawMessage) {
-	r.strayWords = newServerError(failure).words
+	e := newServerError(failure)
+	r.strayWords = e.words
+	r.vagueStray = r.vagueStray || e.code != jsonrpc.CodeParseError && e.code != jsonrpc.CodeInvalidRequest
 	if r.notices > 0 {
 		r.notices--
 		return
@@ -217,13 +227,10 @@ func (r *rpc) blameSuspects() {
 		return
 	}
 	for id := range r.suspects {
-		failure := r.strays[len(r.suspects)-1]
-		if e := newServerError(failure); r.open[id].effect && e.code != jsonrpc.CodeParseError && e.code != jsonrpc.CodeInvalidRequest {
-			failure = plainjson.MustMarshal(e.words + " (The server did not say which request it meant, so this call may have run.)")
-		}
-		r.settle(id, &message{Error: failure})
+		r.open[id].inDoubt = r.open[id].effect && (r.vagueStray || r.replied)
+		r.settle(id, &message{Error: r.strays[len(r.suspects)-1]})
 	}
-	r.strays = nil
+	r.strays, r.vagueStray = nil, false
 }
 
 func (r *rpc) lastStray() string {
@@ -234,6 +241,9 @@ func (r *rpc) lastStray() string {
 
 func (r *rpc) reply(request *message) {
 	defer func() { <-r.replying }()
+	r.mu.Lock()
+	r.replied = true
+	r.mu.Unlock()
 	reply := message{Version: rpcVersion, ID: request.ID}
 	switch request.Method {
 	case "ping":

@@ -2,6 +2,8 @@ package mcpclient
 
 import (
 	"bytes"
+	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
@@ -12,6 +14,8 @@ import (
 const (
 	// minSecretBytes keeps a header such as "X-Version: 2" from being blanked out of errors.
 	minSecretBytes = 8
+	// minCredentialBytes keeps a key such as "password" from being blanked out of data.
+	minCredentialBytes = 20
 	// A slow call may be answered after its token has been renewed a few times.
 	maxTokensRemembered = 8
 	hiddenSecret        = "[hidden]"
@@ -23,13 +27,30 @@ func (c *carrier) remember(token string) {
 	}
 }
 
-// receive keeps a token that the server quotes out of the journal.
+var errorResult = regexp.MustCompile(`"isError"\s*:\s*true`)
+
+// receive keeps a secret that the server quotes out of the journal. A successful
+// result loses only what is surely one, since a header may as well name a project.
 func (c *carrier) receive(msg *message) {
-	for _, token := range *c.tokens.Load() {
-		msg.Result, msg.Error = hide(msg.Result, token), hide(msg.Error, token)
+	secrets := c.credentials()
+	if msg.isError() || bytes.Contains(msg.Result, []byte(`"isError"`)) && errorResult.Match(msg.Result) {
+		secrets = c.possibleSecrets()
+	}
+	for _, secret := range secrets {
+		msg.Result, msg.Error = hideInJSON(msg.Result, secret), hideInJSON(msg.Error, secret)
 	}
 	c.deliver(msg)
 }
+
+// hideInJSON blanks a secret in every string, and leaves a number that has its digits.
+func hideInJSON(data []byte, secret string) []byte {
+	if hidden := hide(data, secret); bytes.Equal(hidden, data) || json.Valid(hidden) {
+		return hidden
+	}
+	return jsonString.ReplaceAllFunc(data, func(text []byte) []byte { return hide(text, secret) })
+}
+
+var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 
 // hide blanks a secret, however JSON spells it. Encoders escape the "/", "+" and "=" of base64.
 func hide(text []byte, secret string) []byte {
@@ -54,19 +75,41 @@ func hide(text []byte, secret string) []byte {
 	return pattern.ReplaceAllLiteral(text, []byte(hiddenSecret))
 }
 
-// withoutSecrets blanks the tokens, and whatever in the config may be a key, in the text of a refusal.
-func (c *carrier) withoutSecrets(text string) string {
+// credentials returns the tokens, and the secret of an Authorization header.
+func (c *carrier) credentials() []string {
+	secrets := slices.Clone(*c.tokens.Load())
+	for name, value := range c.headers {
+		if secret := afterScheme(value); strings.EqualFold(name, "Authorization") && len(secret) >= minCredentialBytes {
+			secrets = append(secrets, secret)
+		}
+	}
+	return secrets
+}
+
+// possibleSecrets returns the tokens, and whatever in the config may be a key.
+func (c *carrier) possibleSecrets() []string {
 	secrets := slices.Clone(*c.tokens.Load())
 	for _, value := range c.headers {
-		secrets = append(secrets, value[strings.LastIndexByte(value, ' ')+1:])
+		secrets = append(secrets, afterScheme(value))
 	}
 	for _, values := range c.origin.Query() {
 		secrets = append(secrets, values...)
 	}
-	for _, secret := range secrets {
-		if len(secret) >= minSecretBytes {
-			text = string(hide([]byte(text), secret))
-		}
+	if password, ok := c.origin.User.Password(); ok {
+		secrets = append(secrets, base64.StdEncoding.EncodeToString([]byte(c.origin.User.Username()+":"+password)), password)
+	}
+	return slices.DeleteFunc(secrets, func(secret string) bool { return len(secret) < minSecretBytes })
+}
+
+func afterScheme(value string) string {
+	value = strings.TrimSpace(value)
+	return value[strings.LastIndexByte(value, ' ')+1:]
+}
+
+// withoutSecrets is for the text of a refusal.
+func (c *carrier) withoutSecrets(text string) string {
+	for _, secret := range c.possibleSecrets() {
+		text = string(hide([]byte(text), secret))
 	}
 	return text
 }

@@ -18,6 +18,9 @@ import (
 // renewalPause spares an authorization server that is down, while the old token still serves.
 const renewalPause = 5 * time.Second
 
+// ErrTokenRefused says that a server refused a machine's new token too.
+var ErrTokenRefused = errors.New("it refuses the token that its authorization server gave")
+
 // Settings are a server's optional settings.
 type Settings struct {
 	// Without a ClientID or a MetadataURL, a client is registered at each login.
@@ -127,7 +130,7 @@ func (a *Account) Refused(ctx context.Context, token string, renewed bool, respo
 			return a.renew(ctx, l)
 		}
 		if a.settings.Machine {
-			return errors.New("it refuses the token that its authorization server gave")
+			return ErrTokenRefused
 		}
 		if forScope {
 			return &LoginNeeded{Scopes: asked.Scopes}

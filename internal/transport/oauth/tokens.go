@@ -51,8 +51,11 @@ func (a *Account) renew(ctx context.Context, l *login) error {
 		return err
 	}
 	err := a.fetchToken(ctx, l, url.Values{"grant_type": {"refresh_token"}, "refresh_token": {l.RefreshToken}})
-	if refusal, ok := errors.AsType[*tokenRefusal](err); ok && refusal.final {
+	switch refusal, refused := errors.AsType[*tokenRefusal](err); {
+	case refused && refusal.code == "invalid_grant": // Any other refusal may be this process's alone.
 		*l = login{Scopes: l.Scopes, Challenge: l.Challenge}
+		return &LoginNeeded{}
+	case refused && refusal.code == "invalid_client" && l.ClientID != a.settings.ClientID: // A login registers a new client.
 		return &LoginNeeded{}
 	}
 	return err
@@ -60,9 +63,7 @@ func (a *Account) renew(ctx context.Context, l *login) error {
 
 // tokenRefusal is a token endpoint's error.
 type tokenRefusal struct {
-	words string
-	// final is set if the same request will never succeed.
-	final bool
+	code, words string
 }
 
 func (e *tokenRefusal) Error() string { return "its authorization server gave no token: " + e.words }
@@ -86,9 +87,7 @@ func (a *Account) fetchToken(ctx context.Context, l *login, form url.Values) err
 				words = strings.ReplaceAll(words, secret, "[hidden]")
 			}
 		}
-		code := refusal.Response.StatusCode
-		passing := refusal.ErrorCode == "temporarily_unavailable" || refusal.ErrorCode == "server_error" || refusal.ErrorCode == "slow_down"
-		return &tokenRefusal{fmt.Sprintf("%.300s", words), !passing && (code == http.StatusBadRequest || code == http.StatusUnauthorized || refusal.ErrorCode == "invalid_grant")}
+		return &tokenRefusal{refusal.ErrorCode, fmt.Sprintf("%.300s", words)}
 	}
 	if err != nil {
 		return fmt.Errorf("its authorization server did not answer with a token: %w", err)
