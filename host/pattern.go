@@ -13,7 +13,9 @@ const spaces = `\t-\r \x{a0}\x{1680}\x{2000}-\x{200a}\x{2028}\x{2029}\x{202f}\x{
 
 var (
 	// patternToken matches an escape, or the start or end of a class.
-	patternToken    = regexp.MustCompile(`\\u[0-9A-Fa-f]{4}|\\.|\[\^?|\]`)
+	patternToken = regexp.MustCompile(`\\u[0-9A-Fa-f]{4}|\\.|\[\^?|\]`)
+	// wordOrDigit matches a pattern with an escape that is ASCII in JavaScript and Go, but not in Python or .NET.
+	wordOrDigit     = regexp.MustCompile(`(^|[^\\])(\\\\)*\\[wWdDbB]`)
 	errCannotFollow = errors.New("the pattern has no equivalent in Go")
 )
 

@@ -106,6 +106,9 @@ func (r *reducer) schema(node any, at place) schemaObject {
 			all = append(all, r.dependencies(rule, at)...)
 		case keyword == "anyOf" && optional(rule) != nil: // Its fault can then be named.
 			all = append(all, unlessNull(r.schema(optional(rule), at)))
+		case keyword == "pattern" && holdsOnlyForASCII(rule):
+			r.lost = true
+			all = append(all, schemaObject{"if": schemaObject{"pattern": `[^\x00-\x7f]`}, "else": schemaObject{"pattern": rule}})
 		case keyword == "allOf":
 			all = append(all, r.schemas(rule, at)...)
 		case keyword == "oneOf" && r.lossy:
@@ -129,6 +132,12 @@ func (r *reducer) schema(node any, at place) schemaObject {
 		return unlessNull(kept)
 	}
 	return kept
+}
+
+// holdsOnlyForASCII reports a pattern that tools' languages read alike only for ASCII text.
+func holdsOnlyForASCII(rule any) bool {
+	pattern, _ := rule.(string)
+	return wordOrDigit.MatchString(pattern) && compiles(pattern)
 }
 
 var (
@@ -156,7 +165,7 @@ func (r *reducer) rule(keyword string, rule any, at place) (_ any, follows bool)
 		kept := schemaObject{}
 		for _, name := range slices.Sorted(maps.Keys(given)) {
 			kept[name] = r.schema(given[name], inside)
-			ok = ok && (keyword == "properties" || compiles(name))
+			ok = ok && (keyword == "properties" || compiles(name) && !wordOrDigit.MatchString(name))
 		}
 		rule, follows = kept, ok
 	case "$ref":

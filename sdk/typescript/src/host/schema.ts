@@ -6,6 +6,8 @@ export type SchemaObject = Record<string, unknown>;
 
 /** Under these, a looser part makes a stricter whole. */
 const REVERSING_KEYWORDS = ["not", "if", "then", "else", "maxContains", "unevaluatedItems", "unevaluatedProperties"];
+/** Matches a pattern with an escape that is ASCII in JavaScript and Go, but not in Python or .NET. */
+const WORD_OR_DIGIT = /(^|[^\\])(\\\\)*\\[wWdDbB]/;
 const JSON_TYPES: readonly unknown[] = ["array", "boolean", "integer", "null", "number", "object", "string"];
 
 /** Says where a subschema stands. */
@@ -70,6 +72,7 @@ class Reducer {
     for (const [keyword, rule] of Object.entries(given)) {
       if (/^dependen(cies|tRequired|tSchemas)$/.test(keyword)) all.push(...this.#dependencies(rule, at));
       else if (keyword === "anyOf" && isOptional(rule)) all.push(unlessNull(this.#schema(rule[0], at))); // Its fault can then be named.
+      else if (keyword === "pattern" && typeof rule === "string" && WORD_OR_DIGIT.test(rule) && compiles(rule)) all.push(this.#ifAscii(rule));
       else if (keyword === "allOf") all.push(...(this.#schemas(rule, at) ?? []));
       else if (keyword === "oneOf" && this.#lossy) all.push({ anyOf: this.#schemas(rule, at) });
       else if (!(this.#lossy && REVERSING_KEYWORDS.includes(keyword))) {
@@ -97,7 +100,7 @@ class Reducer {
       case "properties": case "patternProperties": {
         if (!isObject(rule)) return only(false);
         const kept = Object.fromEntries(Object.entries(rule).map(([name, node]) => [name, this.#schema(node, inside)]));
-        return only(keyword === "properties" || Object.keys(rule).every(compiles), kept);
+        return only(keyword === "properties" || Object.keys(rule).every((name) => compiles(name) && !WORD_OR_DIGIT.test(name)), kept);
       }
       case "$ref": {
         const follows = typeof rule === "string" && !at.rebased && lookUp(this.#document, rule) != null && (at.nested || this.#define(rule));
@@ -126,6 +129,12 @@ class Reducer {
       default: // An annotation.
         return undefined;
     }
+  }
+
+  /** Tools' languages read such a pattern alike only for ASCII text. */
+  #ifAscii(pattern: string): SchemaObject {
+    this.lost = true;
+    return { if: { pattern: "[^\\x00-\\x7f]" }, else: { pattern } };
   }
 
   #schemas(rule: unknown, at: Place): SchemaObject[] | undefined {
