@@ -30,7 +30,7 @@ func (g *guest) answer(input kernel.Input, call openCall) {
 	number := integer(input.Call)
 	if input.Error != nil {
 		g.allowInput(len(*input.Error))
-		noteIntegers(g, *input.Error, false)
+		noteInput(g, *input.Error, false)
 		g.enter(g.m.image.RejectCall, number, newString(g.m, *input.Error), g.restOfError(input.Rest, call))
 		return
 	}
@@ -47,7 +47,7 @@ func (g *guest) answer(input kernel.Input, call openCall) {
 		text = bytes.ToValidUTF8(text, []byte("\uFFFD"))
 	}
 	g.allowInput(len(text))
-	if warning := noteIntegers(g, text, !call.exact); warning != "" {
+	if warning := noteInput(g, text, !call.exact); warning != "" {
 		g.world.Log(fmt.Sprintf("Warning: In the result of %s: %s", call.name, warning))
 	}
 	if result := g.parse(text, call.exact); !isException(result) {
@@ -66,7 +66,7 @@ func (g *guest) restOfError(text []byte, call openCall) value {
 		return undefined
 	}
 	g.allowInput(len(text))
-	noteIntegers(g, text, !call.exact)
+	noteInput(g, text, !call.exact)
 	rest := g.parse(text, call.exact)
 	if isException(rest) {
 		g.m.release(g.m.takeException())

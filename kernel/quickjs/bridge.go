@@ -158,7 +158,7 @@ func (g *guest) payload(args hostArgs) value {
 		return undefined
 	}
 	g.allowInput(len(text))
-	noteIntegers(g, text, false)
+	noteInput(g, text, false)
 	return newString(g.m, text)
 }
 

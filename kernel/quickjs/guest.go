@@ -178,7 +178,7 @@ func (g *guest) hasLateTimer() bool {
 
 func (g *guest) start() {
 	g.m.call(qjsSetGCThreshold, g.m.image.Allocated+uint64(min(collectAfterBytes, max(g.heapLimit/4, 0))))
-	noteIntegers(g, g.code, false)
+	noteInput(g, g.code, false)
 	program := g.compile()
 	if g.reported != nil {
 		return
@@ -216,7 +216,7 @@ func (g *guest) pollIfDue() {
 }
 
 func (g *guest) poll() {
-	occupied := int64(len(g.memory.bytes) - len(g.runtime.template.contents) + typicalWritesBytes + roundingBytes*len(g.roundings.byNumber))
+	occupied := int64(len(g.memory.bytes) - len(g.runtime.template.contents) + typicalWritesBytes + roundingBytes*(len(g.roundings.byNumber)+len(g.roundings.given)))
 	if g.compiling != nil {
 		occupied += g.compiling.Bytes()
 	}

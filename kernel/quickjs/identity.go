@@ -13,7 +13,7 @@ import (
 // bridgeVersion names the behaviour of this package's Go code. Raise it with any
 // change that a program could notice: a message, a limit, the booting, or the
 // order and size of allocations in the guest, which decide where memory runs out.
-const bridgeVersion = 3
+const bridgeVersion = 4
 
 // identity digests everything that can change what a program does.
 func identity(wasm []byte) string {

@@ -23,7 +23,9 @@ const (
 // cannot hold, such as 64-bit IDs, so that no call sends one with other digits.
 type roundings struct {
 	// byNumber is keyed by the number that each integer rounds to, without its sign.
-	byNumber         map[float64]rounding
+	byNumber map[float64]rounding
+	// given has the long integers that came from outside just as a number prints them.
+	given            map[float64]bool
 	overflowed, told bool
 }
 
@@ -86,6 +88,21 @@ func inFraction[Text string | []byte](text Text, at int) bool {
 	return at > 1 && text[at-1] == '.' && text[at-2]-'0' <= 9
 }
 
+// noteInput is noteIntegers for a text from outside, which no rounding of the program's has made.
+func noteInput[Text string | []byte](g *guest, text Text, parsed bool) (warning string) {
+	r := &g.roundings
+	for n := range longIntegers(text) {
+		g.pollIfDue()
+		if len(r.given) < maxRoundings && n.digits == n.printed() {
+			if r.given == nil {
+				r.given = map[float64]bool{}
+			}
+			r.given[n.number] = true
+		}
+	}
+	return noteIntegers(g, text, parsed)
+}
+
 // noteIntegers remembers the long integers of a text that reaches the program. If
 // parsed is set, the text is JSON whose numbers the program has been given. It
 // returns a warning the first time that one of those was rounded.
@@ -127,8 +144,14 @@ func (r *roundings) spelledIn(args []byte) (digits string, found bool) {
 		return "", false
 	}
 	for n := range longIntegers(args) {
-		known := r.byNumber[n.number]
-		if known.parsed && (n.digits == n.printed() || !known.held && n.digits == n.exactValue()) {
+		known, isKnown := r.byNumber[n.number]
+		switch {
+		case !isKnown:
+		case n.digits == n.printed():
+			if known.parsed || !r.given[n.number] {
+				return n.digits, true
+			}
+		case n.digits == n.exactValue() && !known.held:
 			return n.digits, true
 		}
 	}

@@ -3,4 +3,4 @@
 package engine
 
 // Stock is the identity of the engine that a node of this release runs by default.
-const Stock = "quickjs-1314b7fa05aba773"
+const Stock = "quickjs-2085feb14fd7bcb7"
