@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 )
 
 // message is a JSON-RPC message, with its parts as the bytes that were sent.
@@ -20,6 +22,8 @@ type message struct {
 	Error   json.RawMessage `json:"error,omitempty"`
 	// unreadable is set if Error is ours, and stands for an answer that could not be read.
 	unreadable bool
+	// vague is set if Error came without an ID, and does not prove that the request never started.
+	vague bool
 }
 
 var rpcVersion = json.RawMessage(`"2.0"`)
@@ -74,6 +78,10 @@ func Unreadable(err error) bool {
 }
 
 func (e *serverError) Error() string { return e.words }
+
+func (e *serverError) provesUnread() bool {
+	return e.code == jsonrpc.CodeParseError || e.code == jsonrpc.CodeInvalidRequest
+}
 
 func newServerError(raw json.RawMessage) *serverError {
 	var parts struct{ Code, Message, Data json.RawMessage }

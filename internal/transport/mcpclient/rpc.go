@@ -45,8 +45,6 @@ type outgoing struct {
 	data     []byte
 	answer   *message
 	answered chan struct{}
-	// inDoubt is set if the answer is a stray, and the effect may have run.
-	inDoubt bool
 	// sessionInDoubt is set by a status that servers give for a session that they have forgotten.
 	sessionInDoubt atomic.Bool
 }
@@ -102,7 +100,7 @@ func (r *rpc) call(ctx context.Context, out *outgoing) (json.RawMessage, error) 
 	}
 	if out.answer.isError() {
 		failure := newServerError(out.answer.Error)
-		if out.inDoubt {
+		if out.effect && out.answer.vague {
 			return nil, &LostError{Sent: true, Cause: strayError{&Failure{Reason: "it sent an error that names no request", Detail: failure.words}}}
 		}
 		failure.unreadable = out.answer.unreadable
@@ -204,7 +202,7 @@ func (r *rpc) settle(id int64, answer *message) {
 func (r *rpc) stray(failure json.RawMessage) {
 	e := newServerError(failure)
 	r.strayWords = e.words
-	r.vagueStray = r.vagueStray || e.code != jsonrpc.CodeParseError && e.code != jsonrpc.CodeInvalidRequest
+	r.vagueStray = r.vagueStray || !e.provesUnread()
 	if r.notices > 0 {
 		r.notices--
 		return
@@ -227,8 +225,7 @@ func (r *rpc) blameSuspects() {
 		return
 	}
 	for id := range r.suspects {
-		r.open[id].inDoubt = r.open[id].effect && (r.vagueStray || r.replied)
-		r.settle(id, &message{Error: r.strays[len(r.suspects)-1]})
+		r.settle(id, &message{Error: r.strays[len(r.suspects)-1], vague: r.vagueStray || r.replied})
 	}
 	r.strays, r.vagueStray = nil, false
 }

@@ -54,7 +54,7 @@ func (t *streamable) send(ctx context.Context, out *outgoing) *LostError {
 	}
 	receive := func(msg *message) {
 		if msg.isError() && msg.number() == 0 { // It came in this request's response, whatever its ID.
-			msg.ID = idOf(out.id)
+			msg.ID, msg.vague = idOf(out.id), !msg.unreadable && !newServerError(msg.Error).provesUnread()
 		}
 		t.receive(msg)
 	}
