@@ -80,6 +80,8 @@ func TestAServerThatNeedsALoginSaysSoAndStartsOnceThereIsOne(t *testing.T) {
 	r := g.start()
 	contains(t, fmt.Sprint(r.Problems()), "it needs a login", "run `fabric login t --mcp")
 	equal(t, r.Status()[0].State, "needs login")
+	notice, _, _ := strings.Cut(r.annotate("The section."), "The section.")
+	equal(t, notice, "t needs a login; a person must run `fabric login t --mcp CONFIG`.\n\n")
 	g.login()
 	mcptest.Eventually(t, "the server starts", func() bool { return r.Problems() == nil })
 	equal(t, r.result("t_pay", `{"id":"a"}`), `{"paid":"a"}`)

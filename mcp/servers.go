@@ -156,25 +156,50 @@ func (s *Servers) Problems() []error {
 	return problems
 }
 
-// annotate adds the servers that have no tools yet to a prompt section, which knows
-// only of tools. They go last, since some clients keep only a description's start.
+// annotate adds the servers that have no tools yet to a prompt section, which knows only of
+// tools. Some clients keep only a description's start, so a short notice goes first, and the causes last.
 func (s *Servers) annotate(section string) string {
 	const maxNamed = 4
-	problems := s.Problems()
-	if len(problems) == 0 {
+	var logins, others []string
+	var login string
+	var causes strings.Builder
+	starting := false
+	for _, server := range s.servers {
+		problem := server.problem()
+		if problem == nil {
+			continue
+		}
+		if !needsLogin(server.state.Load().failure) {
+			others = append(others, server.name)
+		} else if logins = append(logins, server.name); login == "" {
+			login = s.options.LoginCommand(server.name)
+		}
+		if len(logins)+len(others) <= maxNamed {
+			fmt.Fprintf(&causes, "%.400s.\n", problem)
+		}
+		starting = starting || errors.Is(problem, errStarting)
+	}
+	if causes.Len() == 0 {
 		return section
 	}
-	var note strings.Builder
-	for _, problem := range problems[:min(len(problems), maxNamed)] {
-		fmt.Fprintf(&note, "%.400s.\n", problem)
+	if more := len(logins) + len(others) - maxNamed; more > 0 {
+		fmt.Fprintf(&causes, "%d more servers are unavailable.\n", more)
 	}
-	if more := len(problems) - maxNamed; more > 0 {
-		fmt.Fprintf(&note, "%d more servers are unavailable.\n", more)
+	if starting {
+		causes.WriteString("A program waits for servers that are starting, and `searchTools()` then finds their tools.\n")
 	}
-	if errors.Is(errors.Join(problems...), errStarting) {
-		note.WriteString("A program waits for servers that are starting, and `searchTools()` then finds their tools.\n")
+	var notice string
+	switch {
+	case len(logins) == 1:
+		notice = fmt.Sprintf("%.100s needs a login; a person must run `%.300s`.\n", logins[0], login)
+	case len(logins) > 1:
+		notice = fmt.Sprintf("%.100s each need a login; a person must run `%.300s`, and so on.\n", strings.Join(logins, ", "), login)
 	}
-	return strings.Replace(section, "`tools` is empty in this conversation.", "No tools are declared yet.", 1) + "\n\n" + strings.TrimSpace(note.String())
+	if others != nil {
+		notice += fmt.Sprintf("Servers that are starting or down: %.100s.\n", strings.Join(others, ", "))
+	}
+	section = strings.Replace(section, "`tools` is empty in this conversation.", "No tools are declared yet.", 1)
+	return notice + "\n" + section + "\n\n" + strings.TrimSpace(causes.String())
 }
 
 // Unlisted names the servers that have listed no tools yet.

@@ -72,3 +72,58 @@ func (c *Catalog) nameList(ranked []int, total, chars int) string {
 	}
 	return strings.Join(names, ", ")
 }
+
+// prefixed splits an identifier after its first word, which is usually a server's name.
+var prefixed = regexp.MustCompile(`^([A-Za-z0-9]+)_([\w$]+)$`)
+
+// groupedNames is like nameList, but spells a shared prefix once, and then says so.
+func (c *Catalog) groupedNames(ranked []int, chars int) string {
+	split := func(i int) (prefix, rest string) {
+		if parts := prefixed.FindStringSubmatch(c.toolKey(i)); parts != nil {
+			return parts[1], parts[2]
+		}
+		return "", c.toolKey(i)
+	}
+	fitting, seen := 0, map[string]bool{}
+	for _, i := range ranked {
+		prefix, rest := split(i)
+		cost := length(rest + ",")
+		if prefix == "" {
+			cost++
+		} else if !seen[prefix] {
+			cost += length(prefix + "_{} ")
+		}
+		if chars -= cost; chars < 0 {
+			break
+		}
+		fitting, seen[prefix] = fitting+1, true
+	}
+	if fitting == 0 {
+		return ""
+	}
+	var prefixes []string
+	groups := map[string][]string{}
+	for _, i := range slices.Sorted(slices.Values(ranked[:fitting])) {
+		prefix, rest := split(i)
+		if groups[prefix] == nil {
+			prefixes = append(prefixes, prefix)
+		}
+		groups[prefix] = append(groups[prefix], rest)
+	}
+	var entries []string
+	var legend string
+	for _, prefix := range prefixes {
+		switch group := groups[prefix]; {
+		case prefix == "":
+			entries = append(entries, group...)
+		case len(group) == 1:
+			entries = append(entries, prefix+"_"+group[0])
+		default:
+			entries, legend = append(entries, prefix+"_{"+strings.Join(group, ",")+"}"), " (a_{b,c} is a_b and a_c)"
+		}
+	}
+	if more := len(c.Tools()) - fitting; more > 0 {
+		entries = append(entries, "and "+strconv.Itoa(more)+" more")
+	}
+	return legend + ": " + strings.Join(entries, ", ")
+}

@@ -109,23 +109,34 @@ func TestSectionKeepsToItsBudget(t *testing.T) {
 	}
 }
 
-func TestTheStartOfADescriptionHoldsTheGuideAndTheToolsNames(t *testing.T) {
-	tools := named(strings.Fields(`read_file read_text_file read_media_file read_multiple_files write_file edit_file create_directory
-		list_directory list_directory_with_sizes directory_tree move_file search_files get_file_info list_allowed_directories`)...)
-	for i := range tools {
-		tools[i].Name, tools[i].Description = "filesystem_"+tools[i].Name, strings.Repeat("Many words. ", 30)
+func TestTheStartOfADescriptionHoldsTheEssentialsAndTheToolsNames(t *testing.T) {
+	const memory = "create_entities,create_relations,add_observations,delete_entities,delete_observations,delete_relations,read_graph,search_nodes,open_nodes"
+	var tools []Tool
+	wanted := []string{essentials, "searchTools(", "describeTool("}
+	for _, server := range [][2]string{
+		{"fs", "read_file,read_text_file,read_media_file,read_multiple_files,write_file,edit_file,create_directory," +
+			"list_directory,list_directory_with_sizes,directory_tree,move_file,search_files,get_file_info,list_allowed_directories"},
+		{"memory", memory},
+		{"notes", memory},
+		{"everything", "echo,get_annotated_message,get_env,get_resource_links,get_resource_reference,get_structured_content,get_sum,get_tiny_image," +
+			"gzip_file_as_resource,toggle_simulated_logging,toggle_subscriber_updates,trigger_long_running_operation,simulate_research_query"},
+	} {
+		wanted = append(wanted, server[0]+"_{"+server[1]+"}")
+		for name := range strings.SplitSeq(server[1], ",") {
+			tools = append(tools, Tool{Name: server[0] + "_" + name, Description: strings.Repeat("Many words. ", 30)})
+		}
 	}
 	start := func(c *Catalog) string {
-		description := ToolDescription("") + "\n\n" + c.Render(Options{TimeoutMS: 30_000, MaxResultChars: 40_000})
-		return string([]rune(description)[:2000])
+		options := Options{TimeoutMS: 30_000, MaxResultChars: 40_000, OfferContinues: true, MaxWaitMS: 60_000}
+		return string([]rune(options.ToolDescription() + "\n\n" + c.Render(options))[:2000])
 	}
 	text := start(mustCatalog(t, tools, nil))
-	for _, want := range append(each(tools, func(tool Tool) string { return tool.Name }), guide, "searchTools(", "describeTool(") {
+	for _, want := range wanted {
 		if !strings.Contains(text, want) {
 			t.Errorf("the start lacks %q:\n%s", want, text)
 		}
 	}
-	if text := start(manyTools(t, 2000)); !regexp.MustCompile("In `tools`: .*, and 19[0-9]{2} more\\.").MatchString(text) {
+	if text := start(manyTools(t, 2000)); !regexp.MustCompile("In `tools`.*, and 19[0-9]{2} more\\.").MatchString(text) {
 		t.Errorf("the start does not count the tools that it has no room to name:\n%s", text)
 	}
 }

@@ -17,8 +17,8 @@ const (
 	charsPerToken      = 4
 	// uncutChars is as much of a tool's description as every client shows its model.
 	uncutChars = 2000
-	// listOverhead is room for the words around a list of names.
-	listOverhead = 40
+	// listOverhead is room for the words around a list of names, and for a gateway's notice before it.
+	listOverhead = 190
 )
 
 // Options shapes the prompt section.
@@ -78,10 +78,13 @@ func (o Options) ToolInputSchema() json.RawMessage {
 		`"description":"Tools whose earlier calls should really run again, such as a navigation or a file's write. Never a payment or a message, unless the user wants a second one."}`)
 }
 
-const guide = "- `code` is the body of an async function: use `await` and `return` at the top level. " +
-	"You see only what it returns or logs with `console.log`, so filter large results in the program.\n" +
+// essentials come before the tools' names, and the guide after them.
+const essentials = "- `code` is the body of an async function. " +
+	"You see only what it returns or logs with `console.log`, so filter large results.\n" +
 	"- `await tools.<name>(args)` takes one object. A tool declared as `Promise<unknown>` gives its text as a string " +
-	"(`JSON.parse` it if it is JSON). A failed call throws an `Error`. `describeTool(name)` gives a tool's full declaration.\n" +
+	"(`JSON.parse` it if it is JSON). A failed call throws an `Error`."
+
+const guide = "- `await` and `return` work at the top level. `describeTool(name)` gives a tool's full declaration.\n" +
 	"- Run independent calls together with `Promise.all`, or `Promise.allSettled` to survive failures.\n" +
 	"- Put long or quote-heavy text in `payloads` and read it as `π.<key>`.\n" +
 	"- There is no `import`, `require`, `fetch`, `process` or file system: only tools reach the outside. " +
@@ -91,8 +94,9 @@ const guide = "- `code` is the body of an async function: use `await` and `retur
 // Render returns the prompt section. The same catalog and options give the same bytes.
 func (c *Catalog) Render(options Options) string {
 	name := cmp.Or(options.ToolName, defaultToolName)
-	head := "`" + name + "` runs one TypeScript program in a sandbox. " +
-		"Prefer it when a task takes several tool calls.\n\n" + guide + options.limits() + options.waits()
+	lead := "`" + name + "` runs one TypeScript program in a sandbox. " +
+		"Prefer it when a task takes several tool calls.\n\n" + essentials + "\n"
+	head := guide + options.limits() + options.waits()
 	if options.Caps != "" {
 		head += "\n- " + options.Caps
 	}
@@ -125,13 +129,13 @@ func (c *Catalog) Render(options Options) string {
 	}
 
 	// The section may follow the tool's description, which some clients cut short.
-	rest := strings.Join(parts, "\n\n")
-	if room := uncutChars - length(options.ToolDescription()+"\n\n"+head+"\n\n"); length(rest) > room {
-		if names := c.nameList(ranked, len(c.Tools()), room-listOverhead); names != "" {
-			head += "\n\nIn `tools`: " + names + "."
+	rest := head + "\n\n" + strings.Join(parts, "\n\n")
+	if room := uncutChars - length(options.ToolDescription()+"\n\n"+lead); length(rest) > room {
+		if names := c.groupedNames(ranked, room-listOverhead); names != "" {
+			lead += "- In `tools`" + names + ".\n"
 		}
 	}
-	return head + "\n\n" + rest
+	return lead + rest
 }
 
 const howToFind = " not declared here. Look with `searchTools()` before you conclude that a tool is missing: " +

@@ -39,3 +39,32 @@ export function nameList(ranked: readonly Candidate[], total: number, chars: num
   if (names.length > 0 && names.length < total) names.push(`and ${total - names.length} more`);
   return names.join(", ");
 }
+
+/** Splits an identifier after its first word, which is usually a server's name. */
+function split(key: string): [prefix: string, rest: string] {
+  const [, prefix = "", rest = key] = /^([A-Za-z0-9]+)_([\w$]+)$/.exec(key) ?? [];
+  return [prefix, rest];
+}
+
+/** Like `nameList`, but spells a shared prefix once, and then says so. */
+export function groupedNames(ranked: readonly Candidate[], total: number, chars: number): string {
+  const seen = new Set<string>();
+  const fitting = ranked.filter(({ key }) => {
+    const [prefix, rest] = split(key);
+    chars -= `${rest},`.length + (prefix === "" ? 1 : seen.has(prefix) ? 0 : `${prefix}_{} `.length);
+    seen.add(prefix);
+    return chars >= 0;
+  });
+  if (fitting.length === 0) return "";
+  const groups = new Map<string, string[]>();
+  for (const [prefix, rest] of inCatalogOrder(fitting).map(({ key }) => split(key))) groups.set(prefix, [...(groups.get(prefix) ?? []), rest]);
+  let legend = "";
+  const entries = [...groups].flatMap(([prefix, group]) => {
+    if (prefix === "") return group;
+    if (group.length === 1) return `${prefix}_${group.join()}`;
+    legend = " (a_{b,c} is a_b and a_c)";
+    return `${prefix}_{${group.join()}}`;
+  });
+  if (fitting.length < total) entries.push(`and ${total - fitting.length} more`);
+  return `${legend}: ${entries.join(", ")}`;
+}

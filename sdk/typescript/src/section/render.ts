@@ -1,4 +1,4 @@
-import { nameList, withinBudget, type Candidate } from "./budget.js";
+import { groupedNames, nameList, withinBudget, type Candidate } from "./budget.js";
 import { declarations } from "./declare.js";
 import type { ProviderSpec } from "./spec.js";
 
@@ -7,8 +7,8 @@ const DEFAULT_TOKEN_BUDGET = 3000;
 const CHARS_PER_TOKEN = 4;
 /** As much of a tool's description as every client shows its model. */
 const UNCUT_CHARS = 2000;
-/** Room for the words around a list of names. */
-const LIST_OVERHEAD = 40;
+/** Room for the words around a list of names, and for a gateway's notice before it. */
+const LIST_OVERHEAD = 190;
 
 /** Shapes the prompt section. Zero means the same as absent. */
 export interface SectionOptions {
@@ -74,11 +74,15 @@ export function toolInputSchema(offerContinues = false): { type: "object"; prope
 
 export const TEXT_RESULTS = "A tool declared as `Promise<unknown>` gives its text as a string (`JSON.parse` it if it is JSON).";
 
-const GUIDE =
-  "- `code` is the body of an async function: use `await` and `return` at the top level. " +
-  "You see only what it returns or logs with `console.log`, so filter large results in the program.\n" +
+/** These come before the tools' names, and the guide after them. */
+const ESSENTIALS =
+  "- `code` is the body of an async function. " +
+  "You see only what it returns or logs with `console.log`, so filter large results.\n" +
   "- `await tools.<name>(args)` takes one object. " + TEXT_RESULTS +
-  " A failed call throws an `Error`. `describeTool(name)` gives a tool's full declaration.\n" +
+  " A failed call throws an `Error`.";
+
+const GUIDE =
+  "- `await` and `return` work at the top level. `describeTool(name)` gives a tool's full declaration.\n" +
   "- Run independent calls together with `Promise.all`, or `Promise.allSettled` to survive failures.\n" +
   "- Put long or quote-heavy text in `payloads` and read it as `π.<key>`.\n" +
   "- There is no `import`, `require`, `fetch`, `process` or file system: only tools reach the outside. " +
@@ -99,7 +103,8 @@ export function renderSection(
 ): string {
   const name = options.toolName || DEFAULT_TOOL_NAME;
   const caps = options.caps ? `\n- ${options.caps}` : "";
-  const head = `\`${name}\` runs one TypeScript program in a sandbox. Prefer it when a task takes several tool calls.\n\n${GUIDE}${limits(options)}${waits(options)}${caps}`;
+  const lead = `\`${name}\` runs one TypeScript program in a sandbox. Prefer it when a task takes several tool calls.\n\n${ESSENTIALS}\n`;
+  const head = `${GUIDE}${limits(options)}${waits(options)}${caps}`;
   const budget = options.tokenBudget || DEFAULT_TOKEN_BUDGET;
   const shown = withinBudget(ranked, budget * CHARS_PER_TOKEN);
   const parts: string[] = [];
@@ -117,10 +122,10 @@ export function renderSection(
   if (toolCount === 0) parts.push("`tools` is empty in this conversation.");
 
   // The section may follow the tool's description, which some clients cut short.
-  const rest = parts.join("\n\n");
-  const room = UNCUT_CHARS - `${toolDescription(name, options.offerContinues)}\n\n${head}\n\n`.length;
-  const early = rest.length > room ? nameList(ranked, toolCount, room - LIST_OVERHEAD) : "";
-  return `${head}\n\n${early && `In \`tools\`: ${early}.\n\n`}${rest}`;
+  const rest = `${head}\n\n${parts.join("\n\n")}`;
+  const room = UNCUT_CHARS - `${toolDescription(name, options.offerContinues)}\n\n${lead}`.length;
+  const early = rest.length > room ? groupedNames(ranked, toolCount, room - LIST_OVERHEAD) : "";
+  return `${lead}${early && `- In \`tools\`${early}.\n`}${rest}`;
 }
 
 function limits({ timeoutMs = 0, maxResultChars = 0 }: SectionOptions): string {
