@@ -141,7 +141,7 @@ func (e *entry) decode(object hujson.Value, raw *rawEntry) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(e.policy.parse(raw.fabric, unknown), e.policy.restrict(settings)); err != nil {
+	if err := errors.Join(checkSpelling(settings), e.policy.parse(raw.fabric, unknown), e.policy.restrict(settings)); err != nil {
 		return err
 	}
 	hasCommand := len(raw.command) > 0 && strings.TrimSpace(string(raw.command[0])) != ""

@@ -96,6 +96,9 @@ func readLayout(root hujson.Value, cwd string) (*layout, error) {
 	if err := file.read(root); err != nil {
 		return nil, err
 	}
+	if err := checkSpelling(members(root)); err != nil {
+		return nil, err
+	}
 	if err := file.readProjects(root, cwd); err != nil {
 		return nil, err
 	}

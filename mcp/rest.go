@@ -13,15 +13,21 @@ import (
 // These find the parts of a result that the program's value leaves out. Most
 // servers say one thing twice, as text and as structure, and that is no rest.
 
-var knownMembers = []string{"content", "structuredcontent", "iserror", "resulttype", "_meta"}
+var knownMembers = []string{"content", "structuredcontent", "iserror", "resulttype"}
 
-// unknownMembers returns what a result has beyond MCP's own members.
+// unknownMembers returns what a result has beyond MCP's own members, and a _meta that has more than MCP's own keys.
 func unknownMembers(result json.RawMessage) map[string]json.RawMessage {
 	var members map[string]json.RawMessage
 	if json.Unmarshal(result, &members) != nil || members == nil {
 		return map[string]json.RawMessage{}
 	}
 	maps.DeleteFunc(members, func(name string, _ json.RawMessage) bool { return slices.Contains(knownMembers, strings.ToLower(name)) })
+	var meta map[string]json.RawMessage
+	_ = json.Unmarshal(members["_meta"], &meta) // MCP has it as an object.
+	maps.DeleteFunc(meta, func(key string, _ json.RawMessage) bool { return strings.HasPrefix(key, "io.modelcontextprotocol/") })
+	if len(meta) == 0 {
+		delete(members, "_meta")
+	}
 	return members
 }
 

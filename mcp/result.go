@@ -61,6 +61,9 @@ func convertResult(raw json.RawMessage, structured bool, call host.Call) (host.O
 	if c.unknown != nil {
 		rest["content"] = blocksAt(raw, c.unknown)
 	}
+	if c.embedded != nil {
+		rest["embeddedResources"] = plainjson.MustMarshal(c.embedded)
+	}
 	var err error
 	switch {
 	case result.IsError:
@@ -92,7 +95,14 @@ type converter struct {
 	value  json.RawMessage
 	images []host.Image
 	// unknown has the positions of the blocks of which nothing could be read.
-	unknown []int
+	unknown  []int
+	embedded []resourceLabel
+}
+
+// resourceLabel is what an embedded resource has besides its content.
+type resourceLabel struct {
+	URI      string `json:"uri"`
+	MimeType string `json:"mimeType,omitempty"`
 }
 
 func (c *converter) text(position int, b block) string {
@@ -102,6 +112,9 @@ func (c *converter) text(position int, b block) string {
 	case "image", "audio":
 		return c.binary(b.Type, b.MimeType, b.Data)
 	case "resource":
+		if b.Resource.URI != "" {
+			c.embedded = append(c.embedded, resourceLabel{b.Resource.URI, b.Resource.MimeType})
+		}
 		if b.Resource.Blob == "" {
 			return b.Resource.Text
 		}

@@ -57,7 +57,9 @@ func TestWhatTheValueLeavesOutIsTheRest(t *testing.T) {
 		result, rest string
 	}{
 		{false, `{"content":[{"type":"text","text":"Found 2 rows"}],"structuredContent":{"rows":2}}`, `{"structuredContent":{"rows":2}}`},
-		{false, `{"success":true,"configs":[1],"_meta":{"a":1}}`, `{"configs":[1],"success":true}`},
+		{false, `{"success":true,"configs":[1],"_meta":{"a":1}}`, `{"_meta":{"a":1},"configs":[1],"success":true}`},
+		{false, `{"content":[],"_meta":{"io.modelcontextprotocol/serverInfo":{}}}`, ""},
+		{false, `{"content":[{"type":"resource","resource":{"uri":"a:b","mimeType":"text/csv","text":"1"}}]}`, `{"embeddedResources":[{"uri":"a:b","mimeType":"text/csv"}]}`},
 		{false, `{"toolResult":725653563933458433}`, `{"toolResult":725653563933458433}`},
 		{true, `{"content":[{"type":"text","text":"Partial"},{"type":"image","data":"aGk="}],"structuredContent":{"a":1}}`, `{"text":"Partial\n[image 4.1]"}`},
 		{false, `{"content":[{"type":"text","text":"{ \"b\": 2, \"a\": 1 }"}],"structuredContent":{"a":1,"b":2}}`, ""},
