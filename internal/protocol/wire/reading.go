@@ -7,7 +7,12 @@ import (
 )
 
 // Runs asks for a page of the tenant's runs, newest first. A field that is left
-// empty selects all. The reply is a RunsPage.
+// empty selects all. The reply is a RunsPage. Times are in RFC 3339.
+//
+// The status "waiting" selects every run with a call to decide, even one that is
+// running or parked, and "unsettled" the ended runs with an effect to settle. A
+// node of the first release refuses "unsettled", ignores Unfinished, and never
+// sets More.
 type Runs struct {
 	Status       events.Status `json:"status,omitempty"`
 	Conversation string        `json:"conversation,omitempty"`
@@ -39,7 +44,10 @@ type RunsPage[Summary any] struct {
 	Refusal
 }
 
-// Journal asks for a run's commits. The reply is a JournalPage.
+// Journal asks for a run's commits. The reply is a JournalPage of up to 8 MiB,
+// and the reader checks the commits' hashes. A node serves a tenant six Journal
+// or Catalog requests at once, and then says busy. A request for the status of a
+// running run counts among them.
 type Journal struct {
 	ID string `json:"id"`
 	// From is the Next of the page before.
@@ -67,7 +75,8 @@ type JournalPage struct {
 	Refusal
 }
 
-// Catalog asks for one of the tenant's catalogs. The reply is a CatalogBytes.
+// Catalog asks for one of the tenant's catalogs, by the digest in a run's header.
+// The reply is a CatalogBytes.
 type Catalog struct {
 	Digest string `json:"digest"`
 }
@@ -81,6 +90,10 @@ type CatalogBytes struct {
 // Purge erases one run, which is cancelled first if it has not ended. With
 // Catalogs in place of an ID it erases the catalogs of a tenant that has no runs
 // left. It may be repeated. The reply is a Purged.
+//
+// The node waits up to 13 s for a cancelled run's outcome. Erasing a long run can
+// outlast a request: repeat it after the error unavailable, and it goes on from
+// there. A Purge without a reply subject is ignored.
 type Purge struct {
 	ID       string `json:"id,omitempty"`
 	Catalogs bool   `json:"catalogs,omitempty"`
