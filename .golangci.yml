@@ -94,6 +94,7 @@ linters:
           files: ["${base-path}/forensics/*.go", "!$test"]
           deny: *ours
           allow:
+            - github.com/fabricfleet/fabric/internal/protocol/
             - github.com/fabricfleet/fabric/events$
             - github.com/fabricfleet/fabric/internal/support/plainjson$
             - github.com/fabricfleet/fabric/kernel$

@@ -28,6 +28,7 @@ var samples = map[string]promise{
 var laterSamples = map[string]promise{
 	"format2/approval":     {events.StatusOK, "88d6ceaf12db8e1c79a00feda9c6c3adfbce132a9f671c2f3f6963e3656891a3"},
 	"format2/cancelled":    {events.StatusCancelled, "2a526eea5005c6def47cb66bfe5c513fd1fcc30fd96d86b2e174cf4510ac3d68"},
+	"format2/capped":       {events.StatusOK, "51aa02e4b4ca6c136a4f52c0e073d877c7bdeae82de551d12f7d242e1a875915"},
 	"format2/continuation": {events.StatusOK, "abe04aad382d335959928c04240c1af7dd077e53c2ee75627a442a5d56d52b25"},
 	"format2/cut-off":      {events.StatusOK, "14a252ba1d8e281714188e00365099ad4540eaa09b464cd95b77f7e7c7307adc"},
 	"format2/event":        {events.StatusOK, "d53f935b515efa9f75849f86887889f3736bd8126842f18b9b8f23597e3fd8f9"},
@@ -109,7 +110,7 @@ func TestTheSamplesCoverEveryEventType(t *testing.T) {
 		visitFields(reflect.ValueOf(j.Record.Verdicts), note)
 	}
 	for field, set := range found {
-		if !set && field != "Policy.Caps" && !strings.HasPrefix(field, "Cap.") { // The simulator has those.
+		if !set {
 			t.Errorf("no sample has %s", field)
 		}
 	}

@@ -144,7 +144,7 @@ func commitOf(all ...events.Event) events.Commit { return events.Commit{Events: 
 // One that it has without a result stays pending.
 func (t *tester) take(calls []events.Call) bool {
 	for _, call := range calls {
-		match := t.matcher.Claim(call)
+		match := t.matcher.MatchExactly(call)
 		if match.Number == 0 {
 			t.trial.Unanswered = &call
 			if unused := t.unused(); len(unused) > 0 {

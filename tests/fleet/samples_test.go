@@ -86,6 +86,33 @@ return (await Promise.all(refunds)).join("\n");`,
 		f.node()
 		f.host().Run(f.ctx, host.Program{ID: id, Code: `print("asking"); return tools.refund({ id: "17" })`}, host.ReturnWhenWaiting())
 	}},
+	"capped": {"approval decision", func(f *fleet, id string) {
+		f.node()
+		quote := host.Tool{Name: "quote", Repeatable: true, Run: func(context.Context, host.Call) (host.Output, error) {
+			return host.Output{Text: "one quote", Rest: []byte(`{"cents":900}`)}, nil
+		}}
+		bill := host.Func("bill", "", func(context.Context, struct {
+			Cents int `json:"cents"`
+		}) (string, error) {
+			return "billed", nil
+		})
+		h := f.host(func(config *host.Config) {
+			config.Tools, config.Pool = append(config.Tools, quote, bill), "billing"
+			config.Caps = []host.Cap{
+				{Tool: "bill", Calls: 3}, {Tool: "bill", Sum: "/cents", Max: 5000, Within: time.Minute},
+				{Tool: "bill", Each: "/cents", Max: 500, Over: events.OverApprove},
+			}
+		})
+		running := f.start(h, id, `const slow = tools.wait({ id: "a" });
+await tools.quote({});
+return Promise.all([slow, tools.bill({ cents: 900 })]);`)
+		await(f, f.entered)
+		f.until("the call is held", func() bool { return strings.Contains(f.story(id), "approval") })
+		close(f.gate)
+		_, err := h.Approve(f.ctx, id, host.Decision{Calls: []int{3}, By: "bob"})
+		f.must(err)
+		f.want(await(f, running), events.StatusOK)
+	}},
 	"cancelled": {"cancel stop", func(f *fleet, id string) {
 		f.node()
 		h := f.host()

@@ -1,9 +1,7 @@
 package repair
 
 import (
-	"cmp"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/fabricfleet/fabric/events"
@@ -59,18 +57,12 @@ func NewReplayer(inputs []Input) *Matcher {
 	}
 	m := newMatcher(list, func(int) bool { return false })
 	m.everything = true
-	// Equal calls get their own results, even if those came in another order.
-	for _, indexes := range m.byDigest { //nolint:gocritic // Each list is sorted alone.
-		slices.SortStableFunc(indexes, func(a, b int) int {
-			return cmp.Or(inputs[a].calledAt, math.MaxInt32) - cmp.Or(inputs[b].calledAt, math.MaxInt32)
-		})
-	}
 	return m
 }
 
-// Claim takes the place of Add and Unmatched for a replayer. It matches a call to an
+// MatchExactly takes the place of Add and Unmatched for a replayer. It matches a call to an
 // equal one, whose result Next gives if it has any.
-func (m *Matcher) Claim(call events.Call) Match {
+func (m *Matcher) MatchExactly(call events.Call) Match {
 	match := m.take(m.byDigest, digest(call), call, func(events.Inherited) bool { return true })
 	if match.Input.Result != nil {
 		m.queue(match)
@@ -95,6 +87,10 @@ func newMatcher(inputs []events.Inherited, used func(index int) bool) *Matcher {
 				m.effectsLeft++
 			}
 		}
+	}
+	// Equal calls get their own results, even if those came in another order.
+	for _, indexes := range m.byDigest { //nolint:gocritic // Each list is sorted alone.
+		slices.SortStableFunc(indexes, func(a, b int) int { return inputs[a].Call.Number - inputs[b].Call.Number })
 	}
 	return m
 }

@@ -25,6 +25,11 @@ func byBank(input events.Inherited) events.Inherited {
 	return input
 }
 
+func numbered(number int, input events.Inherited) events.Inherited {
+	input.Call.Number = number
+	return input
+}
+
 // play makes each batch of calls in turn, and says what becomes of them.
 func play(inputs []events.Inherited, again []string, batches [][]string) string {
 	m := NewMatcher(&kernel.Ledger{Header: &events.Header{Content: events.Content{Again: again}, Inheritance: &events.Inheritance{Inputs: inputs}}})
@@ -59,6 +64,7 @@ func TestWhatBecomesOfACorrectedProgramsCalls(t *testing.T) {
 	}{
 		"keys in another order":                              {list{ran(`{"a":1,"b":{"c":2,"d":3}}`)}, nil, [][]string{{`{"b":{"d":3,"c":2},"a":1}`}}, "inherits 1"},
 		"two equal effects, and a third":                     {list{ran(`{}`), ran(`{}`)}, nil, [][]string{{`{}`}, {`{}`}, {`{}`}}, "inherits 1, inherits 2, sent for 0"},
+		"equal calls that finished out of order":             {list{numbered(2, ran(`{}`)), numbered(1, ran(`{}`))}, nil, [][]string{{`{}`}, {`{}`}}, "inherits 2, inherits 1"},
 		"a changed memo":                                     {list{ran(`{"to":"ann","memo":"a"}`)}, nil, [][]string{{`{"to":"ann","memo":"b"}`}}, "stops"},
 		"a changed memo, to be done again":                   {list{ran(`{"memo":"a"}`)}, []string{"pay"}, [][]string{{`{"memo":"b"}`}, {`{"memo":"a"}`}}, "sent for 0, sent for 0"},
 		"long integers that differ in the last digit":        {list{ran(`{"id":725653563933458433}`)}, nil, [][]string{{`{"id":725653563933458434}`}}, "stops"},

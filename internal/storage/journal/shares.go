@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -201,9 +200,14 @@ func (s *Shares) measure(ctx context.Context, urgent bool) (share int64, used ma
 	if used, err = s.sum(ctx, false); err != nil {
 		return 0, nil, err
 	}
-	// What has been removed matters only to a tenant that seems to have little room left.
-	nearlyOut := func(bytes int64) bool { return bytes > ceilingForNewRuns(share) }
-	if began := time.Now(); began.After(s.recountAfter) && (s.refused.Swap(false) || slices.ContainsFunc(slices.Collect(maps.Values(used)), nearlyOut)) {
+	// What has been removed matters to a tenant that seems to have little room left,
+	// and to the gauge once it is much.
+	var largest, total int64
+	for _, bytes := range used {
+		largest, total = max(largest, bytes), total+bytes
+	}
+	stale := largest > ceilingForNewRuns(share) || total > whole.Used+whole.Used/4
+	if began := time.Now(); began.After(s.recountAfter) && (s.refused.Swap(false) || stale) {
 		used, err = s.sum(ctx, true)
 		s.recountAfter = time.Now().Add(recountRest * time.Since(began))
 	}

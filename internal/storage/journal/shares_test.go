@@ -85,7 +85,10 @@ func TestRetentionGivesATenantItsShareBack(t *testing.T) {
 	_, err := f.Sweep(f.ctx, 0, 0)
 	check(t, err)
 	eventually(t, "the tenant has room", func() bool { return admits(f.ctx, shares, "acme") })
-	eventually(t, "the other is largest", func() bool { return 0.66 < shares.Fullest() && shares.Fullest() < 0.68 })
+	eventually(t, "the other is largest", func() bool {
+		_, err := f.Room(f.ctx)
+		return err == nil && 0.66 < shares.Fullest() && shares.Fullest() < 0.68
+	})
 }
 
 func TestAMeterIsCloseToWhatJetStreamStores(t *testing.T) {
