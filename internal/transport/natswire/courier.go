@@ -73,7 +73,7 @@ func (c *Courier) Sort(msg *nats.Msg) (Address, bool) {
 
 // Send publishes v. The reply subject may be empty.
 func (c *Courier) Send(tenant, subject, reply string, v any) error {
-	msg, err := c.pack(tenant, subject, v)
+	msg, _, err := c.pack(tenant, subject, v)
 	if err != nil {
 		return err
 	}
@@ -102,13 +102,13 @@ func mayReplyTo(tenant, subject string) bool {
 // Request sends v and decodes the reply into out. It returns
 // nats.ErrNoResponders if nobody listens, or the context's error.
 func (c *Courier) Request(ctx context.Context, tenant, subject string, v, out any) error {
-	msg, err := c.pack(tenant, subject, v)
+	msg, held, err := c.pack(tenant, subject, v)
 	if err != nil {
 		return err
 	}
 	reply, err := c.roundTrip(ctx, tenant, msg)
-	if IsParcel(msg) {
-		c.parcels.withdraw(ParcelID(msg))
+	if held != nil {
+		c.parcels.withdraw(held)
 	}
 	if err != nil {
 		return err
@@ -149,13 +149,14 @@ func NoResponders(msg *nats.Msg) bool {
 	return len(msg.Data) == 0 && msg.Header.Get("Status") == "503"
 }
 
-func (c *Courier) pack(tenant, subject string, v any) (*nats.Msg, error) {
+// pack returns the message for v, and the parcel that it announces, if any.
+func (c *Courier) pack(tenant, subject string, v any) (*nats.Msg, *parcel, error) {
 	data, err := plainjson.Marshal(v)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if len(data) <= min(maxInlineBytes, c.partBytes()) {
-		return &nats.Msg{Subject: subject, Data: data}, nil
+		return &nats.Msg{Subject: subject, Data: data}, nil, nil
 	}
 	return c.announceParcel(tenant, subject, data)
 }

@@ -93,6 +93,36 @@ func TestEqualParcelsAreEachServed(t *testing.T) {
 	group.Wait()
 }
 
+func hold(t *testing.T, store *parcels, tenant, source string, data []byte) *parcel {
+	t.Helper()
+	held, err := store.hold(tenant, source, data)
+	must(t, err)
+	return held
+}
+
+func TestAFinishedRequestLeavesAnEqualOneItsParcel(t *testing.T) {
+	for _, overlap := range []bool{true, false} {
+		var store parcels
+		var second *parcel
+		first := hold(t, &store, tenant, "p", []byte("x"))
+		if overlap {
+			second = hold(t, &store, tenant, "p", []byte("x"))
+		}
+		store.part("p", 0, 1)
+		if !overlap {
+			second = hold(t, &store, tenant, "p", []byte("x"))
+		}
+		store.withdraw(first)
+		if store.bySource["p"] == nil {
+			t.Errorf("overlap %v: the second request lost its parcel", overlap)
+		}
+		store.withdraw(second)
+		if len(store.bySource) != 0 {
+			t.Errorf("overlap %v: the parcel outlived both requests", overlap)
+		}
+	}
+}
+
 func TestRequestFailures(t *testing.T) {
 	ctx, host, _ := pair(t, 1<<20)
 	if err := host.Request(ctx, tenant, wire.API(tenant, wire.OpStatus), "", new(string)); !errors.Is(err, nats.ErrNoResponders) {
@@ -112,8 +142,8 @@ func TestBadParcelsAreRefused(t *testing.T) {
 	ctx, host, node := pair(t, 1<<20)
 	data := []byte(`"text"`)
 	wrong := wire.HostBox(tenant, "h") + ".part." + strings.Repeat("0", 64)
-	must(t, host.parcels.hold(tenant, wrong, data))
-	good, err := host.announceParcel(tenant, echo, data)
+	hold(t, &host.parcels, tenant, wrong, data)
+	good, _, err := host.announceParcel(tenant, echo, data)
 	must(t, err)
 	source := ParcelID(good)
 
@@ -142,12 +172,12 @@ func TestHeldParcelsAreBoundedByTenantAndExpire(t *testing.T) {
 	var store parcels
 	data := make([]byte, maxHeldBytes/8)
 	for i := range 8 {
-		must(t, store.hold(tenant, strconv.Itoa(i), data))
+		hold(t, &store, tenant, strconv.Itoa(i), data)
 	}
-	if err := store.hold(tenant, "more", []byte("x")); !errors.Is(err, errParcelsFull) {
+	if _, err := store.hold(tenant, "more", []byte("x")); !errors.Is(err, errParcelsFull) {
 		t.Fatalf("past the limit: %v", err)
 	}
-	must(t, store.hold("other", "theirs", data))
+	hold(t, &store, "other", "theirs", data)
 	for _, offset := range []int{-1, len(data)} {
 		if store.part("0", offset, 1) != nil {
 			t.Errorf("offset %d was served", offset)
@@ -156,7 +186,7 @@ func TestHeldParcelsAreBoundedByTenantAndExpire(t *testing.T) {
 
 	synctest.Test(t, func(t *testing.T) {
 		var store parcels
-		must(t, store.hold(tenant, "p", data))
+		hold(t, &store, tenant, "p", data)
 		time.Sleep(parcelLife - time.Second)
 		store.part("p", 0, 1)
 		time.Sleep(parcelLife - time.Second)

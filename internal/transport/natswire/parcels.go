@@ -65,18 +65,19 @@ func (c *Courier) partBytes() int {
 	return min(maxPartBytes, max(limit-headerRoom, limit/2))
 }
 
-func (c *Courier) announceParcel(tenant, subject string, data []byte) (*nats.Msg, error) {
+func (c *Courier) announceParcel(tenant, subject string, data []byte) (*nats.Msg, *parcel, error) {
 	if len(data) > MaxMessageBytes {
-		return nil, fmt.Errorf("%w: it has %d bytes, and the limit is %d", ErrMalformed, len(data), MaxMessageBytes)
+		return nil, nil, fmt.Errorf("%w: it has %d bytes, and the limit is %d", ErrMalformed, len(data), MaxMessageBytes)
 	}
 	source := c.box(tenant) + "." + wire.KindPart + "." + events.Hash(data)
-	if err := c.parcels.hold(tenant, source, data); err != nil {
-		return nil, err
+	held, err := c.parcels.hold(tenant, source, data)
+	if err != nil {
+		return nil, nil, err
 	}
 	return &nats.Msg{Subject: subject, Header: nats.Header{
 		headerParcel: {source},
 		headerSize:   {strconv.Itoa(len(data))},
-	}}, nil
+	}}, held, nil
 }
 
 // servePart answers an offset with the bytes from there, or with none if the
@@ -137,35 +138,38 @@ type parcels struct {
 }
 
 type parcel struct {
-	tenant    string
-	data      []byte
-	announced int
-	expiry    *time.Timer
+	tenant string
+	source string
+	data   []byte
+	expiry *time.Timer
+	// Equal messages share a parcel, and a fetch does not say whose announcement it
+	// answers. So the parcel goes once all are fetched, or once all are withdrawn.
+	announced, fetched, withdrawn int
 }
 
-func (p *parcels) hold(tenant, source string, data []byte) error {
+func (p *parcels) hold(tenant, source string, data []byte) (*parcel, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if held := p.bySource[source]; held != nil {
 		held.announced++
 		held.expiry.Reset(parcelLife)
-		return nil
+		return held, nil
 	}
 	if p.bytes[tenant]+len(data) > maxHeldBytes {
-		return errParcelsFull
+		return nil, errParcelsFull
 	}
 	if p.bySource == nil {
 		p.bySource, p.bytes = map[string]*parcel{}, map[string]int{}
 	}
-	held := &parcel{tenant: tenant, data: data, announced: 1}
+	held := &parcel{tenant: tenant, source: source, data: data, announced: 1}
 	held.expiry = time.AfterFunc(parcelLife, func() {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		p.drop(source, held)
+		p.drop(held)
 	})
 	p.bySource[source] = held
 	p.bytes[tenant] += len(data)
-	return nil
+	return held, nil
 }
 
 func (p *parcels) part(source string, offset, size int) []byte {
@@ -178,8 +182,8 @@ func (p *parcels) part(source string, offset, size int) []byte {
 	held.expiry.Reset(parcelLife)
 	end := min(offset+size, len(held.data))
 	if end == len(held.data) {
-		if held.announced--; held.announced == 0 {
-			p.drop(source, held)
+		if held.fetched++; held.fetched == held.announced {
+			p.drop(held)
 		}
 	}
 	return held.data[offset:end]
@@ -187,20 +191,20 @@ func (p *parcels) part(source string, offset, size int) []byte {
 
 // withdraw takes back the announcement of a request that is over. A receiver that
 // refused it never fetches it, and one that is late should not.
-func (p *parcels) withdraw(source string) {
+func (p *parcels) withdraw(held *parcel) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if held := p.bySource[source]; held != nil && held.announced == 1 {
-		p.drop(source, held)
+	if held.withdrawn++; held.withdrawn == held.announced {
+		p.drop(held)
 	}
 }
 
-func (p *parcels) drop(source string, held *parcel) {
-	if p.bySource[source] != held {
+func (p *parcels) drop(held *parcel) {
+	if p.bySource[held.source] != held {
 		return
 	}
 	held.expiry.Stop()
-	delete(p.bySource, source)
+	delete(p.bySource, held.source)
 	if p.bytes[held.tenant] -= len(held.data); p.bytes[held.tenant] == 0 {
 		delete(p.bytes, held.tenant)
 	}

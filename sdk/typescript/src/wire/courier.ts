@@ -71,9 +71,7 @@ export class Courier {
     const bytes = encode(json);
     const options = reply === undefined ? {} : { reply };
     if (bytes.length <= Math.min(MAX_INLINE_BYTES, this.#partBytes())) return this.#nats.publish(subject, bytes, options);
-    const announcement = await this.#hold(bytes);
-    until?.on(() => this.#parcels.withdraw(announcement.get(PARCEL_HEADER)));
-    this.#nats.publish(subject, undefined, { ...options, headers: announcement });
+    this.#nats.publish(subject, undefined, { ...options, headers: await this.#hold(bytes, until) });
   }
 
   /** Answers at a reply subject, unless it is one that a tenant may not name. */
@@ -122,11 +120,12 @@ export class Courier {
     return limit ? Math.min(MAX_PART_BYTES, Math.max(limit - HEADER_ROOM, limit >> 1)) : MAX_PART_BYTES;
   }
 
-  async #hold(bytes: Uint8Array<ArrayBuffer>): Promise<MsgHdrs> {
+  async #hold(bytes: Uint8Array<ArrayBuffer>, until?: Stop): Promise<MsgHdrs> {
     if (bytes.length > MAX_MESSAGE_BYTES) throw new Malformed(`a message has ${bytes.length} bytes, and the limit is ${MAX_MESSAGE_BYTES}`);
     const source = `${this.#box}.part.${await digest(bytes)}`;
     if (this.#closed) throw new Error("the sender of a large message has closed");
-    this.#parcels.hold(source, bytes);
+    const withdraw = this.#parcels.hold(source, bytes);
+    until?.on(withdraw);
     const announcement = headers();
     announcement.set(PARCEL_HEADER, source);
     announcement.set(SIZE_HEADER, String(bytes.length));

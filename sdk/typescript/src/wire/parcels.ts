@@ -4,7 +4,11 @@ const NOTHING = new Uint8Array(0);
 
 interface Parcel {
   readonly bytes: Uint8Array;
+  // Equal messages share a parcel, and a fetch does not say whose announcement it answers.
+  // So the parcel goes once all are fetched, or once all are withdrawn.
   announced: number;
+  fetched: number;
+  withdrawn: number;
   expiry?: ReturnType<typeof setTimeout>;
 }
 
@@ -13,16 +17,19 @@ export class Parcels {
   readonly #held = new Map<string, Parcel>();
   #bytes = 0;
 
-  hold(source: string, bytes: Uint8Array): void {
-    let parcel = this.#held.get(source);
-    if (!parcel) {
+  /** Returns a function that withdraws this announcement. A receiver that refused a request never fetches it, and one that is late should not. */
+  hold(source: string, bytes: Uint8Array): () => void {
+    const parcel = this.#held.get(source) ?? { bytes, announced: 0, fetched: 0, withdrawn: 0 };
+    if (parcel.announced === 0) {
       if (this.#bytes + bytes.length > MAX_HELD_BYTES) throw new Error("too many large messages are waiting to be fetched");
-      parcel = { bytes, announced: 0 };
       this.#held.set(source, parcel);
       this.#bytes += bytes.length;
     }
     parcel.announced++;
     this.#prolong(source, parcel);
+    return () => {
+      if (++parcel.withdrawn === parcel.announced) this.#drop(source, parcel);
+    };
   }
 
   /** The bytes from an offset, or none if the parcel is gone. */
@@ -30,14 +37,8 @@ export class Parcels {
     const parcel = this.#held.get(source);
     if (!parcel || !Number.isInteger(offset) || offset < 0 || offset >= parcel.bytes.length) return NOTHING;
     this.#prolong(source, parcel);
-    if (offset + size >= parcel.bytes.length && --parcel.announced === 0) this.#drop(source, parcel);
+    if (offset + size >= parcel.bytes.length && ++parcel.fetched === parcel.announced) this.#drop(source, parcel);
     return parcel.bytes.subarray(offset, offset + size);
-  }
-
-  /** Takes back the announcement of a request that is over. A receiver that refused it never fetches it, and one that is late should not. */
-  withdraw(source: string): void {
-    const parcel = this.#held.get(source);
-    if (parcel?.announced === 1) this.#drop(source, parcel);
   }
 
   clear(): void {
@@ -50,6 +51,7 @@ export class Parcels {
   }
 
   #drop(source: string, parcel: Parcel): void {
+    if (this.#held.get(source) !== parcel) return;
     clearTimeout(parcel.expiry);
     this.#held.delete(source);
     this.#bytes -= parcel.bytes.length;
