@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -25,14 +26,15 @@ var (
 	// unrunnable matches what needs npm, other machines or a module proxy, or runs tests itself.
 	unrunnable = regexp.MustCompile(`\bnpm |^go (test|generate|build|get|mod) |nats://fleet|0\.0\.0\.0`)
 	// serving matches the commands that go on until they are stopped, and ready what they print first.
-	serving = regexp.MustCompile(`^fabric (node|ui|mcp)\b`)
-	ready   = regexp.MustCompile(`the node is ready|http://127\.0\.0\.1:\d+`)
+	serving = regexp.MustCompile(`^fabric (node|ui|mcp|fleet)\b`)
+	ready   = regexp.MustCompile(`the node is ready|http://127\.0\.0\.1:\d+/|(FABRIC_SERVER=\S+)`)
 	// failing matches a command whose comment says that it exits early, with the code 1.
 	failing = regexp.MustCompile(`#.*\bexits\b`)
 )
 
 func TestMain(m *testing.M) {
-	if filepath.Base(os.Args[0]) == "fabric" {
+	// A fleet starts its nodes by the binary's real name, not the link's.
+	if filepath.Base(os.Args[0]) == "fabric" || len(os.Args) > 1 && os.Args[1] == "node" {
 		os.Exit(cli.Execute(cli.Root()))
 	}
 	// The pages purge runs, and must never find a developer's own fleet.
@@ -53,11 +55,21 @@ func TestREADMEsFirstCommand(t *testing.T) {
 	}
 }
 
+func TestREADMEsProgramPaysOnce(t *testing.T) {
+	t.Parallel()
+	page := manual.Read(t, root+"/README.md")
+	page.Blocks = slices.DeleteFunc(page.Blocks, func(b manual.Block) bool { return !strings.Contains(b.Text, "sleep 3") })
+	// A reader's three seconds may be too few on a busy machine.
+	const paid = `until fabric show first 2>&1 | grep -q "shop_refund returned"; do sleep 0.1; done`
+	page.Blocks[0].Text = strings.Replace(page.Blocks[0].Text, "sleep 3", paid, 1)
+	newReader(t).follow(page)
+}
+
 // The pages that need the nats tool are followed in tests/ops, and the TypeScript host's in sdk/typescript.
 func TestCommandsRunAsWritten(t *testing.T) {
 	t.Parallel()
 	// A page may use what those before it have made.
-	for _, names := range []string{"approvals forensics ui", "cli", "programs", "tenants", "go-host", "mcp"} {
+	for _, names := range []string{"approvals forensics ui", "start", "cli", "programs", "tenants", "go-host", "mcp"} {
 		t.Run(names, func(t *testing.T) {
 			t.Parallel()
 			r := newReader(t)
@@ -102,7 +114,8 @@ func newReader(t *testing.T) *reader {
 	return &reader{t, dir, []string{
 		"PATH=" + bin + ":" + os.Getenv("PATH"), "REAL_GO=" + realGo, "REPOSITORY=" + repository,
 		"FABRIC_DATA=" + t.TempDir(), "FABRIC_LISTEN=" + address, "FABRIC_HOST_GRACE=1s",
-	}, strings.NewReplacer("127.0.0.1:4222", address, "--http 8931", "--http 0", "fabric ui", "fabric ui --http 0")}
+	}, strings.NewReplacer("127.0.0.1:4222", address, "--http 8931", "--http 0", "fabric ui", "fabric ui --http 0",
+		"fabric fleet", "fabric fleet --port 0")}
 }
 
 var fileName = regexp.MustCompile(`^// (\S+\.ts)\n`)
@@ -170,7 +183,10 @@ func (r *reader) serve(line string) {
 	must(r.T, output.SetReadDeadline(time.Now().Add(patience)))
 	var printed []string
 	for lines := bufio.NewScanner(output); lines.Scan(); printed = append(printed, lines.Text()) {
-		if ready.Match(lines.Bytes()) {
+		if match := ready.FindStringSubmatch(lines.Text()); match != nil {
+			if export := match[1]; export != "" {
+				r.env = append(r.env, export, "FABRIC_DATA=")
+			}
 			return
 		}
 	}
