@@ -44,6 +44,21 @@ type skippedEntry struct {
 // LoadConfig reads a file as MCP clients save it: JSON with comments and
 // trailing commas, or Codex's TOML. What the file forbids is not granted.
 //
+// layouts.go has each client's keys, which match in any letter case. Other keys
+// are ignored. Of Claude Code's projects, the one that holds the working
+// directory counts. Outside all of them, the restrictions of each hold.
+//
+// Variables are expanded in command, args, cwd, env, envFile, url and headers.
+// A bare $NAME stays in a script after -c, or if it is unset and may be mere
+// text, as in pa$WORD. ${CLAUDE_PLUGIN_ROOT} defaults to ${workspaceFolder},
+// which is also where a relative envFile starts. ${userHome} is the home
+// directory, as is a leading ~ in command, cwd and envFile.
+//
+// SSE is tried first if the entry's type is "sse" or its URL ends in /sse, and
+// otherwise second. A server is greeted with "initialize", and gets protocol
+// 2026-07-28 if it refuses that. A POST follows only a 307 or 308 to the same
+// origin, and an effect follows no redirect.
+//
 // An entry that is malformed or cannot be used here is no error. It appears
 // among the Problems of its Servers.
 func LoadConfig(path string) (*Config, error) {

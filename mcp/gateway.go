@@ -55,6 +55,12 @@ type GatewayOptions struct {
 // If a client loses its gateway, the run stops at its next call. When the same
 // program arrives again within an hour, it resumes that run. Once an outcome has
 // been delivered, the same program is a new run. Each client has a conversation of its own.
+//
+// It follows its host's OfferContinues and Guard. A client gets a task in
+// protocol 2025-11-25 if it asks for one, and after 2 seconds if it has the
+// extension io.modelcontextprotocol/tasks. One that sends a progress token is
+// told as calls start and finish, and at least every 5 seconds. Its user's
+// decisions are recorded as made by "mcp:<client's name>".
 type Gateway struct {
 	host    *host.Host
 	servers *Servers

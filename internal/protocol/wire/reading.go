@@ -35,7 +35,9 @@ type Refusal struct {
 // Refused returns the node's error, or nil.
 func (r Refusal) Refused() *Error { return r.Error }
 
-// RunsPage is a journal.Page, which this package cannot import.
+// RunsPage is a journal.Page, which this package cannot import. For a run's fields,
+// see Summary in internal/storage/journal. Send Next back as the Cursor: even an
+// empty page can have one.
 type RunsPage[Summary any] struct {
 	Runs []Summary `json:"runs"`
 	Next string    `json:"next,omitempty"`
