@@ -66,6 +66,16 @@ func TestASleepOutlivesEveryNodeAndHostAndIsNotCharged(t *testing.T) {
 	f.wantEffects("a", "b")
 }
 
+func TestAFailedWaitNamesItsLine(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t)
+	f.node()
+	h := f.host(grantWaits)
+	for i, wait := range []string{`fabric.waitFor("parcel", {timeoutMs: 1})`, `fabric.sleep("soon")`} {
+		f.want(await(f, f.start(h, fmt.Sprint("run", i), "print(1);\nawait "+wait)), events.StatusError, "at line 2")
+	}
+}
+
 func TestEventsAreKeptInOrderAndGivenOnce(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t)

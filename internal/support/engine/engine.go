@@ -3,4 +3,4 @@
 package engine
 
 // Stock is the identity of the engine that a node of this release runs by default.
-const Stock = "quickjs-2085feb14fd7bcb7"
+const Stock = "quickjs-2d29ae4254c828e8"

@@ -95,10 +95,10 @@ define(global, "tools", namespace("tools", "", host.callTool, host.hasTool, host
 const duration = (ms: unknown): unknown => (ms === undefined || (typeof ms === "number" && ms - ms === 0) ? ms : "invalid");
 
 define(global, "fabric", {
-  sleep: (ms: unknown): Promise<unknown> => call(host.callAction, "fabric.sleep", { ms: duration(ms) }, "sleep\0" + here()),
+  sleep: (ms: unknown): Promise<unknown> => call(host.callAction, "fabric.sleep", { ms: duration(ms) }, undefined, "sleep\0" + here()),
   waitFor(name: unknown, options?: { timeoutMs?: unknown }): Promise<unknown> {
     const timeoutMs = options === undefined || typeof options === "object" ? duration(options?.timeoutMs) : "invalid";
-    return call(host.callAction, "fabric.waitFor", { name, timeoutMs }, "waitFor\0" + here());
+    return call(host.callAction, "fabric.waitFor", { name, timeoutMs }, undefined, "waitFor\0" + here());
   },
   parseJSON: parseExactly,
   tools: {

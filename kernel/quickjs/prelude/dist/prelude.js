@@ -114,10 +114,10 @@ name)?void 0:member(name)},has:(_,name)=>granted(name),ownKeys:()=>parse(names()
 configurable:true}:void 0,set:readOnly2,defineProperty:readOnly2,deleteProperty:readOnly2,preventExtensions:readOnly2})}function grantProvider(name){define(global,
 name,namespace(name,name+".",host.callAction,host.hasAction,()=>host.actionNames(name)))}define(global,"tools",namespace("tools","",host.callTool,host.hasTool,host.
 toolNames));var duration=ms=>ms===void 0||typeof ms==="number"&&ms-ms===0?ms:"invalid";define(global,"fabric",{sleep:ms=>call(host.callAction,"fabric.sleep",{ms:duration(
-ms)},"sleep\0"+here()),waitFor(name,options){const timeoutMs=options===void 0||typeof options==="object"?duration(options?.timeoutMs):"invalid";return call(host.
-callAction,"fabric.waitFor",{name,timeoutMs},"waitFor\0"+here())},parseJSON:parseExactly,tools:{call(request,options){const ref=request?.ref;if(typeof ref==="st\
-ring")return call(host.callAction,ref,request.args,options,"call\0"+here());return new Promise2((_,reject)=>reject(new TypeError2('fabric.tools.call takes { ref\
-: "<provider>.<action>", args }.')))}}});var maxMatches=1<<30;define(global,"searchTools",function searchTools(query,limit=8){if(typeof query!=="string"||typeof limit!==
+ms)},void 0,"sleep\0"+here()),waitFor(name,options){const timeoutMs=options===void 0||typeof options==="object"?duration(options?.timeoutMs):"invalid";return call(
+host.callAction,"fabric.waitFor",{name,timeoutMs},void 0,"waitFor\0"+here())},parseJSON:parseExactly,tools:{call(request,options){const ref=request?.ref;if(typeof ref===
+"string")return call(host.callAction,ref,request.args,options,"call\0"+here());return new Promise2((_,reject)=>reject(new TypeError2('fabric.tools.call takes { \
+ref: "<provider>.<action>", args }.')))}}});var maxMatches=1<<30;define(global,"searchTools",function searchTools(query,limit=8){if(typeof query!=="string"||typeof limit!==
 "number"||!(limit>=0)){throw new TypeError2('searchTools takes words and an optional count, as in searchTools("read file", 8).')}return parse(host.search(query,
 min(limit,maxMatches)))});define(global,"describeTool",function describeTool(name){if(typeof name!=="string")throw new TypeError2(`describeTool takes a tool's n\
 ame, but got ${typeof name}.`);return host.describe(name)});var nativeSource=unbind(Function.prototype.toString);var replaceAll2=unbind(String.prototype.replaceAll);function sourceOf(value){return typeof value==="functio\
