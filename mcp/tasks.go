@@ -76,7 +76,9 @@ var taskMethods = map[string]func(*visit, host.Result, *taskParams) (sdk.Result,
 
 // offerTask answers a call with its run's task, if the client takes that in place of the answer.
 func (v *visit) offerTask(result host.Result) bool {
-	if v.handle == nil || result.Status.Ended() && (v.stateless() || result.Hash == "") || v.mayAsk && result.Status == events.StatusWaiting {
+	// Without a session, a question for the user takes the answer's place.
+	asks := v.stateless() && v.mayAsk && result.Status == events.StatusWaiting
+	if v.handle == nil || result.Status.Ended() && (v.stateless() || result.Hash == "") || asks {
 		return false
 	}
 	v.task = &taskID{run: result.ID, created: time.Now(), earlier: v.earlier}

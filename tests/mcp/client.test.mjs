@@ -59,7 +59,7 @@ for (const kind of ["stdio", "http"]) {
       const text = await run(`
         const links = await tools.all_get_resource_links({ count: 2 });
         return tools.all_read_resource({ uri: /\\[resource (\\S+)\\]/.exec(links)[1] });`);
-      assert.match(text, /^Resource \d/);
+      assert.match(text, /^Resource \d/m);
     });
 
     await t.test("progress arrives, and a cancel stops the program", async () => {
