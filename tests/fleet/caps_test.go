@@ -39,13 +39,13 @@ func (f *fleet) spend(h *instance, id, code string) host.Result {
 	return h.Run(f.ctx, host.Program{ID: id, Conversation: "talk", Code: code}, host.LeaveRunning(), host.ReturnWhenWaiting())
 }
 
-func (f *fleet) decided(h *instance, id string, call int, approve bool) host.Result {
+func (f *fleet) decided(h *instance, id string, approve bool) host.Result {
 	f.t.Helper()
 	decide := h.Deny
 	if approve {
 		decide = h.Approve
 	}
-	_, err := decide(f.ctx, id, host.Decision{Calls: []int{call}, By: "approver"})
+	_, err := decide(f.ctx, id, host.Decision{Calls: []int{1}, By: "approver"})
 	f.must(err)
 	result, err := h.Attach(f.ctx, id)
 	f.must(err)
@@ -113,9 +113,9 @@ func TestACallOverACapCanWaitForAPerson(t *testing.T) {
 			t.Fatalf("got %+v", waiting)
 		}
 	}
-	f.want(f.decided(h, "denied", 1, false), events.StatusError, "pay was denied")
-	f.want(f.decided(h, "approved", 1, true), events.StatusOK)
-	f.want(f.decided(h, "overtaken", 1, true), events.StatusError, "of which 150 is used", "never started")
+	f.want(f.decided(h, "denied", false), events.StatusError, "pay was denied")
+	f.want(f.decided(h, "approved", true), events.StatusOK)
+	f.want(f.decided(h, "overtaken", true), events.StatusError, "of which 150 is used", "never started")
 	f.wantEffects("small", "approved")
 }
 
@@ -135,13 +135,13 @@ func TestACallThatNeverStartedCountsForNothing(t *testing.T) {
 	f.want(refund("refused"), events.StatusError, "not today")
 	refund("denied")
 	f.want(refund("crowded"), events.StatusError, "of which 600 is used")
-	f.want(f.decided(h, "denied", 1, false), events.StatusError, "was denied")
+	f.want(f.decided(h, "denied", false), events.StatusError, "was denied")
 	refund("cancelled")
 	_, err := h.Cancel(f.ctx, "cancelled", "")
 	f.must(err)
 	f.untilEnded("cancelled")
 	refund("approved")
-	f.want(f.decided(h, "approved", 1, true), events.StatusOK)
+	f.want(f.decided(h, "approved", true), events.StatusOK)
 	f.want(refund("over"), events.StatusError, "of which 600 is used")
 	f.wantEffects("approved")
 }

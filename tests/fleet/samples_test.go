@@ -62,7 +62,7 @@ return await tools.slowPay({ id: names[1] + " " + ticket });`)
 			Code: `const refunds = π.orders.split(",").map((id) => tools.refund({ id }).catch(() => "kept " + id));
 return (await Promise.all(refunds)).join("\n");`,
 		}, host.ReturnWhenWaiting())
-		f.must(first.Host.Close())
+		f.must(first.Close())
 		approver := f.host()
 		_, err := approver.Deny(f.ctx, id, host.Decision{Calls: []int{2}, By: "bob", Reason: "over the limit"})
 		f.must(err)

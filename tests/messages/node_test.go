@@ -78,7 +78,7 @@ func FuzzRequest(f *testing.F) {
 		{wire.OpJournal, `{"id":"r","from":{"after":18446744073709551615,"offset":1}}`},
 		{wire.OpCatalog, `{"digest":"*"}`},
 		{wire.OpSection, `{"catalog":{"tools":[{"name":"a","inputSchema":{"$ref":"#"}}]},"tokenBudget":9223372036854775807}`},
-		{wire.OpSection, `{"catalog":null,"settings":{"toolName":"`+"`"+`","timeoutMs":1},"policy":{"guard":true,"maxWaitMs":1},"tokenBudget":1}`},
+		{wire.OpSection, `{"catalog":null,"settings":{"toolName":"` + "`" + `","timeoutMs":1},"policy":{"guard":true,"maxWaitMs":1},"tokenBudget":1}`},
 		{wire.OpPurge, `{"id":"s"}`},
 		{"unheard-of", `null`},
 	} {

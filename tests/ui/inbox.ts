@@ -196,7 +196,7 @@ export function inbox(): void {
     await button(card(page), "Approve 1 call").click();
     await shows(card(page), /The run needs a host by \w{3} \d+/, `fabric attach r ${shop.target.join(" ")}`);
     await shoot(page, "hostless");
-    assert.match(shop.command("runs"), /parked .* pay\n/);
+    assert.match(shop.command("runs"), /parked .* pay \(waits for its host/);
     shop.command("cancel", "r");
     await shows(card(page), "1 not started", "ended as cancelled");
   });

@@ -246,11 +246,12 @@ func (s *sheet) call(call *timeline.Call) {
 		s.field("Image", "%s, %s, %s", image.Placeholder, image.MimeType, counted(len(image.Data), "byte"))
 	}
 	s.value("Arguments", call.Args)
-	if call.Error != nil {
+	switch {
+	case call.Error != nil:
 		s.section("Error", *call.Error)
-	} else if len(call.Value) > 0 {
+	case len(call.Value) > 0:
 		s.value("Result", call.Value)
-	} else if call.Verdict != nil && len(call.Verdict.Value) > 0 {
+	case call.Verdict != nil && len(call.Verdict.Value) > 0:
 		s.value("Result, by the verdict", call.Verdict.Value)
 	}
 	if len(call.Rest) > 0 {

@@ -161,7 +161,9 @@ func (c *conversation) end(o *owner) {
 func (c *conversation) admits(amount int) bool {
 	o := c.open()
 	o.amount = amount
-	for c.read(&o.tally); !c.ask(o); {
+	c.read(&o.tally)
+	for answered := false; !answered; {
+		answered = c.ask(o)
 	}
 	c.end(o)
 	return !o.rejected

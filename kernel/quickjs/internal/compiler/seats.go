@@ -22,7 +22,7 @@ type seats struct {
 	// working has those of taken whose children have reported work, in that order.
 	// waiting is in the order of longest.
 	taken, working, waiting []*seat
-	review         *time.Timer
+	review                  *time.Timer
 }
 
 // seat is one attempt's place.
