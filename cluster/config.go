@@ -48,8 +48,8 @@ type Config struct {
 
 	// Ceilings bound the limits that a submission may ask for.
 	Ceilings events.Limits
-	// MaxWait is the ceiling on how long a submission may let its program sleep.
-	MaxWait time.Duration
+	// MaxWaitCeiling bounds how long a submission may let its program sleep or wait for events.
+	MaxWaitCeiling time.Duration
 	// MaxRuns and MaxRunsPerTenant bound the runs in this node's memory, and
 	// MaxMemoryBytes what they occupy. Past them the node is busy.
 	MaxRuns          int
@@ -86,7 +86,7 @@ func DefaultConfig() Config {
 			MaxResultChars:   4 << 20,
 			MaxArgumentBytes: 16 << 20,
 		},
-		MaxWait:          365 * 24 * time.Hour,
+		MaxWaitCeiling:   365 * 24 * time.Hour,
 		MaxRuns:          20_000,
 		MaxRunsPerTenant: 15_000,
 		MaxMemoryBytes:   4 << 30,
@@ -107,7 +107,7 @@ func (c Config) withDefaults() Config {
 	c.Replicas = cmp.Or(c.Replicas, d.Replicas)
 	c.Retention = cmp.Or(c.Retention, d.Retention)
 	c.Ceilings = fillLimits(c.Ceilings, d.Ceilings)
-	c.MaxWait = cmp.Or(c.MaxWait, d.MaxWait)
+	c.MaxWaitCeiling = cmp.Or(c.MaxWaitCeiling, d.MaxWaitCeiling)
 	c.MaxRuns = cmp.Or(c.MaxRuns, d.MaxRuns)
 	// By default a quarter of the node stays free for other tenants.
 	c.MaxRunsPerTenant = cmp.Or(c.MaxRunsPerTenant, c.MaxRuns-c.MaxRuns/4)
@@ -168,7 +168,7 @@ func (c Config) check() error {
 		{"Replicas", int64(c.Replicas)}, {"Shards", int64(c.Shards)}, {"MaxStoreBytes", c.MaxStoreBytes}, {"MaxStoreBytesPerTenant", c.MaxStoreBytesPerTenant},
 		{"Retention", int64(c.Retention)}, {"MaxRuns", int64(c.MaxRuns)}, {"MaxRunsPerTenant", int64(c.MaxRunsPerTenant)},
 		{"MaxMemoryBytes", c.MaxMemoryBytes}, {"HostGrace", int64(c.HostGrace)}, {"HostWait", int64(c.HostWait)},
-		{"ApprovalWait", int64(c.ApprovalWait)}, {"EngineWait", int64(c.EngineWait)}, {"MaxWait", int64(c.MaxWait)},
+		{"ApprovalWait", int64(c.ApprovalWait)}, {"EngineWait", int64(c.EngineWait)}, {"MaxWaitCeiling", int64(c.MaxWaitCeiling)},
 	} {
 		if field.value < 0 {
 			return fmt.Errorf("the node's %s must not be negative", field.name)

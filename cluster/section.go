@@ -8,6 +8,7 @@ import (
 	"math"
 
 	"github.com/fabricfleet/fabric/events"
+	"github.com/fabricfleet/fabric/internal/protocol/caps"
 	"github.com/fabricfleet/fabric/internal/protocol/wire"
 	"github.com/fabricfleet/fabric/section"
 )
@@ -39,9 +40,14 @@ func (n *Node) renderSection(ctx context.Context, c call) error {
 		request.Catalog = []byte("{}")
 	}
 	catalog, err := section.Parse(request.Catalog)
-	if err = errors.Join(err, checkToolName(options.ToolName)); err != nil {
+	if err = errors.Join(err, checkToolName(options.ToolName), caps.Check(request.Policy.Caps)); err != nil {
 		return invalid(err)
 	}
+	resolved, err := caps.Resolve(request.Policy.Caps, catalog)
+	if err != nil {
+		return invalid(err)
+	}
+	options.CapsNotice = caps.Notice(resolved)
 	return n.courier.Respond(c.tenant, c.msg, wire.Prompt{
 		Section: catalog.Render(options),
 		Tool:    wire.ToolDefinition{Name: options.ToolName, Description: options.ToolDescription(), InputSchema: options.ToolInputSchema()},

@@ -124,7 +124,7 @@ func checkToolName(name string) error {
 }
 
 func (n *Node) checkPolicy(submit *wire.Submit) error {
-	switch policy, ceiling := submit.Policy, n.config.MaxWait.Milliseconds(); {
+	switch policy, ceiling := submit.Policy, n.config.MaxWaitCeiling.Milliseconds(); {
 	case policy.MaxWaitMS < 0:
 		return fmt.Errorf("maxWaitMs must not be negative, and is %d", policy.MaxWaitMS)
 	case policy.MaxWaitMS > ceiling:

@@ -2,9 +2,9 @@ package events
 
 import "encoding/json"
 
-// ResultData is an outcome for a program to read, where its text is for a model. A
+// OutcomeData is the part of an outcome that code reads, as a model reads its text. A
 // run in format 1 has none.
-type ResultData struct {
+type OutcomeData struct {
 	// Value is the JSON of what a run that ended ok returned. It is absent if that was
 	// undefined, or if ValueOmitted says that it was over 256 KiB or too deep.
 	Value        json.RawMessage `json:"value,omitempty"`

@@ -6,7 +6,10 @@
 // taken effect.
 package events
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"strings"
+)
 
 // Event is one thing that happened to a run. Exactly one pointer is set.
 type Event struct {
@@ -93,7 +96,7 @@ type Call struct {
 	Args   json.RawMessage `json:"args"`
 	// Effect marks a call that is not repeatable.
 	Effect bool `json:"effect,omitempty"`
-	// Until is set for Sleep and WaitFor: when the wait is over, in Unix milliseconds.
+	// Until is set for ActionSleep and ActionWaitFor: when the wait is over, in Unix milliseconds.
 	Until int64 `json:"until,omitempty"`
 	// Line and Column place the call in the program's source, counting from 1.
 	// They are zero when unknown.
@@ -149,10 +152,16 @@ type Result struct {
 	Unstarted bool `json:"unstarted,omitempty"`
 	// Unknown marks a call whose fate cannot be learned. It ends the run.
 	Unknown bool `json:"unknown,omitempty"`
-	// Message numbers the message that WaitFor got, counting from the first inherited one.
+	// Message numbers the message that ActionWaitFor got, counting from the first inherited one.
 	Message int `json:"message,omitempty"`
 	// Host is the instance that answered, if one did.
 	Host string `json:"host,omitempty"`
+}
+
+// Ran reports whether the call, which has that name, took place, even if its result was
+// too large to keep. Nodes and hosts of every release word that error alike.
+func (r *Result) Ran(name string) bool {
+	return !r.Unknown && (r.Error == nil || strings.HasPrefix(*r.Error, name+" ran, but "))
 }
 
 // Image is a picture in a tool's result. The program sees only its placeholder.
@@ -210,11 +219,11 @@ type Park struct {
 	Pool    string    `json:"pool,omitempty"`
 	Engine  string    `json:"engine,omitempty"`
 	Pending []Pending `json:"pending,omitempty"`
-	// Waits lists the pending calls of Sleep and WaitFor, or the first hundred to end.
+	// Waits lists the pending calls of ActionSleep and ActionWaitFor, or the first hundred to end.
 	Waits []Call `json:"waits,omitempty"`
 }
 
-// Status is that of a run that is parked so.
+// Status returns the status of a run whose last event is this park.
 func (p *Park) Status() Status {
 	switch p.For {
 	case WaitApproval:
@@ -278,7 +287,7 @@ type Stop struct {
 	// Text is the program's return value, or the line that says what went wrong.
 	Text  string `json:"text,omitempty"`
 	Fault string `json:"fault,omitempty"`
-	// Value is the JSON for ResultData.Value. Format 1 has neither of these.
+	// Value is the JSON for OutcomeData.Value. Format 1 has neither of these.
 	Value        string `json:"value,omitempty"`
 	ValueOmitted bool   `json:"valueOmitted,omitempty"`
 }
@@ -298,7 +307,7 @@ type Outcome struct {
 	Called []string `json:"called,omitempty"`
 	// InDoubt numbers the effects that may have run. The first release left it out.
 	InDoubt []int `json:"inDoubt,omitempty"`
-	ResultData
+	OutcomeData
 }
 
 // Cut names what ended a program from outside.

@@ -4,17 +4,14 @@ import "encoding/json"
 
 // The names of the calls that a node answers itself. Their Until is set.
 const (
-	// Sleep has the arguments {"ms"}.
-	Sleep = "fabric.sleep"
-	// WaitFor has the arguments {"name", "timeoutMs"}, of which the second is optional.
-	WaitFor = "fabric.waitFor"
+	// ActionSleep has the arguments {"ms"}.
+	ActionSleep = "fabric.sleep"
+	// ActionWaitFor has the arguments {"name", "timeoutMs"}, of which the second is optional.
+	ActionWaitFor = "fabric.waitFor"
 )
 
-// Limits on the messages that are sent to one run.
-const (
-	MaxMessages     = 1000
-	MaxMessageBytes = 64 << 10
-)
+// MaxMessageBytes bounds the Value of a Message.
+const MaxMessageBytes = 64 << 10
 
 // Message is something from outside for fabric.waitFor. The manual and the command
 // line call it an event, as its sender does.
@@ -31,10 +28,10 @@ type Withdraw struct {
 	Call int `json:"call"`
 }
 
-// MessageName returns the name that a call of WaitFor waits for, or else "".
+// MessageName returns the name that a call of ActionWaitFor waits for, or else "".
 func (c Call) MessageName() string {
 	var args struct{ Name string }
-	if c.Name != WaitFor || json.Unmarshal(c.Args, &args) != nil {
+	if c.Name != ActionWaitFor || json.Unmarshal(c.Args, &args) != nil {
 		return ""
 	}
 	return args.Name

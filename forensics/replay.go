@@ -239,11 +239,11 @@ func (p *player) compareOwnEnd(event int, recorded, replayed events.Outcome) err
 }
 
 func stopAsOutcome(stop *events.Stop) events.Outcome {
-	data := events.ResultData{ValueOmitted: stop.ValueOmitted}
+	data := events.OutcomeData{ValueOmitted: stop.ValueOmitted}
 	if json.Valid([]byte(stop.Value)) {
 		data.Value = json.RawMessage(stop.Value)
 	}
-	return events.Outcome{Status: stop.Status, Text: stop.Logs + "\n" + stop.Text, ResultData: data}
+	return events.Outcome{Status: stop.Status, Text: stop.Logs + "\n" + stop.Text, OutcomeData: data}
 }
 
 func stillWaiting(event int, status events.Status) error {
@@ -260,8 +260,8 @@ func compareOutcomes(event int, recorded, replayed events.Outcome) error {
 	case !slices.Equal(recorded.Called, replayed.Called):
 		divergence.Journal = "an outcome that lists calls of " + nameList(recorded.Called)
 		divergence.Program = "called " + nameList(replayed.Called)
-	case !reflect.ValueOf(recorded.ResultData).IsZero() && !reflect.DeepEqual(recorded.ResultData, replayed.ResultData):
-		had, got := excerpts(string(plainjson.MustMarshal(recorded.ResultData)), string(plainjson.MustMarshal(replayed.ResultData)))
+	case !reflect.ValueOf(recorded.OutcomeData).IsZero() && !reflect.DeepEqual(recorded.OutcomeData, replayed.OutcomeData):
+		had, got := excerpts(string(plainjson.MustMarshal(recorded.OutcomeData)), string(plainjson.MustMarshal(replayed.OutcomeData)))
 		divergence.Journal, divergence.Program = "an outcome with the data "+had, "ended with "+got
 	case len(recorded.InDoubt) > 0 && !slices.Equal(recorded.InDoubt, replayed.InDoubt):
 		divergence.Journal = fmt.Sprintf("an outcome with the calls %v in doubt", recorded.InDoubt)

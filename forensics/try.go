@@ -93,7 +93,7 @@ func newTester(j *Journal, p *player, trial *Trial) *tester {
 	}
 	if t.own = len(t.inputs); j.Header.Inheritance != nil {
 		for i, input := range j.Header.Inheritance.Inputs {
-			if input.Ran && !t.recorded.Used(i+1) && !slices.Contains(j.Header.Again, input.Call.Name) {
+			if input.Ran && !t.recorded.UsedInherited(i+1) && !slices.Contains(j.Header.Again, input.Call.Name) {
 				t.inputs, t.inherits = append(t.inputs, repair.Input{Inherited: input}), append(t.inherits, i+1)
 			}
 		}

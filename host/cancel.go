@@ -24,9 +24,9 @@ const (
 
 var errNotEnded = errors.New("it has not ended in time, though its cancel was accepted")
 
-// Selection names the runs to cancel: those that have not ended, and match every
-// field that is set. The fields are those of RunFilter.
-type Selection struct {
+// RunSelection names the runs to cancel: those that have not ended, and match every
+// field that is set. To list them first, give Runs the same fields and Unfinished.
+type RunSelection struct {
 	Conversation string
 	Tool         string
 	Status       events.Status
@@ -34,17 +34,11 @@ type Selection struct {
 	All bool
 }
 
-// Filter returns the filter with which Runs lists the selected runs, or an error
-// that says what is wrong with the selection.
-func (s Selection) Filter() (RunFilter, error) {
-	unfinished := []events.Status{events.StatusRunning, events.StatusWaiting, events.StatusSleeping, events.StatusParked}
-	if s == (Selection{}) {
+func (s RunSelection) filter() (RunFilter, error) {
+	if s == (RunSelection{}) {
 		return RunFilter{}, errors.New("select the runs to cancel by conversation, tool or status, or ask for all")
 	}
-	if s.Status != "" && !slices.Contains(unfinished, s.Status) {
-		return RunFilter{}, fmt.Errorf("the status %.40q must be that of a run that has not ended: one of %v", s.Status, unfinished)
-	}
-	return RunFilter{Conversation: s.Conversation, Tool: s.Tool, Status: s.Status, Unfinished: true}, nil
+	return RunFilter{Conversation: s.Conversation, Tool: s.Tool, Status: s.Status, Unfinished: true}, wire.CheckUnfinished(s.Status)
 }
 
 // Cancellation says what became of each run that CancelRuns found.
@@ -63,8 +57,8 @@ type Cancellation struct {
 // If the error is nil, then at a moment just before it returned no selected run was
 // left. Otherwise the Cancellation says how far it got, and it is safe to call again.
 // Once it has caught up, it waits 15 seconds at most for outcomes and for new runs to stop coming.
-func (h *Host) CancelRuns(ctx context.Context, selection Selection, reason string) (Cancellation, error) {
-	filter, err := selection.Filter()
+func (h *Host) CancelRuns(ctx context.Context, selection RunSelection, reason string) (Cancellation, error) {
+	filter, err := selection.filter()
 	if err != nil {
 		return Cancellation{}, err
 	}

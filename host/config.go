@@ -23,7 +23,7 @@ const (
 )
 
 // Engine identifies the engine of a stock node of this release. A run resumes
-// only on the engine that started it.
+// only on the engine that started it, or on a later one that accepts its journal.
 func Engine() string { return engine.Stock }
 
 // Config sets up a Host. The zero value grants nothing.

@@ -119,8 +119,8 @@ type Result struct {
 	InDoubt []int `json:"inDoubt,omitempty"`
 	// Waits lists the calls of fabric.sleep and fabric.waitFor that a parked run is in.
 	Waits []events.Call `json:"waits,omitempty"`
-	// ResultData has the return value and the calls of a run that has ended.
-	events.ResultData
+	// OutcomeData has the return value and the calls of a run that has ended.
+	events.OutcomeData
 }
 
 // IsError reports whether the model should get Text as the tool's error.
@@ -130,7 +130,7 @@ func (r Result) IsError() bool { return r.Status != events.StatusOK }
 func (h *Host) result(id string, state wire.State) Result {
 	result := Result{
 		ID: id, Status: state.Status, Text: state.Text, Images: state.Images,
-		Hash: state.Hash, Pending: state.Pending, Decisions: state.Decisions, Waits: state.Waits, ResultData: state.ResultData, InDoubt: state.InDoubt,
+		Hash: state.Hash, Pending: state.Pending, Decisions: state.Decisions, Waits: state.Waits, OutcomeData: state.OutcomeData, InDoubt: state.InDoubt,
 	}
 	switch {
 	case state.Status.Ended():

@@ -82,7 +82,7 @@ func TestAFleetThatStaysTooOldRanNothing(t *testing.T) {
 func TestAnEventKeepsItsIDThroughRetries(t *testing.T) {
 	f := newFleet(t, Config{})
 	sent := make(chan error)
-	go func() { _, err := f.host.Send(f.ctx, "r", Event{Name: "n"}); sent <- err }()
+	go func() { _, err := f.host.Send(f.ctx, "r", RunEvent{Name: "n"}); sent <- err }()
 	first, answer := next[wire.Send](f, wire.OpSend)
 	answer(refusal(wire.CodeUnavailable, ""))
 	second, answer := next[wire.Send](f, wire.OpSend)

@@ -18,7 +18,8 @@ type RunFilter struct {
 	Conversation string
 	// Tool is the exact name of a tool or action that the run has called, or waits to.
 	Tool string
-	// Status "waiting" selects every run with a call that awaits a decision.
+	// Status "waiting" selects every run with a call that awaits a decision, and
+	// "unsettled" the ended runs with an effect for Settle.
 	Status events.Status
 	// Unfinished leaves out the runs that have ended.
 	Unfinished bool

@@ -75,7 +75,7 @@ func newToolset(config *Config, tools []Tool) (*Toolset, error) {
 		return nil, fmt.Errorf("%s: %w", config.Name, err)
 	}
 	options := config.sectionOptions()
-	options.Caps = caps.Notice(set.caps)
+	options.CapsNotice = caps.Notice(set.caps)
 	set.section = sync.OnceValue(func() string { return set.catalog.Render(options) })
 	return set, nil
 }

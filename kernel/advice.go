@@ -52,7 +52,7 @@ func (l *Ledger) unusedEffects() (unused []events.Inherited) {
 		return nil
 	}
 	for i, input := range l.Header.Inheritance.Inputs {
-		if input.Ran && !l.Used(i+1) && !slices.Contains(l.Header.Again, input.Call.Name) {
+		if input.Ran && !l.UsedInherited(i+1) && !slices.Contains(l.Header.Again, input.Call.Name) {
 			unused = append(unused, input)
 		}
 	}

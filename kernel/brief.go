@@ -19,8 +19,8 @@ const (
 	briefDepth    = 3
 )
 
-// Spell returns a call as a message shows it. Two calls that differ never read alike.
-func Spell(call events.Call) string {
+// SpellCall returns a call as a message shows it. Two calls that differ never read alike.
+func SpellCall(call events.Call) string {
 	return call.Name + "(" + string(brief(call.Args, longArguments, briefDepth)) + ")"
 }
 

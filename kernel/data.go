@@ -34,8 +34,8 @@ func valueOf(text string, isJSON bool) string {
 	return value.String()
 }
 
-func dataOf(stop *events.Stop, calls []*Entry) events.ResultData {
-	data := events.ResultData{ValueOmitted: stop.ValueOmitted, CallsOmitted: max(len(calls)-maxCallSummaries, 0)}
+func dataOf(stop *events.Stop, calls []*Entry) events.OutcomeData {
+	data := events.OutcomeData{ValueOmitted: stop.ValueOmitted, CallsOmitted: max(len(calls)-maxCallSummaries, 0)}
 	if stop.Value != "" {
 		data.Value = json.RawMessage(stop.Value)
 	}

@@ -10,7 +10,7 @@ import (
 
 func TestOnlyFormat2GivesCallsAsData(t *testing.T) {
 	ledger := ledgerOf(t, 1000, "erfu")
-	if data := plainjson.MustMarshal(ledger.Outcome(failure("", "boom")).ResultData); string(data) != "{}" {
+	if data := plainjson.MustMarshal(ledger.Outcome(failure("", "boom")).OutcomeData); string(data) != "{}" {
 		t.Errorf("format 1 has the data %s", data)
 	}
 	ledger.Header.Format = 2
@@ -24,7 +24,7 @@ func TestOnlyFormat2GivesCallsAsData(t *testing.T) {
 func TestALongListOfCallsKeepsEffectsInDoubtFirst(t *testing.T) {
 	ledger := ledgerOf(t, 1000, strings.Repeat("r", 50)+strings.Repeat("e", 300)+"u")
 	ledger.Header.Format = 2
-	data := ledger.Outcome(failure("", "boom")).ResultData
+	data := ledger.Outcome(failure("", "boom")).OutcomeData
 	first, last := data.Calls[0], data.Calls[len(data.Calls)-1]
 	if len(data.Calls) != maxCallSummaries || data.CallsOmitted != 151 || first.Number != 51 || last.Status != events.CallInDoubt {
 		t.Errorf("%d calls from %+v to %+v, and %d omitted", len(data.Calls), first, last, data.CallsOmitted)

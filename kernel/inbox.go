@@ -10,11 +10,11 @@ import (
 type inbox struct {
 	count  int
 	ids    map[string]bool
-	unread []Unread
+	unread []UnreadMessage
 }
 
-// Unread is a message that no call of fabric.waitFor has taken yet.
-type Unread struct {
+// UnreadMessage is a message that no call of fabric.waitFor has taken yet.
+type UnreadMessage struct {
 	events.Message
 	// Number counts the run's messages from 1, and At is when it was stored.
 	Number int
@@ -24,7 +24,7 @@ type Unread struct {
 func (l *Ledger) recordMessage(message events.Message, at int64) {
 	box := &l.inbox
 	box.count++
-	box.unread = append(box.unread, Unread{message, box.count, at})
+	box.unread = append(box.unread, UnreadMessage{message, box.count, at})
 	l.bytes += len(message.Value)
 	l.recordMessageID(message.ID)
 }
@@ -37,7 +37,7 @@ func (l *Ledger) recordMessageID(id string) {
 }
 
 func (l *Ledger) readMessage(number int) (problem string) {
-	at := slices.IndexFunc(l.inbox.unread, func(unread Unread) bool { return unread.Number == number })
+	at := slices.IndexFunc(l.inbox.unread, func(unread UnreadMessage) bool { return unread.Number == number })
 	if at < 0 {
 		return "it delivers a message that is not waiting"
 	}
@@ -48,7 +48,7 @@ func (l *Ledger) readMessage(number int) (problem string) {
 
 // Messages returns how many messages the run has had, and those that are unread,
 // oldest first. The caller must not modify them.
-func (l *Ledger) Messages() (count int, unread []Unread) { return l.inbox.count, l.inbox.unread }
+func (l *Ledger) Messages() (count int, unread []UnreadMessage) { return l.inbox.count, l.inbox.unread }
 
 // HasMessage reports whether the run has had a message with that ID.
 func (l *Ledger) HasMessage(id string) bool { return id != "" && l.inbox.ids[id] }

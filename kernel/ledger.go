@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/fabricfleet/fabric/events"
 )
@@ -193,14 +192,8 @@ func (l *Ledger) use(number int) (problem string) {
 	return ""
 }
 
-// Used reports whether the inherited input with that number has been matched.
-func (l *Ledger) Used(number int) bool { return l.used[number] }
-
-// Ran reports whether a result shows that its call took place, even if the result was
-// too large to keep. Nodes and hosts of every release word that error alike.
-func Ran(name string, result *events.Result) bool {
-	return !result.Unknown && (result.Error == nil || strings.HasPrefix(*result.Error, name+" ran, but "))
-}
+// UsedInherited reports whether the run has matched the inherited input with that number, from 1.
+func (l *Ledger) UsedInherited(number int) bool { return l.used[number] }
 
 func (l *Ledger) recordIntent(intent events.Intent, at int64) (problem string) {
 	entry := l.calls[intent.Number]
@@ -263,7 +256,7 @@ func (l *Ledger) recordResult(result *events.Result, at int64) (problem string) 
 	default:
 		entry.Intent.Args = brief(args, longArguments, briefDepth)
 	}
-	entry.SettledAt, entry.ran = at, Ran(entry.Intent.Name, result)
+	entry.SettledAt, entry.ran = at, result.Ran(entry.Intent.Name)
 	entry.unstarted = result.Unstarted || entry.Decision != nil && !entry.Decision.Approved
 	if entry.Intent.Effect && entry.ran {
 		entry.result = briefResult(result, longArguments)

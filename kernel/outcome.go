@@ -65,7 +65,7 @@ func (l *Ledger) Outcome(stop *events.Stop) events.Outcome {
 		outcome.InDoubt = append(outcome.InDoubt, entry.Intent.Number)
 	}
 	if l.wording() == secondWording {
-		outcome.ResultData = dataOf(stop, calls)
+		outcome.OutcomeData = dataOf(stop, calls)
 		if footer = l.footer(stop, outcome.Status, calls); footer != "" && limit >= minSharedChars {
 			footer = "\n" + secondWording.clip(footer, limit/2, limit)
 			room -= utf8.RuneCountInString(footer)

@@ -98,7 +98,7 @@ const (
 	ReasonTimeout Reason = "timeout"
 	ReasonMemory  Reason = "memory"
 	ReasonLimit   Reason = "limit"
-	ReasonRepeat  Reason = "repeat"
+	ReasonRepeat  Reason = "repeat" // It was about to repeat an earlier run's effect. No Guest reports this.
 )
 
 // World is all that a guest can reach. It resolves names, checks grants and

@@ -20,7 +20,7 @@ type waits struct {
 }
 
 func isWait(call events.Call) bool {
-	return call.Action && (call.Name == events.Sleep || call.Name == events.WaitFor)
+	return call.Action && (call.Name == events.ActionSleep || call.Name == events.ActionWaitFor)
 }
 
 // until returns when a wait that begins now is over.
@@ -37,7 +37,7 @@ func (w *waits) until(call events.Call, now int64) (int64, error) {
 	left := max(w.maxMS-w.spentMS, 0)
 	err := json.Unmarshal(call.Args, &args)
 	ms, name := args.MS, call.MessageName()
-	if call.Name == events.WaitFor {
+	if call.Name == events.ActionWaitFor {
 		if ms = args.TimeoutMS; ms == nil {
 			ms = new(float64(left))
 		}

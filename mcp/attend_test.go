@@ -54,7 +54,7 @@ func handsOffASleepingRun(s *scene) {
 	equal(s.T, s.read(session, collect(id)), sleeping)
 	equal(s.T, s.read(session, program(code)), sleeping)
 
-	must(s.host.Send(s.Context(), id, host.Event{Name: "parcel", Value: json.RawMessage(`{"id":"a"}`)}))
+	must(s.host.Send(s.Context(), id, host.RunEvent{Name: "parcel", Value: json.RawMessage(`{"id":"a"}`)}))
 	s.fake.Await(s, "pay a")
 	equal(s.T, s.await(session, id), "a")
 

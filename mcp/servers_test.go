@@ -11,7 +11,6 @@ import (
 	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/host"
 	"github.com/fabricfleet/fabric/internal/testkit/mcptest"
-	"github.com/fabricfleet/fabric/kernel"
 )
 
 // onEveryTransport runs a test against one server by each way of reaching it.
@@ -211,7 +210,7 @@ func TestACallWithAnUnreadableAnswerCountsAsHavingRun(t *testing.T) {
 	onEveryTransport(t, func(t *testing.T, r *rig, _ *mcptest.Server) {
 		for _, result := range []string{`{"content":"receipt 7"}`, strings.Repeat("[", 2000) + strings.Repeat("]", 2000)} {
 			words := r.failure("t_raw", `{"result":`+result+`}`).Error()
-			if !kernel.Ran("t_raw", &events.Result{Error: &words}) {
+			if !(&events.Result{Error: &words}).Ran("t_raw") {
 				t.Errorf("a continuation would repeat a call that ended with %q", words)
 			}
 		}

@@ -7,8 +7,9 @@ import (
 	"github.com/fabricfleet/fabric/internal/transport/mcpclient"
 )
 
-// Status is where one server of a Config stands.
-type Status struct {
+// ServerStatus is where one server of a Config stands.
+type ServerStatus struct {
+	// Name is the key of its entry.
 	Name string
 	// State is "ready", "starting", "needs login", "failed" or "off".
 	State string
@@ -20,11 +21,11 @@ type Status struct {
 }
 
 // Status returns where each server stands, with those that are off last.
-func (s *Servers) Status() []Status {
-	var all []Status
+func (s *Servers) Status() []ServerStatus {
+	var all []ServerStatus
 	for _, server := range s.servers {
 		state := server.state.Load()
-		status := Status{Name: server.name, State: "failed", Tools: state.tools, Hidden: state.hidden}
+		status := ServerStatus{Name: server.name, State: "failed", Tools: state.tools, Hidden: state.hidden}
 		switch {
 		case state.session != nil:
 			status.State = "ready"
@@ -44,7 +45,7 @@ func (s *Servers) Status() []Status {
 		all = append(all, status)
 	}
 	for _, entry := range s.skipped {
-		all = append(all, Status{Name: entry.name, State: "off", Reason: entry.reason})
+		all = append(all, ServerStatus{Name: entry.name, State: "off", Reason: entry.reason})
 	}
 	return all
 }

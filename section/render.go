@@ -35,8 +35,8 @@ type Options struct {
 	OfferContinues bool
 	// MaxWaitMS, unless it is zero, declares fabric.sleep and fabric.waitFor.
 	MaxWaitMS int64
-	// Caps, unless it is empty, is the line that tells the model of its caps.
-	Caps string
+	// CapsNotice, unless it is empty, is the line that tells the model of its caps.
+	CapsNotice string
 }
 
 // ToolDescription returns the description of the tool that runs programs.
@@ -58,7 +58,7 @@ func inputSchema(moreProperties string) json.RawMessage {
 		moreProperties + `},"required":["code"]}`)
 }
 
-// ToolDescription is the function of that name, for a tool with these options.
+// ToolDescription returns the description of the tool that runs programs with these options.
 func (o Options) ToolDescription() string {
 	if !o.OfferContinues {
 		return ToolDescription(o.ToolName)
@@ -67,7 +67,7 @@ func (o Options) ToolDescription() string {
 		"calls that already ran then return their results and do not run twice. Name a tool in `again` only to redo its calls on purpose."
 }
 
-// ToolInputSchema is the function of that name, for a tool with these options.
+// ToolInputSchema returns the JSON Schema of that tool's arguments.
 func (o Options) ToolInputSchema() json.RawMessage {
 	if !o.OfferContinues {
 		return ToolInputSchema()
@@ -97,8 +97,8 @@ func (c *Catalog) Render(options Options) string {
 	lead := "`" + name + "` runs one TypeScript program in a sandbox. " +
 		"Prefer it when a task takes several tool calls.\n\n" + essentials + "\n"
 	head := guide + options.limits() + options.waits()
-	if options.Caps != "" {
-		head += "\n- " + options.Caps
+	if options.CapsNotice != "" {
+		head += "\n- " + options.CapsNotice
 	}
 
 	budget := cmp.Or(options.TokenBudget, defaultTokenBudget)

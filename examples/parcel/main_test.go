@@ -42,7 +42,7 @@ func TestAParcelIsSignedForOrRefunded(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer carrier.Close()
-	if _, err := carrier.Send(t.Context(), "parcel-17", host.Event{Name: "delivered", Value: []byte(`{"signedBy": "ann"}`)}); err != nil {
+	if _, err := carrier.Send(t.Context(), "parcel-17", host.RunEvent{Name: "delivered", Value: []byte(`{"signedBy": "ann"}`)}); err != nil {
 		t.Fatal(err)
 	}
 	step(`^signed for by ann\n$`)

@@ -82,7 +82,7 @@ func TestCancellingAConversationLeavesOthersAloneAndStartsNoEffectAfterwards(t *
 	f.until("some run pays", func() bool { return len(f.effectsSoFar()) > 0 })
 
 	began := time.Now()
-	done, err := f.host().CancelRuns(ctx, host.Selection{Conversation: "rogue"}, "gone rogue")
+	done, err := f.host().CancelRuns(ctx, host.RunSelection{Conversation: "rogue"}, "gone rogue")
 	paid := f.effectsSoFar()
 	t.Logf("cancelled %d runs in %v", len(done.Cancelled), time.Since(began))
 	f.must(err)
@@ -127,19 +127,19 @@ func TestRunsAreCancelledByToolStatusOrTenant(t *testing.T) {
 	f.wantIDs(f.listed(h, host.RunFilter{}), "asks done sleeps slowPay wait")
 	f.wantIDs(f.listed(h, host.RunFilter{Unfinished: true}), "asks sleeps slowPay wait")
 
-	for _, bad := range []host.Selection{{}, {Status: events.StatusOK}, {Status: "stuck"}} {
+	for _, bad := range []host.RunSelection{{}, {Status: events.StatusOK}, {Status: "stuck"}} {
 		if _, err := h.CancelRuns(f.ctx, bad, ""); err == nil {
 			t.Errorf("%+v was accepted", bad)
 		}
 	}
 	for _, step := range []struct {
-		selection host.Selection
+		selection host.RunSelection
 		want      string
 	}{
-		{host.Selection{Tool: "slowPay", Status: events.StatusWaiting}, ""},
-		{host.Selection{Tool: "slowPay"}, "slowPay"},
-		{host.Selection{Status: events.StatusWaiting}, "asks"},
-		{host.Selection{All: true}, "sleeps wait"},
+		{host.RunSelection{Tool: "slowPay", Status: events.StatusWaiting}, ""},
+		{host.RunSelection{Tool: "slowPay"}, "slowPay"},
+		{host.RunSelection{Status: events.StatusWaiting}, "asks"},
+		{host.RunSelection{All: true}, "sleeps wait"},
 	} {
 		done, err := h.CancelRuns(f.ctx, step.selection, "")
 		f.must(err)
@@ -173,7 +173,7 @@ func TestCancellingCatchesRunsThatStartOrChangeMeanwhile(t *testing.T) {
 	})
 	result := make(chan host.Cancellation, 1)
 	go func() {
-		done, err := operator.CancelRuns(f.ctx, host.Selection{Status: events.StatusWaiting}, "")
+		done, err := operator.CancelRuns(f.ctx, host.RunSelection{Status: events.StatusWaiting}, "")
 		if err != nil {
 			t.Error(err)
 		}
@@ -193,7 +193,7 @@ func TestCancellingReportsTheRunsThatItCouldNotStop(t *testing.T) {
 	f.node()
 	h := f.host()
 	f.waiting(h, "run", refunds)
-	done, err := h.CancelRuns(f.ctx, host.Selection{All: true}, strings.Repeat("long ", 1000))
+	done, err := h.CancelRuns(f.ctx, host.RunSelection{All: true}, strings.Repeat("long ", 1000))
 	if err == nil || len(done.Cancelled) > 0 || !strings.Contains(fmt.Sprint(done.Failed["run"]), "the reason has 5000 bytes") {
 		t.Errorf("got %+v, %v", done, err)
 	}

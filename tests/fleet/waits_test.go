@@ -27,7 +27,7 @@ func (f *fleet) sleeping(h *instance, id, code string, options ...host.RunOption
 
 func (f *fleet) sendEvent(h *instance, id, name, value, eventID string) {
 	f.t.Helper()
-	_, err := h.Send(f.ctx, id, host.Event{Name: name, Value: json.RawMessage(value), ID: eventID})
+	_, err := h.Send(f.ctx, id, host.RunEvent{Name: name, Value: json.RawMessage(value), EventID: eventID})
 	f.must(err)
 }
 
@@ -50,7 +50,7 @@ func TestASleepOutlivesEveryNodeAndHostAndIsNotCharged(t *testing.T) {
 		const began = Date.now();
 		await fabric.sleep(6000);
 		return [Date.now() - began >= 6000, await tools.pay({id: "b"})].join()`)
-	if len(asleep.Waits) != 1 || asleep.Waits[0].Name != events.Sleep {
+	if len(asleep.Waits) != 1 || asleep.Waits[0].Name != events.ActionSleep {
 		t.Fatalf("waits: %+v", asleep.Waits)
 	}
 	f.until("the run leaves memory", func() bool { return first.metric("fabric_runs_live")+first.metric("fabric_guest_memory_bytes") == 0 })
@@ -97,7 +97,7 @@ func TestEventsAreKeptInOrderAndGivenOnce(t *testing.T) {
 	f.want(await(f, running), events.StatusOK, `[{"z":1,"a":"<é>"},2,null,"fabric.waitFor(\"scan\") timed out`)
 
 	f.sendEvent(h, "run", "scan", "2", "2") // Its sender may have missed the acknowledgement.
-	if _, err := h.Send(f.ctx, "run", host.Event{Name: "scan"}); !errors.Is(err, host.ErrEnded) {
+	if _, err := h.Send(f.ctx, "run", host.RunEvent{Name: "scan"}); !errors.Is(err, host.ErrEnded) {
 		t.Errorf("a late event: %v", err)
 	}
 }
@@ -105,7 +105,7 @@ func TestEventsAreKeptInOrderAndGivenOnce(t *testing.T) {
 func TestWaitsAndEventsHaveTheirLimits(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t)
-	f.node(func(config *cluster.Config) { config.MaxWait = 30 * 24 * time.Hour })
+	f.node(func(config *cluster.Config) { config.MaxWaitCeiling = 30 * 24 * time.Hour })
 	h, plain := f.host(grantWaits), f.host()
 	f.want(await(f, f.start(plain, "plain", `await fabric.sleep(1)`)), events.StatusError, "is not granted")
 	f.want(await(f, f.start(h, "long", `await fabric.sleep(31 * 86400e3)`)), events.StatusError, "may wait for 2592000000 ms in all")
@@ -121,7 +121,7 @@ func TestWaitsAndEventsHaveTheirLimits(t *testing.T) {
 		{"run", "big", "{", "not JSON"},
 		{"run", "big", text(events.MaxMessageBytes + 1), "65536"},
 	} {
-		if _, err := h.Send(f.ctx, bad.id, host.Event{Name: bad.name, Value: json.RawMessage(bad.value)}); err == nil || !strings.Contains(err.Error(), bad.want) {
+		if _, err := h.Send(f.ctx, bad.id, host.RunEvent{Name: bad.name, Value: json.RawMessage(bad.value)}); err == nil || !strings.Contains(err.Error(), bad.want) {
 			t.Errorf("got %v, want %q", err, bad.want)
 		}
 	}
@@ -144,7 +144,7 @@ func TestAnUnreadEventPassesToAContinuation(t *testing.T) {
 	if result := h.Run(f.ctx, host.Program{ID: "2", Continues: "1", Code: paysFirst + rest}, host.ReturnWhenSleeping()); result.Status != events.StatusSleeping {
 		t.Fatal(result)
 	}
-	if _, err := h.Send(f.ctx, "1", host.Event{Name: "first"}); !errors.Is(err, host.ErrEnded) || !strings.Contains(err.Error(), `"2" continues it`) {
+	if _, err := h.Send(f.ctx, "1", host.RunEvent{Name: "first"}); !errors.Is(err, host.ErrEnded) || !strings.Contains(err.Error(), `"2" continues it`) {
 		t.Errorf("an event for the predecessor: %v", err)
 	}
 	f.sendEvent(h, "2", "first", `"a"`, "a") // The chain has had this one.

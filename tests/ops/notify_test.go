@@ -119,7 +119,7 @@ func TestNoticesOutlastTheNotifierTheNodeAndNATS(t *testing.T) {
 
 	// This run ends while nobody watches, and what was delivered is not repeated.
 	p.startPayment("doubt")
-	_, err := p.CancelRuns(t.Context(), host.Selection{Tool: "pay"}, "")
+	_, err := p.CancelRuns(t.Context(), host.RunSelection{Tool: "pay"}, "")
 	must(t, err)
 	third := hook.notifier("--server", n.URL, "--state", state)
 	hook.want("run.in_doubt", "doubt", `"calls":[{"call":1,"name":"pay"}]`)

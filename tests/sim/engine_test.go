@@ -151,9 +151,9 @@ func (g *guest) start(word string, world kernel.World) (*kernel.Failure, error) 
 		made.Args, _ = json.Marshal(args)
 		switch verb {
 		case "sleep":
-			made.Name, made.Action, made.Args = events.Sleep, true, fmt.Appendf(nil, `{"ms":%d}`, number)
+			made.Name, made.Action, made.Args = events.ActionSleep, true, fmt.Appendf(nil, `{"ms":%d}`, number)
 		case "wait":
-			made.Name, made.Action, made.Args = events.WaitFor, true, fmt.Appendf(nil, `{"name":%q,"timeoutMs":25000}`, operand)
+			made.Name, made.Action, made.Args = events.ActionWaitFor, true, fmt.Appendf(nil, `{"name":%q,"timeoutMs":25000}`, operand)
 		}
 		call, err := world.Call(made)
 		g.waiting[call] = word

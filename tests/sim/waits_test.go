@@ -21,7 +21,7 @@ func (w *world) checkWaits(j *journal, event events.Event) {
 	intent, result := j.ledger.Call(event.Result.Call).Intent, event.Result
 	switch {
 	case intent.Until == 0:
-	case intent.Name == events.WaitFor && result.Error == nil:
+	case intent.Name == events.ActionWaitFor && result.Error == nil:
 		if slices.Contains(j.given, string(result.Value)) {
 			w.failf("%s was given the event %s twice", run, result.Value)
 		}
@@ -29,7 +29,7 @@ func (w *world) checkWaits(j *journal, event events.Event) {
 	case intent.Inherits != 0:
 	case event.At < intent.Until, !w.clocksStepped && epochMS+w.now.Milliseconds() < intent.Until:
 		w.failf("call %d of %s woke early", intent.Number, run)
-	case intent.Name == events.WaitFor:
+	case intent.Name == events.ActionWaitFor:
 		_, unread := j.ledger.Messages()
 		if len(unread) > 0 && unread[0].At < intent.Until {
 			w.failf("call %d of %s timed out beside its event", intent.Number, run)

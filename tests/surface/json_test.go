@@ -46,16 +46,20 @@ var documents = map[string]string{
 	"tool definition": "host.Definition",
 	"tool input":      "host.Program",
 
-	"fabric run":              "host.Result",
-	"fabric show":             "internal/command/timeline.Timeline",
-	"fabric replay":           "forensics.Report",
-	"fabric replay --until":   "internal/command/cli.replayStep",
-	"fabric replay --program": "internal/command/cli.replayTrial",
-	"fabric replay --all":     "internal/command/cli.tenantAudit",
-	"fabric purge":            "internal/command/cli.purged",
-	"fabric bench":            "internal/command/bench.Report",
-	"fabric fleet, a node":    "internal/command/cli.fleetMember",
-	"fabric tenant":           "internal/command/cli.tenantKeys",
+	"fabric run":               "host.Result",
+	"fabric show":              "internal/command/timeline.Timeline",
+	"fabric replay":            "forensics.Report",
+	"fabric replay --until":    "internal/command/cli.replayStep",
+	"fabric replay --program":  "internal/command/cli.replayTrial",
+	"fabric replay --all":      "internal/command/cli.tenantAudit",
+	"fabric cancel --all":      "internal/command/cli.cancellation",
+	"fabric settle":            "events.Verdict",
+	"fabric servers, a server": "internal/command/cli.serverReport",
+	"fabric notify":            "internal/command/notices.payload",
+	"fabric purge":             "internal/command/cli.purged",
+	"fabric bench":             "internal/command/bench.Report",
+	"fabric fleet, a node":     "internal/command/cli.fleetMember",
+	"fabric tenant":            "internal/command/cli.tenantKeys",
 }
 
 func (s source) documents(t *testing.T) (lines []string) {
@@ -75,6 +79,8 @@ func fields(path string, t types.Type) (lines []string) {
 	switch types.TypeString(t, nil) {
 	case "encoding/json.RawMessage", "any":
 		return []string{path + " any"}
+	case "encoding/json.Number":
+		return []string{path + " number"}
 	case "time.Time":
 		return []string{path + " time"}
 	case "[]byte":
@@ -88,6 +94,9 @@ func fields(path string, t types.Type) (lines []string) {
 	case *types.Map:
 		return fields(path+".*", shape.Elem())
 	case *types.Struct:
+		if shape.NumFields() == 0 {
+			return []string{path + " object"}
+		}
 		for i := range shape.NumFields() {
 			field := shape.Field(i)
 			switch key, _, _ := strings.Cut(reflect.StructTag(shape.Tag(i)).Get("json"), ","); {

@@ -85,7 +85,7 @@ func TestAFleetInTheMiddleOfAnUpgradeNeverRunsAContinuationFromScratch(t *testin
 	s.want(s.startOn(patient, host.Program{ID: "waits", Code: waits}, host.ReturnWhenSleeping()), events.StatusSleeping)
 	for i := range 6 {
 		effects = append(effects, fmt.Sprint("event-", i))
-		_, err := patient.Send(s.ctx, "waits", host.Event{Name: "next", Value: fmt.Appendf(nil, `"event-%d"`, i)})
+		_, err := patient.Send(s.ctx, "waits", host.RunEvent{Name: "next", Value: fmt.Appendf(nil, `"event-%d"`, i)})
 		must(t, err)
 	}
 	s.awaitStatus("waits", events.StatusOK)

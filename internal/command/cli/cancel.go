@@ -27,7 +27,7 @@ func init() { register(newCancelCommand) }
 
 type cancelFlags struct {
 	target
-	selection host.Selection
+	selection host.RunSelection
 	reason    string
 	yes       bool
 }
@@ -73,7 +73,7 @@ func (f *cancelFlags) run(cmd *cobra.Command, args []string) error {
 	switch {
 	case len(args) == 1 && !slices.ContainsFunc(selectingFlags, typed):
 		return f.cancelOne(cmd, args[0])
-	case len(args) == 0 && f.selection != (host.Selection{}):
+	case len(args) == 0 && f.selection != (host.RunSelection{}):
 		f.selection.Status = events.Status(strings.ToLower(string(f.selection.Status)))
 		return f.cancelMany(cmd)
 	}

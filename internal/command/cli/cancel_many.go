@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fabricfleet/fabric/host"
+	"github.com/fabricfleet/fabric/internal/protocol/wire"
 )
 
 // cancellation is a host.Cancellation as --json prints it.
@@ -18,8 +19,7 @@ type cancellation struct {
 }
 
 func (f *cancelFlags) cancelMany(cmd *cobra.Command) error {
-	filter, err := f.selection.Filter()
-	if err != nil {
+	if err := wire.CheckUnfinished(f.selection.Status); err != nil {
 		return err
 	}
 	if err := f.checkExists(); err != nil {
@@ -31,7 +31,7 @@ func (f *cancelFlags) cancelMany(cmd *cobra.Command) error {
 	}
 	defer s.close()
 	var done host.Cancellation
-	agreed, err := f.agree(cmd, s.host, filter)
+	agreed, err := f.agree(cmd, s.host)
 	if err != nil {
 		return err
 	}
@@ -57,10 +57,11 @@ func (f *cancelFlags) cancelMany(cmd *cobra.Command) error {
 }
 
 // agree counts the runs and gets the user's consent. It reports false if there are none.
-func (f *cancelFlags) agree(cmd *cobra.Command, h *host.Host, filter host.RunFilter) (bool, error) {
+func (f *cancelFlags) agree(cmd *cobra.Command, h *host.Host) (bool, error) {
 	if f.yes {
 		return true, nil // Counting first would only let the runs go on for longer.
 	}
+	filter := host.RunFilter{Conversation: f.selection.Conversation, Tool: f.selection.Tool, Status: f.selection.Status, Unfinished: true}
 	count, bar := 0, newProgress(cmd)
 	for _, err := range h.Runs(cmd.Context(), filter) {
 		if err != nil {

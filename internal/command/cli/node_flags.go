@@ -81,7 +81,7 @@ func (f *nodeFlags) addFlags(cmd *cobra.Command) {
 		{"approval-wait", &f.node.ApprovalWait, defaults.ApprovalWait, "how long a call waits for a decision"},
 		{"engine-wait", &f.node.EngineWait, defaults.EngineWait, "how long a run waits for a node with its engine"},
 		{"ceiling-timeout", &f.maxTimeout, time.Duration(defaults.Ceilings.TimeoutMS) * time.Millisecond, "the most that a run may ask for as its timeout"},
-		{"ceiling-max-wait", &f.node.MaxWait, defaults.MaxWait, "the most that a run may ask for as its time to sleep or wait for events"},
+		{"ceiling-max-wait", &f.node.MaxWaitCeiling, defaults.MaxWaitCeiling, "the most that a run may ask for as its time to sleep or wait for events"},
 	} {
 		*wait.value = wait.standard
 		flags.Var((*nodeDuration)(wait.value), wait.name, wait.usage)

@@ -39,8 +39,8 @@ command is serving the run, "fabric attach" finishes it.`,
 		},
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			event := host.Event{Name: args[1], ID: cmp.Or(eventID, rand.Text())}
-			err := errors.Join(wire.CheckID("run ID", args[0]), wire.CheckID("event's name", event.Name), wire.CheckID("event's ID", event.ID))
+			event := host.RunEvent{Name: args[1], EventID: cmp.Or(eventID, rand.Text())}
+			err := errors.Join(wire.CheckID("run ID", args[0]), wire.CheckID("event's name", event.Name), wire.CheckID("event's ID", event.EventID))
 			if err == nil && len(args) == 3 {
 				event.Value, err = readJSON(cmd, "the event's value", args[2], events.MaxMessageBytes)
 			}
@@ -54,7 +54,7 @@ command is serving the run, "fabric attach" finishes it.`,
 			defer s.close()
 			result, err := s.host.Send(cmd.Context(), args[0], event)
 			if err != nil {
-				return writeError(err, "the event may be stored all the same, so send it again with --event-id="+shellWord(event.ID))
+				return writeError(err, "the event may be stored all the same, so send it again with --event-id="+shellWord(event.EventID))
 			}
 			if t.json {
 				return printJSON(cmd, result)

@@ -138,7 +138,7 @@ func (c *Call) describe(event events.Event) string {
 		return c.Name + " may have run: nobody can say"
 	case c.Error != nil:
 		return c.Name + " failed" + because(*c.Error)
-	case c.Name == events.Sleep:
+	case c.Name == events.ActionSleep:
 		return c.Name + " is over"
 	case len(c.Value) == 0:
 		return c.Name + " returned null"

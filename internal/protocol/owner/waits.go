@@ -65,7 +65,7 @@ func (r *Run) endWait() bool {
 }
 
 // firstMessage returns the oldest unread message that a wait is for, and that wait's place.
-func (r *Run) firstMessage() (at int, message *kernel.Unread) {
+func (r *Run) firstMessage() (at int, message *kernel.UnreadMessage) {
 	_, unread := r.ledger.Messages()
 	if len(unread) == 0 {
 		return 0, nil
@@ -103,6 +103,9 @@ func (r *Run) withdraw() {
 	}
 }
 
+// maxMessages bounds the messages that are sent to one run.
+const maxMessages = 1000
+
 // refuseMessage returns why a message cannot be stored. One that is stored already
 // is no error.
 func (r *Run) refuseMessage(send *wire.Send) *wire.Error {
@@ -110,7 +113,7 @@ func (r *Run) refuseMessage(send *wire.Send) *wire.Error {
 	case r.ledger.HasMessage(send.EventID):
 	case r.writer.tail.Last.Outcome != nil:
 		return &wire.Error{Code: wire.CodeEnded, Message: "the run has ended"}
-	case count >= events.MaxMessages:
+	case count >= maxMessages:
 		return &wire.Error{Code: wire.CodeInvalid, Message: fmt.Sprintf("the run has been sent %d events, which is the limit", count)}
 	}
 	return nil

@@ -29,5 +29,5 @@ func Repeats(header *events.Header, call events.Call) *kernel.Failure {
 	}
 	return &kernel.Failure{Reason: kernel.ReasonRepeat, Message: fmt.Sprintf(
 		"This call was not sent, because it %s in run %q:\n  %s\n%s If it should really be done a second time, add again: [%q].",
-		fate, guarded.Run, kernel.Spell(call), advice, call.Name)}
+		fate, guarded.Run, kernel.SpellCall(call), advice, call.Name)}
 }

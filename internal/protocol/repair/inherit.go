@@ -33,7 +33,7 @@ func Inherit(header *events.Header, predecessor *Run) (refusal *events.Stop) {
 	case len(unsettled) > 0:
 		var calls strings.Builder
 		for _, entry := range unsettled[:min(len(unsettled), 10)] {
-			fmt.Fprintf(&calls, "\n  call %d: %s", entry.Intent.Number, kernel.Spell(entry.Intent.Call))
+			fmt.Fprintf(&calls, "\n  call %d: %s", entry.Intent.Number, kernel.SpellCall(entry.Intent.Call))
 		}
 		return refuse("these calls may have run:%s\nAsk the user to find out, and to settle each with \"fabric settle\" or in the inbox. Then send this again", calls.String())
 	}

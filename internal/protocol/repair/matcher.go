@@ -44,7 +44,7 @@ type Match struct {
 func NewMatcher(ledger *kernel.Ledger) *Matcher {
 	inputs, again := ledger.Header.Inheritance.Inputs, ledger.Header.Again
 	return newMatcher(inputs, func(i int) bool {
-		return ledger.Used(i+1) || inputs[i].Call != nil && slices.Contains(again, inputs[i].Call.Name)
+		return ledger.UsedInherited(i+1) || inputs[i].Call != nil && slices.Contains(again, inputs[i].Call.Name)
 	})
 }
 
@@ -209,7 +209,7 @@ func (m *Matcher) Unmatched() (fresh []Match, stop *kernel.Failure) {
 				"This call was not sent, because it may repeat an effect that already ran with other arguments.\n  ran:  %s\n  now:  %s\n"+
 					"Make each call that ran exactly as before: it returns its result and does not run again. Put any new or changed call after those. "+
 					"Only if the work should really be done a second time, add again: [%q].",
-				kernel.Spell(*ran), kernel.Spell(match.Call), ran.Name)}
+				kernel.SpellCall(*ran), kernel.SpellCall(match.Call), ran.Name)}
 		}
 		fresh[i] = m.take(m.byTool, tool(match.Call), match.Call, func(events.Inherited) bool { return true })
 		fresh[i].Input.Key = "" // It is another call, so it needs another key.

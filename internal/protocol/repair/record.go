@@ -86,7 +86,7 @@ func Inputs(commits []events.Commit) []Input {
 			case event.Result != nil && !event.Result.Unknown:
 				in := &inputs[byCall[event.Result.Call]]
 				in.Result, in.Clock, in.Event = event.Result, clock, place
-				in.Ran = in.Call.Effect && kernel.Ran(in.Call.Name, event.Result)
+				in.Ran = in.Call.Effect && event.Result.Ran(in.Call.Name)
 			case event.Timer != nil:
 				inputs = append(inputs, Input{Inherited: events.Inherited{Run: header.Run, Timer: event.Timer, Clock: clock}, Event: place, inherits: event.Timer.Inherits})
 			}
@@ -120,7 +120,7 @@ func (r Run) record() *events.Inheritance {
 	// What the run never came to stays in the chain, unless it was asked to do that very call again and did.
 	var unused []events.Inherited
 	for i, input := range earlier.Inputs {
-		if !r.Ledger.Used(i+1) && (input.Call == nil || !slices.Contains(header.Again, input.Call.Name) || !redone[digest(*input.Call)]) {
+		if !r.Ledger.UsedInherited(i+1) && (input.Call == nil || !slices.Contains(header.Again, input.Call.Name) || !redone[digest(*input.Call)]) {
 			unused = append(unused, input)
 		}
 	}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/internal/protocol/wire"
-	"github.com/fabricfleet/fabric/kernel"
 )
 
 // Question asks an instance what became of an effect. It is a revoke, which starts nothing.
@@ -43,7 +42,7 @@ func Objection(verdict events.Verdict, question Question, answer wire.Answer) er
 	switch {
 	case answer.Fate == wire.FateRunning:
 		return fmt.Errorf("the host %s is still running call %d; settle it once that has finished", question.Instance, verdict.Call)
-	case answer.Fate == wire.FateDone && !verdict.Ran && kernel.Ran(question.Call.Name, &events.Result{Error: answer.Error}):
+	case answer.Fate == wire.FateDone && !verdict.Ran && (&events.Result{Error: answer.Error}).Ran(question.Call.Name):
 		return fmt.Errorf("the host %s says that call %d ran after all, with the result %.2000s", question.Instance, verdict.Call, answer.Value)
 	}
 	return nil

@@ -52,7 +52,7 @@ func (t Tail) State(run string) wire.State {
 	state := wire.State{ID: run, Status: events.StatusRunning, Commit: t.Number}
 	if outcome := t.Last.Outcome; outcome != nil {
 		state.Status, state.Text, state.Images, state.Fault, state.Hash = outcome.Status, outcome.Text, outcome.Images, outcome.Fault, t.Hash
-		state.ResultData = outcome.ResultData
+		state.OutcomeData = outcome.OutcomeData
 		state.InDoubt = outcome.InDoubt
 	}
 	if park := t.Last.Park; park != nil {

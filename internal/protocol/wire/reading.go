@@ -1,6 +1,8 @@
 package wire
 
 import (
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/fabricfleet/fabric/events"
@@ -107,4 +109,13 @@ type Purged struct {
 	// Cancelled is set if this request had to stop the run.
 	Cancelled bool `json:"cancelled,omitempty"`
 	Refusal
+}
+
+// CheckUnfinished fails unless the status is empty, or that of a run that has not ended.
+func CheckUnfinished(status events.Status) error {
+	unfinished := []events.Status{events.StatusRunning, events.StatusWaiting, events.StatusSleeping, events.StatusParked}
+	if status != "" && !slices.Contains(unfinished, status) {
+		return fmt.Errorf("the status %.40q must be that of a run that has not ended: one of %v", status, unfinished)
+	}
+	return nil
 }

@@ -104,7 +104,7 @@ type State struct {
 	Images []events.Image `json:"images,omitempty"`
 	Fault  string         `json:"fault,omitempty"`
 	Hash   string         `json:"hash,omitempty"`
-	events.ResultData
+	events.OutcomeData
 	// InDoubt numbers the effects that may have run when it ended, settled since or not.
 	InDoubt []int `json:"inDoubt,omitempty"`
 	// Commit is the number of the commit that this state follows from. Of two

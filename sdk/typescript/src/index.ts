@@ -1,13 +1,13 @@
 // The host SDK. It imports nothing from `node:` and nothing from the pi packages.
 export { ENGINE } from "./engine.js";
 export { CancellationError } from "./host/cancel.js";
-export type { Cancellation, Selection } from "./host/cancel.js";
+export type { Cancellation, RunSelection } from "./host/cancel.js";
 export type { Cap } from "./host/caps.js";
 export { DEFAULT_LIMITS, DEFAULT_NAME, DEFAULT_TENANT, DEFAULT_TOOL_NAME, renderSection } from "./host/config.js";
 export type { Config, ErrorInfo, Limits } from "./host/config.js";
 export { ClosedError, EndedError, InterruptedError, NotFoundError, Refusal, requireApproval, UnavailableError } from "./host/errors.js";
 export { Host } from "./host/host.js";
-export type { Decision, Definition, RunEvent, Settlement, Stats } from "./host/host.js";
+export type { Decision, Definition, RunEvent, Stats } from "./host/host.js";
 export { parseInput } from "./host/program.js";
 export type { Program, Progress, RunOptions } from "./host/program.js";
 export type { Result } from "./host/result.js";

@@ -1,7 +1,7 @@
 // The SDK on a real node.
 import assert from "node:assert/strict";
 import { after, describe, test, type TestContext } from "node:test";
-import { ClosedError, Host, InterruptedError, NotFoundError, Output, type Config, type Result, type Tool } from "../src/index.js";
+import { ClosedError, Host, InterruptedError, NotFoundError, Output, parseInput, type Config, type Result, type Tool } from "../src/index.js";
 import { aborted, dial, startNode, until } from "./support/servers.js";
 
 const node = await startNode();
@@ -44,9 +44,11 @@ describe("a host", { concurrency: 4 }, () => {
   test("a node renders the section and the tool as the SDK does", async (t) => {
     const ask = async (request: object): Promise<any> => (await nats.request("fabric.default.api.section", JSON.stringify(request), { timeout: 30_000 })).json();
     const tools = [counter("look-up", { description: "Finds <a> & é.", inputSchema: { type: "object", properties: { id: { type: "integer" } } } }), counter("pay")];
+    const caps = [{ tool: "look_up", calls: 3 }];
     const cases: [Config, object][] = [
       [{}, {}],
       [{ tools }, { catalog: { tools } }],
+      [{ tools, caps }, { catalog: { tools }, policy: { caps } }],
       [
         { tools, toolName: "run_code", guard: true, maxWaitMs: 60_000, limits: { timeoutMs: 5000, sectionTokenBudget: 15 } },
         { catalog: { tools }, settings: { toolName: "run_code", timeoutMs: 5000 }, policy: { guard: true, maxWaitMs: 60_000 }, tokenBudget: 15 },
@@ -56,7 +58,18 @@ describe("a host", { concurrency: 4 }, () => {
       const host = open(t, config);
       assert.deepEqual(await ask(request), { section: host.section(), tool: host.definition() });
     }
-    for (const bad of [{ catalog: { tools: [{}] } }, { catalog: [] }, { tokenBudget: -1 }, { settings: { toolName: "\n" } }]) assert.equal((await ask(bad)).error.code, "invalid");
+    const badCaps = [{ policy: { caps } }, { catalog: { tools }, policy: { caps: [{ tool: "pay" }] } }];
+    for (const bad of [{ catalog: { tools: [{}] } }, { catalog: [] }, { tokenBudget: -1 }, { settings: { toolName: "\n" } }, ...badCaps]) {
+      assert.equal((await ask(bad)).error.code, "invalid");
+    }
+  });
+
+  test("a program's timeout replaces the host's, and a model cannot set it", async (t) => {
+    const host = open(t);
+    const code = "await new Promise((done) => setTimeout(done, 600_000))";
+    assert.match((await host.run({ code, timeoutMs: 50 })).text, /^Error \(timeout\).* 50 ms/);
+    assert.match((await host.run({ code, timeoutMs: 1.5 })).text, /did not run the program: timeoutMs must be a positive integer/);
+    assert.deepEqual(parseInput({ code, timeoutMs: 50 }), { code });
   });
 
   test("a program can ask for the rest of a result", async (t) => {

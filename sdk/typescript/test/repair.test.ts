@@ -148,6 +148,7 @@ describe("repair and waits", { concurrency: 5 }, () => {
     const program = { code: "return (await tools.pay()).receipt", conversation: "doubt" };
     const { id, calls, inDoubt } = await host.run(program);
     assert.deepEqual([calls.map(({ status }) => status), inDoubt], [["in-doubt"], [1]]);
+    assert.equal((await host.runs({ conversation: "doubt", status: "unsettled" }).next()).value?.id, id);
     assert.equal((await host.run({ ...program, continues: id })).status, "refused");
     await assert.rejects(host.settle(id, { call: 1, ran: true, value: () => {}, by: "ann" }), /not JSON/);
     await host.settle(id, { call: 1, ran: true, value: { receipt: "R-1" }, by: "ann" });

@@ -1,7 +1,7 @@
 // Listing and cancelling many runs, on a real node.
 import assert from "node:assert/strict";
 import { after, test, type TestContext } from "node:test";
-import { CancellationError, Host, requireApproval, type RunFilter, type Selection, type Tool } from "../src/index.js";
+import { CancellationError, Host, requireApproval, type RunFilter, type RunSelection, type Tool } from "../src/index.js";
 import { aborted, dial, startNode, until } from "./support/servers.js";
 
 const node = await startNode();
@@ -54,7 +54,7 @@ test("a slip cancels nothing, and a failure names its runs", async (t) => {
   const host = open(t, "slips");
   await waiting(host, "run");
   for (const selection of [{}, { conversation: undefined }, { conversation: "" }, { status: "ok" }, { status: "waiting", conversationId: "x" }]) {
-    await assert.rejects(host.cancelRuns(selection as Selection), /select the runs|has not ended|cannot be cancelled by/);
+    await assert.rejects(host.cancelRuns(selection as RunSelection), /select the runs|has not ended|cannot be cancelled by/);
   }
   await assert.rejects(listed(host, { since: new Date("soon") }), /valid dates/);
   await assert.rejects(host.cancelRuns({ tool: "refund" }, "long ".repeat(1000)), (error) => {

@@ -13,7 +13,8 @@ const LAST_PAUSE_MS = 200;
 const UNFINISHED: readonly string[] = ["running", "waiting", "sleeping", "parked"];
 
 /** Names the runs to cancel: those that have not ended, and match every field that is given. */
-export interface Selection extends Pick<RunFilter, "conversation" | "tool" | "status"> {
+export interface RunSelection extends Pick<RunFilter, "conversation" | "tool"> {
+  readonly status?: Status | undefined;
   /** It must be true if no other field is given, so that a missing value cannot stop a whole tenant. */
   readonly all?: boolean | undefined;
 }
@@ -40,7 +41,7 @@ export class CancellationError extends Error {
   }
 }
 
-function filterOf({ conversation, tool, status, all, ...others }: Selection): RunFilter {
+function filterOf({ conversation, tool, status, all, ...others }: RunSelection): RunFilter {
   // A field that was ignored would widen the selection.
   for (const name of Object.keys(others)) throw new Error(`runs cannot be cancelled by ${quote(name)}`);
   if (!conversation && !tool && !status && all !== true) throw new Error("select the runs to cancel by conversation, tool or status, or ask for all");
@@ -61,7 +62,7 @@ export class Canceller {
   readonly #result = { cancelled: [] as string[], ended: [] as string[], failed: new Map<string, Error>() };
   #failuresInARow = 0;
 
-  constructor(instance: Instance, selection: Selection, reason: string | undefined, stop: Stop) {
+  constructor(instance: Instance, selection: RunSelection, reason: string | undefined, stop: Stop) {
     this.#instance = instance;
     this.#filter = filterOf(selection);
     this.#reason = reason;

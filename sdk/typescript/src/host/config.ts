@@ -166,7 +166,7 @@ export function checkFunction(what: string, value: unknown): void {
   if (value !== undefined && typeof value !== "function") throw new Error(`${what} must be a function`);
 }
 
-function checkPositive(what: string, value: number): void {
+export function checkPositive(what: string, value: number): void {
   if (!Number.isSafeInteger(value) || value <= 0) throw new Error(`${what} must be a positive integer, not ${quote(value)}`);
 }
 

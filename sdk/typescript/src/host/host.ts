@@ -4,7 +4,7 @@ import { Stop } from "../stop.js";
 import { copyOf } from "../wire/bytes.js";
 import { Malformed, type Verdict } from "../wire/messages.js";
 import { checkId, type Operation } from "../wire/subjects.js";
-import { Canceller, type Cancellation, type Selection } from "./cancel.js";
+import { Canceller, type Cancellation, type RunSelection } from "./cancel.js";
 import { close } from "./close.js";
 import { labelled, Setup, type Config } from "./config.js";
 import { Inbox } from "./inbox.js";
@@ -32,18 +32,6 @@ export interface Definition {
 export interface Decision {
   /** The numbers of the calls that the person saw, so that a call made since is not decided with them. */
   readonly calls: readonly number[];
-  /** It is recorded as given. */
-  readonly by: string;
-  readonly reason?: string | undefined;
-}
-
-/** Says what became of an effect that may have run. */
-export interface Settlement {
-  /** The call's number. */
-  readonly call: number;
-  readonly ran: boolean;
-  /** What a continuation gets as its result, if it ran. */
-  readonly value?: unknown;
   /** It is recorded as given. */
   readonly by: string;
   readonly reason?: string | undefined;
@@ -198,7 +186,7 @@ export class Host {
    * Cancels the selected runs, and those that start or come to match meanwhile, and resolves once all have ended. It keeps
    * no host from submitting more afterwards. If any may still be going, it rejects with a `CancellationError`.
    */
-  cancelRuns(selection: Selection, reason?: string, options: RequestOptions = {}): Promise<Cancellation> {
+  cancelRuns(selection: RunSelection, reason?: string, options: RequestOptions = {}): Promise<Cancellation> {
     return Stop.from(options.signal).during((caller) => new Canceller(this.#instance, selection, reason, caller).run());
   }
 
@@ -213,7 +201,7 @@ export class Host {
   }
 
   /** Records whether an effect of an ended run ran, so that the run can be continued. It resolves to the verdict that stands, which is the first. */
-  async settle(id: string, { call, ran, value, by, reason }: Settlement, { signal }: RequestOptions = {}): Promise<Verdict> {
+  async settle(id: string, { call, ran, value, by, reason }: Omit<Verdict, "at">, { signal }: RequestOptions = {}): Promise<Verdict> {
     if (!Number.isSafeInteger(call) || typeof ran !== "boolean") throw new Error("a verdict must name its call by number, and say whether it ran");
     if (!ran && value !== undefined) throw new Error("a call that did not run has no value");
     if (typeof by !== "string" || by === "") throw new Error("a verdict must say who made it");

@@ -1,6 +1,7 @@
 import { isObject } from "../section/value.js";
 import { byteLength, isText, quote } from "../wire/bytes.js";
 import { checkId } from "../wire/subjects.js";
+import { checkPositive } from "./config.js";
 import type { Result } from "./result.js";
 import type { Call } from "./tool.js";
 import type { Toolset } from "./toolset.js";
@@ -23,6 +24,8 @@ export interface Program {
   /** The conversation and the scope are passed to hooks and tools with every call. */
   readonly conversation?: string | undefined;
   readonly scope?: Readonly<Record<string, string>> | undefined;
+  /** Replaces `limits.timeoutMs` for this run. */
+  readonly timeoutMs?: number | undefined;
 }
 
 export interface WaitOptions {
@@ -92,11 +95,12 @@ function repairOf({ continues, again }: { continues?: unknown; again?: unknown }
   return { ...(id.trim() !== "" && { continues: id.trim() }), ...(names.length > 0 && { again: names }) };
 }
 
-export function checkProgram({ id, code, payloads, conversation, scope, continues, again }: Program, offerContinues: boolean): void {
+export function checkProgram({ id, code, payloads, conversation, scope, continues, again, timeoutMs }: Program, offerContinues: boolean): void {
   // To ignore them would repeat effects. Without a conversation, a model could read what another's run did.
   if (Object.keys(repairOf({ continues, again })).length > 0 && !(offerContinues && conversation)) {
     throw new Error('"continues" and "again" are not offered here; send a program that does only what is left to do');
   }
+  if (timeoutMs !== undefined) checkPositive("timeoutMs", timeoutMs);
   checkId("run ID", id);
   if (conversation !== undefined && conversation !== "") checkId("conversation ID", conversation);
   if (!isText(code)) throw new Error("the code must be a string of valid Unicode");

@@ -11,8 +11,8 @@ export interface RunFilter {
   readonly conversation?: string | undefined;
   /** The exact name of a tool or action that the run has called, or waits to. */
   readonly tool?: string | undefined;
-  /** "waiting" selects every run with a call that awaits a decision. */
-  readonly status?: Status | undefined;
+  /** "waiting" selects every run with a call that awaits a decision, and "unsettled" the ended runs with an effect for `settle`. */
+  readonly status?: Status | "unsettled" | undefined;
   /** Leaves out the runs that have ended. */
   readonly unfinished?: boolean | undefined;
   /** With `until`, bounds a run's start. `since` is included, and `until` is not. */

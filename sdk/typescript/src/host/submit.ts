@@ -33,6 +33,7 @@ export async function submit(instance: Instance, given: Program, options: RunOpt
     scope: { ...given.scope },
     continues: given.continues || undefined,
     again: given.again?.length ? [...given.again] : undefined,
+    timeoutMs: given.timeoutMs,
   };
 
   const offer = new Offer(instance, program, options);
@@ -71,13 +72,19 @@ function isAbsent(instance: Instance, id: string, caller: Stop): Promise<boolean
   return request(instance, "status", id, () => ({}), caller, TRY_MS).then(() => false, (thrown) => thrown instanceof NotFoundError);
 }
 
-/** A program with its policy. One that an old node would run wrongly takes a form that such a node refuses. */
-function fieldsOf({ id, ...content }: Program, { offerContinues, guard, maxWaitMs }: Setup, { catalog, caps }: Toolset): object {
+/** A program with its policy and settings. One that an old node would run wrongly takes a form that such a node refuses. */
+function fieldsOf({ id, timeoutMs, ...content }: Program, { offerContinues, guard, maxWaitMs, settings }: Setup, { catalog, caps }: Toolset): object {
   // A model may spell a tool as its program does.
   const again = content.again?.map((name) => (catalog.tool(name) ?? catalog.tool(name.replace(/^tools\./, "")))?.name ?? name);
   const policy = { offerContinues: (offerContinues && content.conversation !== undefined) || undefined, guard: guard || undefined, maxWaitMs, caps: caps.length > 0 ? caps : undefined };
   const needs = [...(content.continues || again || guard ? ["repair"] : []), ...(maxWaitMs ? ["waits"] : []), ...(policy.caps ? ["caps"] : [])];
-  return { ...(needs.length > 0 ? { run: id, needs } : { id }), ...content, again, policy: Object.values(policy).some(Boolean) ? policy : undefined };
+  return {
+    ...(needs.length > 0 ? { run: id, needs } : { id }),
+    ...content,
+    again,
+    policy: Object.values(policy).some(Boolean) ? policy : undefined,
+    settings: timeoutMs ? { ...settings, timeoutMs } : settings,
+  };
 }
 
 /** Sends a submission until a node answers it. */
@@ -103,7 +110,7 @@ class Offer {
     const { tools, trace, resume } = this.#options;
     const toolset = await instance.toolsFor(tools, conversation, scope);
     const { catalog } = toolset;
-    const content = JSON.stringify({ ...fieldsOf(this.#program, instance.setup, toolset), settings: instance.setup.settings, catalogDigest: await catalog.digest(), trace });
+    const content = JSON.stringify({ ...fieldsOf(this.#program, instance.setup, toolset), catalogDigest: await catalog.digest(), trace });
     // Submitting an ID that the fleet has forgotten would start the program over.
     if (resume) await request(instance, "status", id, () => ({}), caller, Infinity);
 

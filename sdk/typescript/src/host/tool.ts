@@ -76,8 +76,8 @@ export interface Call {
  * returns `requireApproval(reason)`. Anything else fails the call and goes to `onError`. A hook can see one call more
  * than once: again after approval, and before recovery.
  */
-export type Hook = (call: Call) => Verdict | Promise<Verdict>;
-type Verdict = void | undefined | Refusal | ApprovalRequest;
+export type Hook = (call: Call) => HookAnswer | Promise<HookAnswer>;
+type HookAnswer = void | undefined | Refusal | ApprovalRequest;
 
 /** An image that a tool returns. `data` is base64. */
 export interface OutputImage {

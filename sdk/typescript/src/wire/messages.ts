@@ -50,13 +50,15 @@ export interface Wait {
 
 /** A person's word on an effect that may have run. */
 export interface Verdict {
+  /** The call's number. */
   readonly call: number;
   readonly ran: boolean;
-  /** Its result, if it ran. */
+  /** What a continuation gets as its result, if it ran. */
   readonly value?: unknown;
+  /** It is recorded as given. */
   readonly by: string;
-  readonly reason?: string;
-  /** In Unix milliseconds. */
+  readonly reason?: string | undefined;
+  /** When the fleet stored it, in Unix milliseconds. */
   readonly at: number;
 }
 
