@@ -42,7 +42,11 @@ func (v *visit) conclude(result host.Result, err error) *sdk.CallToolResult {
 
 // keepUncollected has the same program find the run for as long as its result may be awaited.
 func (v *visit) keepUncollected(result host.Result) {
-	v.extendTicket(time.Until(lastWake(result)) + collectWindow)
+	v.extendTicket(collectTime(result))
+}
+
+func collectTime(result host.Result) time.Duration {
+	return time.Until(lastWake(result)) + collectWindow
 }
 
 // unfinished is an error, so that no script takes it for the program's result.
@@ -57,7 +61,11 @@ func (v *visit) unfinished(result host.Result) *sdk.CallToolResult {
 		}
 		return failed("%s\n%s Afterwards, call %s to get the result.", result.Text, howToDecide(result.ID), collect)
 	case events.StatusSleeping:
-		return failed("%s\nLater, call %s to get the result.", result.Text, collect)
+		caveat := ""
+		if conversationOf(result.ID) != v.clients.conversationNamed(v.options.Conversation) {
+			caveat = " If Fabric restarts meanwhile, the run calls no tool until you do."
+		}
+		return failed("%s\nLater, call %s to get the result.%s", result.Text, collect, caveat)
 	default:
 		return failed("%s has not finished yet, and its run goes on. Nothing has failed, so do not send the program again.\nCall %s to wait for the result.",
 			v.host.Definition().Name, collect)

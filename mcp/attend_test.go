@@ -50,7 +50,7 @@ func handsOffASleepingRun(s *scene) {
 	const code = `const { id } = await fabric.waitFor("parcel", { timeoutMs: 3e6 }); return (await tools.u_pay({ id })).paid`
 	sleeping := s.read(session, program(code))
 	id := runID.FindString(sleeping)
-	contains(s.T, sleeping, "!fabric_exec is sleeping", `"parcel"`, `fabric_result with {"id": "`+id+`"}`)
+	contains(s.T, sleeping, "!fabric_exec is sleeping", `"parcel"`, `fabric_result with {"id": "`+id+`"}`, "If Fabric restarts")
 	equal(s.T, s.read(session, collect(id)), sleeping)
 	equal(s.T, s.read(session, program(code)), sleeping)
 
@@ -60,6 +60,29 @@ func handsOffASleepingRun(s *scene) {
 
 	// A sleep that ends before the answer is due needs no second request.
 	equal(s.T, s.read(session, program(`return fabric.waitFor("never", { timeoutMs: 3500 }).catch(() => "late")`)), "late")
+}
+
+func inheritsASleepingRun(s *scene) {
+	sleep := func(conversation string) string {
+		s.restart(func(options *GatewayOptions) { options.Conversation = conversation })
+		text := s.read(s.connect(nil), program(`await tools.u_pay(await fabric.waitFor("parcel"))`))
+		equal(s.T, strings.Contains(text, "If Fabric restarts"), false)
+		return runID.FindString(text)
+	}
+	others, mine := sleep("other"), sleep("mine")
+	s.gateway.Close()
+	_ = s.host.Close()
+	s.host = must(host.New(s.conn, s.config))
+	for id, value := range map[string]string{others: `{"id":"other"}`, mine: `{"id":"mine"}`} {
+		must(s.host.Send(s.Context(), id, host.RunEvent{Name: "parcel", Value: json.RawMessage(value)}))
+	}
+	s.restart(nil)
+	s.fake.Await(s, "pay mine") // No client has asked.
+	s.gateway.inheritRuns()     // It returns once it has seen every ticket.
+	s.gateway.mu.Lock()
+	defer s.gateway.mu.Unlock()
+	equal(s.T, s.gateway.followed[others], nil)
+	s.fake.Expect(s, "pay mine")
 }
 
 func keepsAQuestionOpen(s *scene) {

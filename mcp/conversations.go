@@ -105,7 +105,7 @@ func (cs *clients) of(request *sdk.CallToolRequest) *client {
 		named = cs.named
 	}
 	if named != "" {
-		c.current, c.fixed = cs.prefix+"n"+events.Hash([]byte(named))[:markLength-1], true
+		c.current, c.fixed = cs.conversationNamed(named), true
 	}
 	session := request.Session
 	if c.fixed || session.ID() == "" && headerOf(request, postHeader) != "" {
@@ -131,6 +131,10 @@ func (cs *clients) of(request *sdk.CallToolRequest) *client {
 		delete(cs.visitors, session.ID())
 	}()
 	return c
+}
+
+func (cs *clients) conversationNamed(name string) string {
+	return cs.prefix + "n" + events.Hash([]byte(name))[:markLength-1]
 }
 
 func (cs *clients) visitor(session string) *visitor {

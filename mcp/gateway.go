@@ -46,7 +46,8 @@ type GatewayOptions struct {
 	// MaxTimeout, if set, lets a model ask for up to this much time for a program.
 	MaxTimeout time.Duration
 	// Conversation, if set, names the one conversation of all clients that name none
-	// themselves. It outlasts their connections and the gateway.
+	// themselves. It outlasts their connections and the gateway, whose successor serves
+	// the runs that clients were told to collect.
 	Conversation string
 }
 
@@ -124,6 +125,7 @@ func NewGateway(h *host.Host, servers *Servers, options GatewayOptions) (*Gatewa
 	g.life, g.stop = context.WithCancel(context.Background())
 	_, stale := g.refresh()
 	go g.watchTools(stale)
+	go g.inheritRuns()
 	return g, nil
 }
 

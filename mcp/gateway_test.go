@@ -41,6 +41,8 @@ type scene struct {
 	*testing.T
 	route
 	fake    *mcptest.Server
+	conn    *nats.Conn
+	config  host.Config
 	host    *host.Host
 	gateway *Gateway
 	web     *httptest.Server
@@ -78,6 +80,7 @@ func TestGateway(t *testing.T) {
 	t.Run("a slow server is named", func(t *testing.T) { namesASlowServer(t, conn) })
 	t.Run("a dropped request resumes", func(t *testing.T) { resumesADroppedRequest(newScene(t, conn, routes["HTTP"])) })
 	t.Run("a release's run is found", func(t *testing.T) { findsAReleasesRun(newScene(t, conn, routes["stdio"])) })
+	t.Run("a sleeping run outlasts its gateway", func(t *testing.T) { inheritsASleepingRun(newScene(t, conn, routes["stdio"])) })
 	t.Run("a model asks for time", func(t *testing.T) { grantsTime(newScene(t, conn, routes["stdio"])) })
 	t.Run("idempotent and unreadable effects", func(t *testing.T) { marksEffects(t, conn) })
 	t.Run("a long run is a task", func(t *testing.T) { t.Parallel(); makesATask(newScene(t, conn, routes["stateless HTTP"])) })
@@ -88,13 +91,13 @@ func TestGateway(t *testing.T) {
 }
 
 func newScene(t *testing.T, conn *nats.Conn, route route) *scene {
-	s := &scene{T: t, route: route, fake: newFake(t)}
+	s := &scene{T: t, route: route, fake: newFake(t), conn: conn, config: host.Config{Tenant: rand.Text(), Guard: true, MaxWait: time.Hour}}
 	servers := startRig(t, object{
 		"t":    s.fake.Entry(mcptest.Plain, object{"fabric": object{"requireApproval": "pay"}}),
 		"u":    s.fake.Entry(mcptest.Plain, object{"includeTools": []string{"pay"}}),
 		"gone": object{"command": "no-such-program-for-fabric"},
 	})
-	s.host = must(host.New(conn, host.Config{Tenant: rand.Text(), Guard: true, MaxWait: time.Hour}))
+	s.host = must(host.New(conn, s.config))
 	t.Cleanup(func() { _ = s.host.Close() })
 	s.gateway = must(NewGateway(s.host, servers.Servers, GatewayOptions{StateDir: t.TempDir(), MaxTimeout: time.Minute}))
 	s.serve()
