@@ -1,5 +1,7 @@
 // The AI SDK's own loop, on its mock model and a real node.
 import assert from "node:assert/strict";
+import { once } from "node:events";
+import { createServer, type AddressInfo } from "node:net";
 import { after, describe, test, type TestContext } from "node:test";
 import { generateText, isStepCount, jsonSchema, tool, type ToolSet } from "ai";
 import { MockLanguageModelV4 } from "ai/test";
@@ -7,7 +9,7 @@ import { type } from "arktype";
 import { z } from "zod";
 import { z as z3 } from "zod/v3";
 import { createFabric, type Fabric, type FabricOptions, type TurnOptions } from "../src/ai-sdk.js";
-import { Output, type Result } from "../src/index.js";
+import { Output, Refusal, type Result } from "../src/index.js";
 import { aborted, dial, startNode, until } from "./support/servers.js";
 
 const node = await startNode();
@@ -125,6 +127,25 @@ describe("the AI SDK's entry", { concurrency: 4 }, () => {
     let id = "";
     await chat(fabric, ["await tools.hang()"], { signal: stop.signal, onProgress: ({ call }) => (id = call.run) }).catch(() => {});
     await until(async () => (await fabric.host.status(id)).status === "cancelled" && fabric.host.stats().runningCalls === 0);
+  });
+
+  test("an effect whose answer is lost is in doubt, and other failures can be caught", async (t) => {
+    const server = createServer((socket) => socket.once("data", () => socket.destroy())).listen(0, "127.0.0.1");
+    t.after(() => server.close());
+    await once(server, "listening");
+    const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+    const timeout = new DOMException("too slow", "TimeoutError");
+    const doing = (execute: () => Promise<unknown>) => tool({ inputSchema: z.object({}), execute });
+    const tools = {
+      dropped: doing(() => fetch(url, { method: "POST" })),
+      late: doing(() => Promise.reject(timeout)),
+      declined: doing(() => Promise.reject(new Error("declined"))),
+      sure: doing(() => Promise.reject(new Refusal("nothing was sent", { cause: timeout }))),
+      read: doing(() => Promise.reject(timeout)),
+    };
+    const programs = Object.keys(tools).map((name) => `return tools.${name}().catch((e) => e.message)`);
+    const { results } = await chat(await open(t, { tools, repeatable: ["read"] }), programs);
+    assert.deepEqual(results.map(({ status, value }) => value ?? status), ["interrupted", "interrupted", "declined", "nothing was sent", "too slow"]);
   });
 
   test("an image reaches the model", async (t) => {

@@ -3,6 +3,7 @@ import { HostFault, Refusal, requireApproval, type ApprovalRequest } from "../ho
 import type { Call, Tool } from "../host/tool.js";
 import { asError } from "../stop.js";
 import { quote } from "../wire/bytes.js";
+import { doubtIfUnanswered } from "./doubt.js";
 import { inputSchemaOf, outputSchemaOf } from "./schema.js";
 
 export interface NestedOptions<TOOLS extends ToolSet> {
@@ -86,11 +87,15 @@ export class NestedTools {
   async #execute(tool: AiTool, input: unknown, call: Call): Promise<unknown> {
     const context = await this.#contextOf(tool, call).catch((cause: unknown) => Promise.reject(new HostFault(asError(cause))));
     call.signal.throwIfAborted();
-    const output: any = tool.execute?.(input, { toolCallId: call.key, messages: this.messages.get(call.run) ?? [], abortSignal: call.signal, context });
-    if (!output?.[Symbol.asyncIterator]) return output;
-    let last: unknown;
-    for await (const preliminary of output) last = preliminary;
-    return last;
+    try {
+      const output: any = tool.execute?.(input, { toolCallId: call.key, messages: this.messages.get(call.run) ?? [], abortSignal: call.signal, context });
+      if (!output?.[Symbol.asyncIterator]) return await output;
+      let last: unknown;
+      for await (const preliminary of output) last = preliminary;
+      return last;
+    } catch (thrown) {
+      throw call.effect ? doubtIfUnanswered(thrown) : thrown;
+    }
   }
 
   async #contextOf({ contextSchema }: AiTool, call: Call): Promise<unknown> {
