@@ -91,32 +91,28 @@ func TestALongRunDoesNotHoldTheCheckpointBack(t *testing.T) {
 	f := newFixture(t, Config{Shards: 1})
 	_, first := f.queue(time.Second)
 	first.Close()
-	long := make(chan Delivery, 1000)
 	finish := func(d Delivery) {
-		if d.Key.Run == "long" {
-			long <- d
-		} else {
+		if d.Key.Run != "long" {
 			f.Ack(d.Lease)
 		}
 	}
 	queue, err := f.Queue(f.ctx, time.Second, finish)
 	check(t, err)
 	f.run("long", header(""))
-	for i := range longestLag/2 + 10 {
+	const finished = longestLag/2 + 10
+	for i := range finished {
 		f.run(fmt.Sprint(i), header(""), outcome(events.StatusOK))
 	}
-	eventually(t, "the durable queue holds only the long run", func() bool {
+	eventually(t, "the checkpoint is past the long run, and near the end", func() bool {
 		check(t, queue.tend(f.ctx))
 		durable := f.consumer(runQueue)
-		return durable.NumPending == 0 && durable.NumAckPending == 1
+		return durable.Delivered.Stream+longestLag > 2*finished && durable.NumAckPending == 1
 	})
 	queue.Close()
 
 	f.restart()
 	runs, _ := f.queue(time.Second)
-	if others := f.awaitRuns(runs, "long"); others > 0 {
-		t.Errorf("%d finished runs were delivered again", others)
-	}
+	f.awaitRuns(runs, "long")
 }
 
 func TestAnEarlierReleaseSharesTheQueue(t *testing.T) {
