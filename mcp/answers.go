@@ -62,7 +62,7 @@ func (v *visit) unfinished(result host.Result) *sdk.CallToolResult {
 		return failed("%s\n%s Afterwards, call %s to get the result.", result.Text, howToDecide(result.ID), collect)
 	case events.StatusSleeping:
 		caveat := ""
-		if conversationOf(result.ID) != v.clients.conversationNamed(v.options.Conversation) {
+		if !v.inherits(result.ID) {
 			caveat = " If Fabric restarts meanwhile, the run calls no tool until you do."
 		}
 		return failed("%s\nLater, call %s to get the result.%s", result.Text, collect, caveat)
@@ -75,6 +75,9 @@ func (v *visit) unfinished(result host.Result) *sdk.CallToolResult {
 func (v *visit) outcome(result host.Result) *sdk.CallToolResult {
 	// After an internal error that no journal holds, the run may yet exist.
 	v.last = result.Status != events.StatusInternal || result.Hash != ""
+	if result.IsError() {
+		v.client.join(conversationOf(result.ID))
+	}
 	answer := &sdk.CallToolResult{Meta: sdk.Meta{}, IsError: result.IsError(), Content: []sdk.Content{&sdk.TextContent{Text: result.Text}}}
 	if result.Hash != "" || !v.last {
 		answer.Meta[runKey] = result.ID

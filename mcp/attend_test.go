@@ -3,13 +3,17 @@ package mcp
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/host"
 	"github.com/fabricfleet/fabric/internal/testkit/mcptest"
 )
@@ -78,11 +82,38 @@ func inheritsASleepingRun(s *scene) {
 	}
 	s.restart(nil)
 	s.fake.Await(s, "pay mine") // No client has asked.
-	s.gateway.inheritRuns()     // It returns once it has seen every ticket.
+	s.gateway.tendTickets()     // It returns once it has seen every ticket.
 	s.gateway.mu.Lock()
 	defer s.gateway.mu.Unlock()
 	equal(s.T, s.gateway.followed[others], nil)
 	s.fake.Expect(s, "pay mine")
+}
+
+func (s *scene) ticketLasts(id string) time.Duration {
+	files := must(filepath.Glob(filepath.Join(s.gateway.tickets.dir, "*."+id)))
+	equal(s.T, len(files), 1)
+	return time.Until(must(os.Stat(files[0])).ModTime())
+}
+
+func outlastsRequestsForItsResult(s *scene) {
+	session := s.connect(nil)
+	id := runID.FindString(s.read(session, program(`await fabric.waitFor("go", { timeoutMs: 200e3 }); await fabric.sleep(3e6)`)))
+	ctx, giveUp := context.WithCancel(s.Context())
+	go func() {
+		defer giveUp()
+		mcptest.Eventually(s, "the request is open", func() bool { return len(s.gateway.open) > 0 && s.host.Stats().Runs > 0 })
+	}()
+	_, err := session.CallTool(ctx, collect(id))
+	equal(s.T, errors.Is(err, context.Canceled), true)
+	mcptest.Eventually(s, "the request is over", func() bool { return len(s.gateway.open) == 0 })
+	equal(s.T, must(s.host.Status(s.Context(), id)).Status, events.StatusSleeping)
+	equal(s.T, s.ticketLasts(id) > collectWindow, true)
+
+	must(s.host.Send(s.Context(), id, host.RunEvent{Name: "go"}))
+	mcptest.Eventually(s, "the ticket outlasts the second wait", func() bool {
+		s.gateway.tendTickets()
+		return s.ticketLasts(id) > collectWindow+40*time.Minute
+	})
 }
 
 func keepsAQuestionOpen(s *scene) {

@@ -225,15 +225,24 @@ func (c *client) mayEnter(conversation string) bool {
 	return c.owns(conversation) || ours && (len(mark) != markLength || strings.HasPrefix(mark, c.tag)) && c.unheld(conversation, func(string) {})
 }
 
-// enter holds the conversation, and has the client's next programs join it, so
-// that the guard covers what they are likeliest to repeat.
+// join puts the client's next programs in the conversation, so that the guard covers
+// what they are likeliest to repeat: the last program that it sent or saw fail.
+func (c *client) join(conversation string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.fixed && len(conversation) == len(c.prefix)+markLength {
+		c.current = conversation
+	}
+}
+
+// enter holds the conversation. It is also joined if it is the client's first.
 func (c *client) enter(conversation string) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.fixed {
 		return nil
 	}
-	if len(conversation) == len(c.prefix)+markLength {
+	if len(c.holds) == 0 && len(conversation) == len(c.prefix)+markLength {
 		c.current = conversation
 	}
 	if c.holds[conversation] == nil {

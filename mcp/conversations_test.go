@@ -63,6 +63,21 @@ func continuesAfterARestart(s *scene) {
 	s.fake.Expect(s, "pay a")
 }
 
+func guardsTheLastFailureSeen(s *scene) {
+	first := s.connect(nil)
+	sleeping := runID.FindString(s.read(first, program(`await fabric.sleep(3e6)`)))
+	const older = `await tools.u_pay({ id: "older" }); oops`
+	failed := runID.FindString(s.read(first, program(older)))
+	s.restart(nil)
+	session := s.connect(nil)
+	s.fail(session)
+	contains(s.T, s.read(session, collect(sleeping)), "is sleeping")
+	contains(s.T, s.read(session, program(fixed)), "was not sent")
+	contains(s.T, s.read(session, collect(failed)), "oops")
+	contains(s.T, s.read(session, program(older)), "was not sent")
+	s.fake.Expect(s, "pay older", "pay a")
+}
+
 func keepsClientsApart(s *scene) {
 	first := s.connect(nil)
 	id := s.fail(first)

@@ -125,7 +125,7 @@ func NewGateway(h *host.Host, servers *Servers, options GatewayOptions) (*Gatewa
 	g.life, g.stop = context.WithCancel(context.Background())
 	_, stale := g.refresh()
 	go g.watchTools(stale)
-	go g.inheritRuns()
+	go g.tendUncollected()
 	return g, nil
 }
 

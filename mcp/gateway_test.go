@@ -81,6 +81,8 @@ func TestGateway(t *testing.T) {
 	t.Run("a dropped request resumes", func(t *testing.T) { resumesADroppedRequest(newScene(t, conn, routes["HTTP"])) })
 	t.Run("a release's run is found", func(t *testing.T) { findsAReleasesRun(newScene(t, conn, routes["stdio"])) })
 	t.Run("a sleeping run outlasts its gateway", func(t *testing.T) { inheritsASleepingRun(newScene(t, conn, routes["stdio"])) })
+	t.Run("a run outlasts requests for its result", func(t *testing.T) { outlastsRequestsForItsResult(newScene(t, conn, routes["stdio"])) })
+	t.Run("the guard follows the last failure seen", func(t *testing.T) { guardsTheLastFailureSeen(newScene(t, conn, routes["stdio"])) })
 	t.Run("a model asks for time", func(t *testing.T) { grantsTime(newScene(t, conn, routes["stdio"])) })
 	t.Run("idempotent and unreadable effects", func(t *testing.T) { marksEffects(t, conn) })
 	t.Run("a long run is a task", func(t *testing.T) { t.Parallel(); makesATask(newScene(t, conn, routes["stateless HTTP"])) })

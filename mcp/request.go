@@ -47,6 +47,8 @@ type visit struct {
 	last bool
 	// earlier is set if the outcome is not this request's doing.
 	earlier bool
+	// looking is set if the request only asks after a run, which then outlasts it.
+	looking bool
 	// mayAsk is set while the client's user can be asked to decide.
 	mayAsk bool
 }
@@ -83,7 +85,7 @@ func (g *Gateway) receive(requestCtx context.Context, request *sdk.CallToolReque
 	if !delivered {
 		v.ticket.release()
 	}
-	if ctx.Err() != nil && v.ticket.id != "" && (v.task == nil || v.handle != nil) { // A task outlasts the requests about it.
+	if ctx.Err() != nil && v.ticket.id != "" && !v.looking && (v.task == nil || v.handle != nil) { // A task outlasts the requests about it.
 		v.cancelIfAsked(requestCtx)
 	}
 	// The SDK ends this context once it has written the answer, or failed to. Until
@@ -166,6 +168,7 @@ func (v *visit) execute() *sdk.CallToolResult {
 	if err := v.client.enter(program.Conversation); err != nil {
 		return v.internal(err)
 	}
+	v.client.join(program.Conversation)
 	wait := func(ctx context.Context, options ...host.RunOption) (host.Result, error) {
 		return v.host.Run(ctx, program, options...), nil
 	}
@@ -182,6 +185,7 @@ func (v *visit) execute() *sdk.CallToolResult {
 }
 
 func (v *visit) collect() *sdk.CallToolResult {
+	v.looking = true
 	if v.request.Params.RequestState != "" {
 		return v.takeAnswer()
 	}

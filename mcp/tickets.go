@@ -171,11 +171,16 @@ func syncFile(path string, flag int) error {
 	return errors.Join(file.Sync(), file.Close())
 }
 
+// extend never takes back time that a client was promised.
 func (t *ticket) extend(window time.Duration) error {
 	if t.lock == nil {
 		return nil
 	}
-	return os.Chtimes(t.lock.Path(), time.Time{}, time.Now().Add(window))
+	expiry := time.Now().Add(window)
+	if info, err := os.Stat(t.lock.Path()); err != nil || info.ModTime().After(expiry) {
+		return err
+	}
+	return os.Chtimes(t.lock.Path(), time.Time{}, expiry)
 }
 
 // release leaves the run to whoever sends its program next.

@@ -40,7 +40,7 @@ func TestOnlyAnOrphansTicketIsClaimedAgain(t *testing.T) {
 	late := claim(program)
 	equal(t, late.resumed, false)
 
-	if err := late.extend(-time.Hour); err != nil {
+	if err := os.Chtimes(late.lock.Path(), time.Time{}, time.Now().Add(-time.Hour)); err != nil {
 		t.Fatal(err)
 	}
 	late.release()
