@@ -27,7 +27,12 @@ async function open<TOOLS extends ToolSet>(t: TestContext, options: FabricOption
 
 /** The model sends each input in turn, always as "call_0". This gives the results, and what the model read. */
 async function chat(fabric: Fabric, inputs: unknown[], { signal, ...turn }: Partial<TurnOptions> & { signal?: AbortSignal } = {}) {
-  const calls = inputs.map((input) => ({ type: "tool-call", toolCallId: "call_0", toolName: "fabric_exec", input: JSON.stringify(typeof input === "string" ? { code: input } : input) }));
+  const calls = inputs.map((input: any) => ({
+    type: "tool-call",
+    toolCallId: "call_0",
+    toolName: input.id ? "fabric_result" : "fabric_exec",
+    input: JSON.stringify(typeof input === "string" ? { code: input } : input),
+  }));
   const replies = [...calls, { type: "text", text: "done" }];
   const model = new MockLanguageModelV4({
     doGenerate: async () => {
@@ -97,13 +102,17 @@ describe("the AI SDK's entry", { concurrency: 4 }, () => {
     });
     const fabric = await open(t, { tools: { refund }, maxWaitMs: 3_600_000, toolsContext: ({ scope }) => ({ refund: { user: scope.user } }) });
     const programs = ["return tools.refund({ cents: 1 })", "return tools.refund()", `return tools.refund(await fabric.waitFor("lost"))`];
-    const { results: [small, large, later], read } = await chat(fabric, programs, { scope: { user: "ann" } });
+    const { results: [small, large, later], read } = await chat(fabric, programs, { conversation: "ann", scope: { user: "ann" } });
+    assert.ok(read[2].value.endsWith(`call fabric_result with {"id":"${later!.id}"} to get the result.`), read[2].value);
     assert.deepEqual([small!.text, large!.status, later!.status, read[1].type, read[2].type], ["1 to ann", "waiting", "sleeping", "text", "text"]);
     await fabric.host.approve(large!.id, { calls: large!.pendingCalls, by: "bob" });
     await fabric.host.send(later!.id, { name: "lost", value: { cents: 2 } });
-    const outcomes = () => Promise.all([large!, later!].map(({ id }) => fabric.host.status(id)));
-    await until(async () => (await outcomes()).every(({ ended }) => ended));
-    assert.deepEqual((await outcomes()).map(({ text }) => text), ["900 to ann", "2 to ann"]);
+    const ids = [large!, later!].map(({ id }) => ({ id }));
+    await until(async () => (await Promise.all(ids.map(({ id }) => fabric.host.status(id)))).every(({ ended }) => ended));
+    assert.deepEqual((await chat(fabric, ids, { conversation: "ann" })).read.map(({ value }) => value), ["900 to ann", "2 to ann"]);
+    for (const [conversation, id] of [["bob", large!.id], ["ann", `${large!.id}0`]] as const) {
+      assert.match((await chat(fabric, [{ id }], { conversation })).read[0].value, /There is no run "run-[-\w]+" in this conversation/);
+    }
   });
 
   test("toolApproval denies in each of its forms, and a status that it does not know starts nothing", async (t) => {
@@ -139,13 +148,15 @@ describe("the AI SDK's entry", { concurrency: 4 }, () => {
     const tools = {
       dropped: doing(() => fetch(url, { method: "POST" })),
       late: doing(() => Promise.reject(timeout)),
-      declined: doing(() => Promise.reject(new Error("declined"))),
+      proxied: doing(() => Promise.reject(Object.assign(new Error("gateway timeout"), { statusCode: 504 }))),
+      wrapped: doing(() => Promise.reject(Object.assign(new Error("no connection"), { detail: { code: "ECONNRESET" } }))),
+      declined: doing(() => Promise.reject(Object.assign(new Error("declined"), { status: 402 }))),
       sure: doing(() => Promise.reject(new Refusal("nothing was sent", { cause: timeout }))),
       read: doing(() => Promise.reject(timeout)),
     };
     const programs = Object.keys(tools).map((name) => `return tools.${name}().catch((e) => e.message)`);
     const { results } = await chat(await open(t, { tools, repeatable: ["read"] }), programs);
-    assert.deepEqual(results.map(({ status, value }) => value ?? status), ["interrupted", "interrupted", "declined", "nothing was sent", "too slow"]);
+    assert.deepEqual(results.map(({ status, value }) => value ?? status), ["interrupted", "interrupted", "interrupted", "interrupted", "declined", "nothing was sent", "too slow"]);
   });
 
   test("an image reaches the model", async (t) => {

@@ -11,8 +11,15 @@ const MAX_CAUSES = 8;
  */
 export function doubtIfUnanswered(thrown: unknown): unknown {
   let error: any = thrown;
-  for (let depth = 0; error && !(error instanceof Refusal) && depth < MAX_CAUSES; depth++, error = error.cause) {
-    if (NAMES.includes(error.name) || CODES.includes(error.code)) return new InterruptedError(undefined, { cause: thrown });
+  // Stripe's client keeps the socket's error as `detail`.
+  for (let depth = 0; error && !(error instanceof Refusal) && depth < MAX_CAUSES; depth++, error = error.cause ?? error.detail) {
+    const lost = NAMES.includes(error.name) || CODES.includes(error.code) || [error.status, error.statusCode, error.response?.status].some(mayFollowWork);
+    if (lost) return new InterruptedError(undefined, { cause: thrown });
   }
   return thrown;
+}
+
+/** A proxy sends these when it loses the server in mid-call. */
+function mayFollowWork(status: unknown): boolean {
+  return typeof status === "number" && (status === 408 || (status >= 500 && status < 600));
 }
