@@ -106,7 +106,7 @@ func TestALongRunDoesNotHoldTheCheckpointBack(t *testing.T) {
 	eventually(t, "the checkpoint is past the long run, and near the end", func() bool {
 		check(t, queue.tend(f.ctx))
 		durable := f.consumer(runQueue)
-		return durable.Delivered.Stream+longestLag > 2*finished && durable.NumAckPending == 1
+		return durable.Delivered.Stream+longestLag > 2*finished && durable.AckFloor.Stream == 0
 	})
 	queue.Close()
 

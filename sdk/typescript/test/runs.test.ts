@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { after, test, type TestContext } from "node:test";
 import { CancellationError, Host, requireApproval, type RunFilter, type RunSelection, type Tool } from "../src/index.js";
-import { aborted, dial, startNode, until } from "./support/servers.js";
+import { dial, startNode } from "./support/servers.js";
 
 const node = await startNode();
 const nats = await dial(node.url);
@@ -11,9 +11,9 @@ after(async () => {
   await node.process.kill();
 });
 
-function open(t: TestContext, tenant: string, tools: Tool[] = []): Host {
+function open(t: TestContext, tenant: string): Host {
   const refund: Tool = { name: "refund", run: () => assert.fail("a refund ran") };
-  const host = new Host(nats, { tenant, tools: [refund, ...tools], hooks: [({ name }) => (name === "refund" ? requireApproval() : undefined)] });
+  const host = new Host(nats, { tenant, tools: [refund], hooks: [({ name }) => (name === "refund" ? requireApproval() : undefined)] });
   t.after(() => host.close());
   return host;
 }
@@ -41,12 +41,15 @@ test("a conversation is cancelled, and others are left alone", async (t) => {
 });
 
 test("a run that starts meanwhile is cancelled too", async (t) => {
-  let started = false;
-  // Its run cannot end before the second one has started.
-  const hang: Tool = { name: "hang", run: (_, { signal }) => ((started = true), aborted(signal).finally(() => waiting(host, "second"))) };
-  const host = open(t, "meanwhile", [hang]);
-  await host.submit({ id: "first", code: "await tools.hang()" });
-  await until(() => started);
+  const host = open(t, "meanwhile");
+  await waiting(host, "first");
+  // The first cancel is held back until the second run has been submitted.
+  const publish = nats.publish.bind(nats);
+  let second: Promise<void> | undefined;
+  t.mock.method(nats, "publish", (...args: Parameters<typeof publish>) => {
+    if (second || !args[0].includes(".cancel")) return publish(...args);
+    second = host.submit({ id: "second", code: "await tools.refund()" }).then(() => publish(...args));
+  });
   assert.deepEqual((await host.cancelRuns({ all: true })).cancelled, ["first", "second"]);
 });
 
