@@ -1,6 +1,7 @@
 package caps
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math/big"
@@ -58,11 +59,12 @@ func (j *Judge) Admit(call events.Call, approved bool) (excess *Excess) {
 			continue
 		}
 		amount := amountAt(call.Args, c.Sum+c.Each)
-		if c.Sum != "" && amount != "" {
+		// An amount that cannot be read may be any, so if it is approved it uses the cap up.
+		if counted := cmp.Or(amount, c.Max); c.Sum != "" && exact(counted).Cmp(exact(charge.Amounts[c.Sum])) >= 0 {
 			if charge.Amounts == nil {
 				charge.Amounts = map[string]json.Number{}
 			}
-			charge.Amounts[c.Sum] = amount
+			charge.Amounts[c.Sum] = counted
 		}
 		asks := c.Over == events.OverApprove
 		if over := j.excess(i, amount); over != nil && (!asks || !approved) && (excess == nil || !asks) {

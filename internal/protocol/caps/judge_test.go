@@ -71,6 +71,7 @@ func TestEachCallOfABatchIsJudgedAfterThoseBeforeIt(t *testing.T) {
 		"another tool's cap is not applied": {[]events.Cap{{Tool: "refund", Calls: new(0)}}, "1", "ok"},
 		"a threshold keeps no count":        {[]events.Cap{threshold}, "50 50 50.01 -1 51!", "ok ok held held ok"},
 		"an approved call is counted":       {[]events.Cap{sum("10", events.OverApprove)}, "11 11! 1", "held ok held"},
+		"an unread amount uses the cap up":  {[]events.Cap{sum("10", events.OverApprove)}, `"9" "9"! 1`, "held ok held"},
 		"approval lifts no other cap":       {[]events.Cap{threshold, sum("100", "")}, "101 101! 60!", "rejected rejected ok"},
 		"in whichever order they are":       {[]events.Cap{sum("100", ""), threshold}, "101 101! 60", "rejected rejected held"},
 	} {
