@@ -17,6 +17,7 @@ type doubtsView struct {
 	Hash      string        `json:"hash"`
 	Effects   []doubtedCall `json:"effects"`
 	Successor string        `json:"successor,omitempty"`
+	Cancelled bool          `json:"cancelled,omitempty"`
 	// Finish is the command that continues the same program, if a command can.
 	Finish string `json:"finish,omitempty"`
 }
@@ -55,7 +56,7 @@ func (s *server) viewDoubts(run *readRun) *doubtsView {
 	if len(doubted) == 0 {
 		return nil
 	}
-	view := &doubtsView{Hash: t.Hash, Successor: t.Successor}
+	view := &doubtsView{Hash: t.Hash, Successor: t.Successor, Cancelled: t.Status == events.StatusCancelled}
 	if s.FinishCommand != nil {
 		view.Finish = s.FinishCommand(&t.Header)
 	}

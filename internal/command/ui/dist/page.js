@@ -161,19 +161,20 @@ try{this.verdict=await(await request("settle",{method:"POST",body,signal:AbortSi
 error)?"refused":"unanswered";claim.problem=messageOf(error)}for(const{field,text}of this.mine?sent:[]){if(field.value!==text)continue;field.value="";field.dispatchEvent(
 new Event("input"))}this.draw();this.setting.sent?.();wakePolls()}receipt({fate,problem}){if(this.mine)return"Your verdict is recorded.";if(this.verdict)return"\
 Your verdict was not recorded, since another came first.";if(fate==="refused")return`Nothing was recorded: ${problem}.`;return fate==="sending"?"Sending\u2026":
-"No answer came, so your verdict may or may not be recorded. This card will show it if it is, and sending it again is safe."}prospect({effects,successor,finish}){
-if(successor)return["Run ",h("a",{href:runAddress(this.name.tenant,successor)},exact(successor))," has continued it."];if(!this.verdict){if(this.result.value.trim()&&
-!this.typedResult())return h("b",{},"The result is not JSON. Put text in double quotes.");return["Look its key up in the tool's own records. A verdict is final:\
- a continuation gets your result, or makes the call if it did not run. ",about.signedIn?["You settle as ",h("b",{},about.by),"."]:h("b",{},"Sign in to settle: t\
-his tab lacks the page's token.")]}const others=effects.filter(each=>!each.verdict&&each.call!==this.name.call).length;if(others>0)return`The run can be continu\
-ed after a verdict on ${count(others,"more effect")}.`;if(finish)return[h("b",{},"To finish the program"),", add its --mcp and other grants to ",h("code",{},finish)];
-return[h("b",{},"To finish the program"),", have its host submit it under a new ID, with ",h("code",{},exact(`continues: ${JSON.stringify(this.name.run)}`))]}draw(){
-const{claim,verdict:verdict2,doubts}=this;const sentences=[claim&&h("span",{class:"receipt"},this.receipt(claim)),verdict2&&describeVerdict(verdict2),doubts?this.
-prospect(doubts):"Gone: the run that was shown is no longer stored."];const said=h("p",{},sentences.map(sentence=>sentence&&[sentence," "]));if(said.textContent!==
-this.outcome.textContent)fill(this.outcome,[...said.childNodes]);this.outcome.classList.toggle("failed",claim!==void 0&&claim.fate!=="sending"&&!this.mine);fill(
-this.standing,verdict2?[badge(verdict2.ran?"ran":"did not run"),` by ${verdict2.by} `,shortMoment(verdict2.at)]:badge(doubts?"may have run":"gone"));const open=!verdict2&&
-doubts!==void 0;const off=!open||!this.arming.armed||claim?.fate==="sending";this.ran.disabled=off||!this.typedResult();this.didNot.disabled=off||this.result.value.
-trim()!=="";this.element.classList.toggle("settled",!open)}};function isFinal({ended,doubts}){return ended===true&&(!doubts||doubts.successor!==void 0)}var Cards=class{constructor(list,setting){this.list=list;this.setting=
+"No answer came, so your verdict may or may not be recorded. This card will show it if it is, and sending it again is safe."}prospect({effects,successor,cancelled,
+finish}){if(successor)return["Run ",h("a",{href:runAddress(this.name.tenant,successor)},exact(successor))," has continued it."];if(!this.verdict){if(this.result.
+value.trim()&&!this.typedResult())return h("b",{},"The result is not JSON. Put text in double quotes.");return["Look its key up in the tool's own records. A ver\
+dict is final: a continuation gets your result, or makes the call if it did not run. ",about.signedIn?["You settle as ",h("b",{},about.by),"."]:h("b",{},"Sign i\
+n to settle: this tab lacks the page's token.")]}if(cancelled)return[h("b",{},"The run was cancelled"),", so find out why before anyone continues it."];const others=effects.
+filter(each=>!each.verdict&&each.call!==this.name.call).length;if(others>0)return`The run can be continued after a verdict on ${count(others,"more effect")}.`;if(finish)
+return[h("b",{},"To finish the program"),", add its --mcp and other grants to ",h("code",{},finish)];return[h("b",{},"To finish the program"),", have its host s\
+ubmit it under a new ID, with ",h("code",{},exact(`continues: ${JSON.stringify(this.name.run)}`))]}draw(){const{claim,verdict:verdict2,doubts}=this;const sentences=[
+claim&&h("span",{class:"receipt"},this.receipt(claim)),verdict2&&describeVerdict(verdict2),doubts?this.prospect(doubts):"Gone: the run that was shown is no long\
+er stored."];const said=h("p",{},sentences.map(sentence=>sentence&&[sentence," "]));if(said.textContent!==this.outcome.textContent)fill(this.outcome,[...said.childNodes]);
+this.outcome.classList.toggle("failed",claim!==void 0&&claim.fate!=="sending"&&!this.mine);fill(this.standing,verdict2?[badge(verdict2.ran?"ran":"did not run"),
+` by ${verdict2.by} `,shortMoment(verdict2.at)]:badge(doubts?"may have run":"gone"));const open=!verdict2&&doubts!==void 0;const off=!open||!this.arming.armed||
+claim?.fate==="sending";this.ran.disabled=off||!this.typedResult();this.didNot.disabled=off||this.result.value.trim()!=="";this.element.classList.toggle("settle\
+d",!open)}};function isFinal({ended,doubts}){return ended===true&&(!doubts||doubts.successor!==void 0)}var Cards=class{constructor(list,setting){this.list=list;this.setting=
 setting}list;setting;cards=[];shown=new Set;over=false;update(run){this.over=!run||isFinal(run);for(const card of this.cards)card.update(run);for(const effect of run?.
 doubts?.effects??[]){const key=`${effect.call} ${run.doubts.hash}`;if(!this.shown.has(key))this.add(new DoubtCard(run,effect,this.setting));this.shown.add(key)}
 const fresh=run?.calls.filter(held=>held.question&&!this.shown.has(`${held.call} ${held.digest}`))??[];if(!run||fresh.length===0)return;for(const held of fresh)

@@ -70,6 +70,7 @@ export interface Doubts {
   hash: string;
   effects: DoubtedCall[];
   successor?: string;
+  cancelled?: boolean;
   finish?: string;
 }
 

@@ -133,7 +133,7 @@ export class DoubtCard {
     return fate === "sending" ? "Sending…" : "No answer came, so your verdict may or may not be recorded. This card will show it if it is, and sending it again is safe.";
   }
 
-  private prospect({ effects, successor, finish }: Doubts): Child {
+  private prospect({ effects, successor, cancelled, finish }: Doubts): Child {
     if (successor) return ["Run ", h("a", { href: runAddress(this.name.tenant, successor) }, exact(successor)), " has continued it."];
     if (!this.verdict) {
       if (this.result.value.trim() && !this.typedResult()) return h("b", {}, "The result is not JSON. Put text in double quotes.");
@@ -142,6 +142,7 @@ export class DoubtCard {
         about.signedIn ? ["You settle as ", h("b", {}, about.by), "."] : h("b", {}, "Sign in to settle: this tab lacks the page's token."),
       ];
     }
+    if (cancelled) return [h("b", {}, "The run was cancelled"), ", so find out why before anyone continues it."];
     const others = effects.filter((each) => !each.verdict && each.call !== this.name.call).length;
     if (others > 0) return `The run can be continued after a verdict on ${count(others, "more effect")}.`;
     if (finish) return [h("b", {}, "To finish the program"), ", add its --mcp and other grants to ", h("code", {}, finish)];
