@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -61,6 +60,10 @@ those that it could not stop, and is safe to repeat.`,
 	flags.BoolVar(&f.selection.All, "all", false, "stop every run of the tenant")
 	flags.BoolVarP(&f.yes, "yes", "y", false, "without an ID, do not ask first")
 	f.addFlags(cmd)
+	// A variable such as FABRIC_CONVERSATION is meant for other commands, and must not choose what stops.
+	for _, name := range selectingFlags {
+		_ = flags.SetAnnotation(name, annotationNoVariable, []string{"true"})
+	}
 	for _, name := range []string{"conversation", "tool", "status"} {
 		exclusive(cmd, "all", name)
 	}
@@ -68,10 +71,8 @@ those that it could not stop, and is safe to repeat.`,
 }
 
 func (f *cancelFlags) run(cmd *cobra.Command, args []string) error {
-	// A variable such as FABRIC_CONVERSATION is meant for other commands too, so an ID overrides it.
-	typed := func(name string) bool { return cmd.Flags().Changed(name) && os.Getenv(variableName(name)) == "" }
 	switch {
-	case len(args) == 1 && !slices.ContainsFunc(selectingFlags, typed):
+	case len(args) == 1 && !slices.ContainsFunc(selectingFlags, cmd.Flags().Changed):
 		return f.cancelOne(cmd, args[0])
 	case len(args) == 0 && f.selection != (host.RunSelection{}):
 		f.selection.Status = events.Status(strings.ToLower(string(f.selection.Status)))

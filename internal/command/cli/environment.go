@@ -18,6 +18,8 @@ const (
 	// annotationEmptyCounts marks a flag whose variable means something when it
 	// is empty. Other empty variables count as unset.
 	annotationEmptyCounts = "fabric_empty_counts"
+	// annotationNoVariable marks a flag that counts only on the command line.
+	annotationNoVariable = "fabric_no_variable"
 )
 
 // neverEmpty lists the flags that may be empty only to cancel their variable.
@@ -60,7 +62,8 @@ func readEnvironment(flags *pflag.FlagSet) error {
 
 	var problems []error
 	flags.Visit(func(flag *pflag.Flag) {
-		if slices.Contains(neverEmpty, flag.Name) && flagText(flag) == "" && os.Getenv(variableName(flag.Name)) == "" {
+		cancelsVariable := os.Getenv(variableName(flag.Name)) != "" && flag.Annotations[annotationNoVariable] == nil
+		if slices.Contains(neverEmpty, flag.Name) && flagText(flag) == "" && !cancelsVariable {
 			problems = append(problems, fmt.Errorf("--%s is empty; give it a value, or leave it out", flag.Name))
 		}
 	})
@@ -68,7 +71,7 @@ func readEnvironment(flags *pflag.FlagSet) error {
 		variable := variableName(flag.Name)
 		value, set := os.LookupEnv(variable)
 		switch {
-		case !set, flag.Changed, flag.Annotations[cobra.FlagSetByCobraAnnotation] != nil:
+		case !set, flag.Changed, flag.Annotations[cobra.FlagSetByCobraAnnotation] != nil, flag.Annotations[annotationNoVariable] != nil:
 		case value == "" && flag.Annotations[annotationEmptyCounts] == nil:
 		case slices.ContainsFunc(flag.Annotations[annotationRivals], typed):
 		default:

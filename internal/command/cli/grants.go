@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fabricfleet/fabric/host"
+	"github.com/fabricfleet/fabric/internal/support/spell"
 	"github.com/fabricfleet/fabric/mcp"
 )
 
@@ -92,9 +93,9 @@ func (g *grants) misnamedApproval() error {
 	tools := g.servers.Tools()
 	for _, name := range cleanNames(g.requireApproval) {
 		start, _, wild := strings.Cut(name, "*")
-		start = identifier(start)
+		start = spell.Identifier(start)
 		awaited := slices.ContainsFunc(unlisted, func(server string) bool {
-			prefix := identifier(server + "_")
+			prefix := spell.Identifier(server + "_")
 			return strings.HasPrefix(start, prefix) || wild && strings.HasPrefix(prefix, start)
 		})
 		if !awaited && !namesATool(tools, name) {
@@ -189,7 +190,7 @@ func (g *grants) awaitTools(cmd *cobra.Command, servers *mcp.Servers, code strin
 // suggestTool covers the usual slips: no server's name, or another spelling.
 func suggestTool(tools []host.Tool, name string) string {
 	for _, tool := range tools {
-		if strings.HasSuffix(strings.ToLower(identifier(tool.Name)), strings.ToLower(identifier(name))) {
+		if strings.HasSuffix(strings.ToLower(spell.Identifier(tool.Name)), strings.ToLower(spell.Identifier(name))) {
 			return fmt.Sprintf("; the closest is %q", tool.Name)
 		}
 	}
@@ -207,10 +208,6 @@ func cleanNames(list []string) []string {
 	return names
 }
 
-var notIdentifier = regexp.MustCompile(`[^A-Za-z0-9_$]`)
-
-func identifier(name string) string { return notIdentifier.ReplaceAllString(name, "_") }
-
 // matchTools matches a tool by its name or by the identifier that programs use for it.
 func matchTools(patterns ...string) func(tool string) bool {
 	alternatives := make([]string, len(patterns))
@@ -218,5 +215,7 @@ func matchTools(patterns ...string) func(tool string) bool {
 		alternatives[i] = strings.ReplaceAll(regexp.QuoteMeta(strings.ToValidUTF8(pattern, "\ufffd")), `\*`, ".*")
 	}
 	matcher := regexp.MustCompile("^(?s:" + strings.Join(alternatives, "|") + ")$")
-	return func(tool string) bool { return matcher.MatchString(tool) || matcher.MatchString(identifier(tool)) }
+	return func(tool string) bool {
+		return matcher.MatchString(tool) || matcher.MatchString(spell.Identifier(tool))
+	}
 }

@@ -38,7 +38,7 @@ func (e *export) list(_ context.Context, f journal.Filter) (journal.Page, error)
 	run := e.summary
 	needsPerson := f.Status == events.StatusWaiting && len(run.Pending) > 0 || f.Status == journal.Unsettled && len(run.Unsettled) > 0
 	if !f.MatchesID(run.Run) || f.Status != "" && f.Status != run.Status && !needsPerson || f.Conversation != "" && f.Conversation != run.Conversation ||
-		f.Tool != "" && !slices.Contains(e.called, f.Tool) ||
+		f.Tool != "" && !slices.ContainsFunc(e.called, f.MatchesTool) ||
 		run.Started.Before(f.Since) || !f.Until.IsZero() && !run.Started.Before(f.Until) {
 		return journal.Page{}, nil
 	}

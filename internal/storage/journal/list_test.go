@@ -26,6 +26,18 @@ func TestChangesSayWhenTheyStopShortOfThePresent(t *testing.T) {
 	}
 }
 
+func TestAToolIsFoundAsAProgramWritesIt(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, Config{Shards: 1})
+	f.run("ended", header(""), outcome(events.StatusOK, "bank_wire-out"))
+	f.run("running", header(""), intent("bank_wire-out"))
+	f.run("waiting", header(""), park(events.WaitApproval, "bank_wire-out"))
+	f.run("other", header(""), intent("bank_wire-in"))
+	for _, tool := range []string{"bank_wire-out", "bank_wire_out"} {
+		wantIDs(t, f.listAll(Filter{Tool: tool}), "waiting running ended")
+	}
+}
+
 func TestListing(t *testing.T) {
 	t.Parallel()
 	testListing(t, newFixture(t, Config{Shards: 4}, smallPayload))

@@ -28,7 +28,7 @@ type ShareError struct {
 
 func (e *ShareError) Error() string {
 	return fmt.Sprintf("the tenant %s has used %d of the %d bytes that are its share of the journal store, which leaves no room for this run; "+
-		"purge some of its runs, wait for retention, or have its share raised", e.Tenant, e.Used, e.Limit)
+		"purge some of its runs (that takes seconds to count), wait for retention, or have its share raised", e.Tenant, e.Used, e.Limit)
 }
 
 func (e *ShareError) Unwrap() error { return ErrFull }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/fabricfleet/fabric/events"
 	"github.com/fabricfleet/fabric/internal/protocol/wire"
+	"github.com/fabricfleet/fabric/internal/support/spell"
 )
 
 // Filter selects runs. A field that is left empty selects all.
@@ -116,6 +117,11 @@ func (f Filter) MatchesID(run string) bool {
 	return f.ID == "" || strings.Contains(strings.ToLower(run), strings.ToLower(f.ID))
 }
 
+// MatchesTool reports whether the filter's tool is this one, by its name or as a program writes it.
+func (f Filter) MatchesTool(name string) bool {
+	return name == f.Tool || spell.Identifier(name) == f.Tool
+}
+
 // admits reports whether the filter may select a run whose last commit has the label.
 func (f Filter) admits(last label) bool {
 	if f.Unfinished && last.phase == phaseOutcome {
@@ -203,7 +209,7 @@ func (p place) summarize(ctx context.Context, f Filter, last message) (Summary, 
 	}
 	if end.phase == phaseOutcome {
 		summary.Ended = last.Time
-		if f.Tool != "" && !slices.Contains(summary.Called, f.Tool) {
+		if f.Tool != "" && !slices.ContainsFunc(summary.Called, f.MatchesTool) {
 			return Summary{}, errNoMatch
 		}
 		if summary.Unsettled, err = p.unsettled(ctx, last, latest.InDoubt); err != nil {
@@ -236,7 +242,7 @@ func (p place) summarize(ctx context.Context, f Filter, last message) (Summary, 
 		err = p.addCalls(ctx, &summary)
 	}
 	if err == nil && f.Tool != "" && end.phase != phaseOutcome {
-		err = p.findCall(ctx, f.Tool, summary.Pending)
+		err = p.findCall(ctx, f, summary.Pending)
 	}
 	return summary, err
 }
@@ -285,15 +291,15 @@ func (p place) addCalls(ctx context.Context, summary *Summary) error {
 
 // findCall returns errNoMatch unless an unfinished run has called the tool, or
 // waits to.
-func (p place) findCall(ctx context.Context, tool string, pending []events.Pending) error {
-	if slices.ContainsFunc(pending, func(call events.Pending) bool { return call.Name == tool }) {
+func (p place) findCall(ctx context.Context, f Filter, pending []events.Pending) error {
+	if slices.ContainsFunc(pending, func(call events.Pending) bool { return f.MatchesTool(call.Name) }) {
 		return nil
 	}
-	found, name := false, newMention(tool)
+	found, name := false, newMention(f.Tool)
 	_, err := p.read(ctx, 0, func(record Record) bool {
 		var commit events.Commit
 		found = name.in(record.Data) && json.Unmarshal(record.Data, &commit) == nil &&
-			slices.ContainsFunc(commit.Events, func(e events.Event) bool { return e.Intent != nil && e.Intent.Name == tool })
+			slices.ContainsFunc(commit.Events, func(e events.Event) bool { return e.Intent != nil && f.MatchesTool(e.Intent.Name) })
 		return !found
 	})
 	if !found && (err == nil || damaged(err)) {

@@ -185,9 +185,12 @@ func newestWalker(ctx context.Context, walkers []*walker) (newest *walker, err e
 	return newest, nil
 }
 
-// mention is a name as a commit spells it. A commit without it need not be decoded.
+// mention is a piece of a name as a commit spells it. A commit without it need not be decoded.
 type mention []byte
 
-func newMention(name string) mention { return plainjson.MustMarshal(name) }
+// newMention takes the longest piece without an underscore, since one may stand for another character.
+func newMention(name string) mention {
+	return slices.MaxFunc(bytes.Split(plainjson.MustMarshal(name), []byte("_")), func(a, b []byte) int { return len(a) - len(b) })
+}
 
 func (m mention) in(commit []byte) bool { return bytes.Contains(commit, m) }

@@ -1,13 +1,19 @@
-// Package spell writes and reads quantities as people do.
+// Package spell writes and reads quantities and names as people do.
 package spell
 
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
 )
+
+var notIdentifier = regexp.MustCompile(`[^A-Za-z0-9_$]`)
+
+// Identifier gives a tool's name as a program writes it.
+func Identifier(name string) string { return notIdentifier.ReplaceAllString(name, "_") }
 
 // Count gives "1 call" or "3 calls".
 func Count(n int64, noun string) string {
