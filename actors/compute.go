@@ -9,26 +9,38 @@ import (
 
 // computing is the state of the guest's current burst of steps.
 type computing struct {
-	// cutAt ends the burst, storeAt interrupts it, and yieldAt is when the guest next
-	// asks for a core.
+	// cutAt ends the burst, storeAt interrupts it, and yieldAt is when a guest that
+	// has a core asks for it again.
 	cutAt, storeAt, yieldAt time.Duration
 	ticket                  ticket
 	allowance               allowance
-	// began is when the burst began, moved on by its waits for a core.
-	began time.Duration
+	// used is how long the burst had computed by countedAt.
+	used, countedAt time.Duration
+}
+
+func (c *computing) count(now time.Duration) {
+	c.used, c.countedAt = c.used+min(now-c.countedAt, pollGap), now
+}
+
+func (c *computing) needsCore(now time.Duration) bool {
+	if c.ticket.active {
+		return now >= c.yieldAt
+	}
+	return c.used >= time.Duration(c.allowance)
 }
 
 func (r *run) compute(task owner.Compute) (err error) {
 	c, now := &r.computing, r.system.clock.now()
-	c.began, c.cutAt, c.storeAt, c.yieldAt = now, task.CutAt, task.StoreAt, now+time.Duration(c.allowance)
-	if c.allowance <= 0 {
+	c.used, c.countedAt, c.cutAt, c.storeAt = 0, now, task.CutAt, task.StoreAt
+	if c.needsCore(now) {
 		err = r.awaitCore(now)
 	}
 	if err == nil {
 		err = task.Do()
 	}
 	r.system.cores.leave(&c.ticket)
-	c.allowance.spend(r.system.clock.now() - c.began)
+	c.count(r.system.clock.now())
+	c.allowance.spend(c.used)
 	r.footprint.history = 0
 	r.charge()
 	return err
@@ -38,21 +50,23 @@ func (r *run) compute(task owner.Compute) (err error) {
 func (r *run) poll(memory int64) error {
 	r.footprint.guest = memory
 	fits := r.charge()
-	switch c, now := &r.computing, r.system.clock.now(); {
+	c, now := &r.computing, r.system.clock.now()
+	c.count(now)
+	switch {
 	case r.handle.ctx.Err() != nil:
 		return context.Cause(r.handle.ctx)
 	case now >= c.cutAt:
 		return owner.ErrDeadline
 	case !fits:
 		return owner.NoMemoryError{Bytes: r.footprint.told}
-	case now >= min(c.yieldAt, c.storeAt):
+	case now >= c.storeAt || c.needsCore(now):
 		return r.awaitCore(now)
 	}
 	return nil
 }
 
 func (r *run) awaitCore(now time.Duration) error {
-	c, asked := &r.computing, now
+	c := &r.computing
 	for ; now < c.cutAt; now = r.system.clock.now() {
 		if now >= c.storeAt {
 			if err := r.storeMeanwhile(now); err != nil {
@@ -63,7 +77,7 @@ func (r *run) awaitCore(now time.Duration) error {
 		select {
 		case <-c.ticket.granted:
 			now = r.system.clock.now()
-			c.yieldAt, c.began = now+quantum, c.began+now-asked
+			c.yieldAt, c.countedAt = now+quantum, now
 			return nil
 		case <-r.handle.ctx.Done():
 			return context.Cause(r.handle.ctx)

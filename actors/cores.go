@@ -12,8 +12,11 @@ const (
 	quantum = 4 * time.Millisecond
 	// A run may save up freeCompute, for which it needs no core's slot. Each burst
 	// of steps earns it burstCompute, which is more than most take.
-	freeCompute  = 2 * time.Millisecond
-	burstCompute = 250 * time.Microsecond
+	freeCompute  = 4 * time.Millisecond
+	burstCompute = 500 * time.Microsecond
+	// pollGap is how long a guest computes between polls. Any more was a wait for the
+	// processor, and counting it would make a busy machine queue ordinary runs for slots.
+	pollGap = time.Millisecond
 	// freeCodeBytes is the longest program that is compiled without a slot.
 	freeCodeBytes = 16 << 10
 )
@@ -29,7 +32,7 @@ func firstAllowance(code string) allowance {
 	return allowance(freeCompute)
 }
 
-// spend keeps the debt small, since a busy machine makes any burst look long.
+// spend keeps the debt small, so that a run that has stopped computing is soon free again.
 func (a *allowance) spend(took time.Duration) {
 	*a = allowance(min(max(time.Duration(*a)+burstCompute-took, -2*burstCompute), freeCompute))
 }

@@ -52,3 +52,18 @@ func TestShortBurstsUseUpTheAllowanceAndQuickOnesRestoreIt(t *testing.T) {
 		t.Errorf("%d ns are left", a)
 	}
 }
+
+func TestOnlyComputingMakesARunNeedACore(t *testing.T) {
+	c := computing{allowance: firstAllowance("")}
+	now := time.Second // It waited that long for the processor.
+	if c.count(now); c.needsCore(now) {
+		t.Fatal("a wait counted as computing")
+	}
+	for range freeCompute / pollGap {
+		now += pollGap
+		c.count(now)
+	}
+	if !c.needsCore(now) {
+		t.Error("a guest that keeps polling needs no core")
+	}
+}

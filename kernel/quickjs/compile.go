@@ -15,6 +15,8 @@ const (
 	// they wait their turn and can be stopped.
 	maxEagerCodeBytes = 8 << 10
 	eagerWait         = 50 * time.Millisecond
+	// A program that is still in line for a compiler is not known to be long, and gets more such waits.
+	maxEagerWaits = 10
 )
 
 // compileAhead lets an ordinary program wait for its compiler before its first step,
@@ -24,9 +26,12 @@ func (g *guest) compileAhead() {
 		return
 	}
 	g.compiling = g.runtime.compilers.Start(g.code, g.heapLimit)
-	select {
-	case <-g.compiling.Done():
-	case <-time.After(eagerWait):
+	for waits := 0; waits < maxEagerWaits && g.compiling.Bytes() == 0; waits++ {
+		select {
+		case <-g.compiling.Done():
+			return
+		case <-time.After(eagerWait):
+		}
 	}
 }
 

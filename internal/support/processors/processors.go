@@ -9,8 +9,9 @@ import (
 // Cores is how many cores the process may use.
 var Cores = runtime.GOMAXPROCS(0)
 
-// syncSlots is how many syncs to disk can wait without keeping a core idle.
-const syncSlots = 6
+// syncSlots is how many syncs to disk can wait without keeping a core idle. More would only
+// have busy threads preempt each other.
+const syncSlots = 2
 
 // MakeRoomForSyncs adds slots to the scheduler, unless GOMAXPROCS is set. A thread
 // that syncs a file keeps its slot until the runtime notices, which takes about as
