@@ -235,7 +235,7 @@ func (c crowd) Step(input kernel.Input, world kernel.World) (kernel.State, error
 func TestShortStepsAndCompilingShareTheCoresToo(t *testing.T) {
 	t.Parallel()
 	for code, counts := range map[string]func(kernel.Input) bool{
-		`for (let i = 0; i < 10; i++) await new Promise(r => setTimeout(r))`: func(in kernel.Input) bool { return in.Timer > 2 },
+		`for (let i = 0; i < 16; i++) await new Promise(r => setTimeout(r))`: func(in kernel.Input) bool { return in.Timer > 10 },
 		strings.Repeat("// A long program.\n", 2000):                         func(kernel.Input) bool { return true },
 	} {
 		f := newFleet(t)
