@@ -19,6 +19,8 @@ type Matcher struct {
 	// byDigest and byTool have the indexes of the calls, and timers those of the timers.
 	byDigest, byTool map[string][]int
 	timers           []int
+	// placeholders has the calls that inherit nothing, though an equal one does.
+	placeholders map[callIdentity]bool
 	// values has those of each call, once they are needed.
 	values []values
 	// effectsLeft counts the unused effects that ran. Once there is none, all is
@@ -43,9 +45,16 @@ type Match struct {
 // NewMatcher returns the matcher of a continuation, less what its ledger has used.
 func NewMatcher(ledger *kernel.Ledger) *Matcher {
 	inputs, again := ledger.Header.Inheritance.Inputs, ledger.Header.Again
-	return newMatcher(inputs, func(i int) bool {
-		return ledger.UsedInherited(i+1) || inputs[i].Call != nil && slices.Contains(again, inputs[i].Call.Name)
+	m := newMatcher(inputs, func(i int) bool {
+		return ledger.UsedInherited(i+1) || isPlaceholder(inputs[i]) || inputs[i].Call != nil && slices.Contains(again, inputs[i].Call.Name)
 	})
+	m.placeholders = map[callIdentity]bool{}
+	for _, input := range inputs {
+		if isPlaceholder(input) {
+			m.placeholders[callIdentity{digest(*input.Call), input.Call.Number}] = true
+		}
+	}
+	return m
 }
 
 // NewReplayer returns a matcher that gives every input that has a result, for
@@ -128,7 +137,10 @@ func (m *Matcher) unusedOf(list map[string][]int, key string) []int {
 func (m *Matcher) Add(calls []events.Call) {
 	replaying := m.Replaying()
 	for _, call := range calls {
-		match := m.take(m.byDigest, digest(call), call, func(input events.Inherited) bool { return input.Ran || replaying && input.Clock != 0 })
+		var match Match
+		if key := digest(call); !m.placeholders[callIdentity{key, call.Number}] {
+			match = m.take(m.byDigest, key, call, func(input events.Inherited) bool { return input.Ran || replaying && input.Clock != 0 })
+		}
 		if match.Number == 0 {
 			m.unmatched = append(m.unmatched, call)
 			continue

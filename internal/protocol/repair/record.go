@@ -137,6 +137,7 @@ func (r Run) record() *events.Inheritance {
 	for _, input := range unused {
 		record.Inputs = keep(record.Inputs, input, effectsAhead && input.Clock != 0)
 	}
+	record.Inputs = dropNeedlessPlaceholders(record.Inputs)
 	for i, message := range messages {
 		if !actedOn[i+1] {
 			record.Messages = append(record.Messages, message)
@@ -164,15 +165,48 @@ func (r Run) SettledInputs() []Input {
 	return append(inputs, settled...)
 }
 
-// keep adds an input that led on to an effect that ran, or else only if it is an
-// effect: one that ran for its result, and any other for its key.
+// keep adds an input whole if it led on to an effect that ran. Of the others, an effect that
+// ran is kept for its result, any other effect for its key, and any other call as a placeholder.
 func keep(inputs []events.Inherited, input events.Inherited, ledOn bool) []events.Inherited {
 	if !ledOn {
-		if input.Clock = 0; !input.Ran && (input.Call == nil || !input.Call.Effect) {
+		if input.Clock = 0; input.Call == nil {
 			return inputs
+		} else if isPlaceholder(input) {
+			input.Result = nil
 		}
 	}
 	return append(inputs, input)
+}
+
+// isPlaceholder reports whether an input is there only to keep its call from taking the
+// result of an equal, later one, as a wait that lost a race would.
+func isPlaceholder(input events.Inherited) bool {
+	return input.Call != nil && !input.Call.Effect && !input.Ran && input.Clock == 0
+}
+
+// callIdentity is the same for a call in any run that takes the same path.
+type callIdentity struct {
+	digest string
+	number int
+}
+
+func dropNeedlessPlaceholders(inputs []events.Inherited) []events.Inherited {
+	lastAnswered, kept := map[string]int{}, map[callIdentity]bool{}
+	for _, input := range inputs {
+		if input.Call != nil && !input.Call.Effect && input.Clock != 0 {
+			call := callIdentity{digest(*input.Call), input.Call.Number}
+			lastAnswered[call.digest], kept[call] = max(lastAnswered[call.digest], call.number), true
+		}
+	}
+	return slices.DeleteFunc(inputs, func(input events.Inherited) bool {
+		if !isPlaceholder(input) {
+			return false
+		}
+		call := callIdentity{digest(*input.Call), input.Call.Number}
+		needless := kept[call] || call.number > lastAnswered[call.digest]
+		kept[call] = true
+		return needless
+	})
 }
 
 func (r Run) messages() (messages []events.Message) {
