@@ -7,6 +7,8 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"sync"
@@ -52,7 +54,7 @@ type scene struct {
 
 func TestGateway(t *testing.T) {
 	conn := natstest.Connect(t, natstest.Server(t))
-	node := must(cluster.Start(t.Context(), cluster.Config{Conn: conn}))
+	node := must(cluster.Start(t.Context(), cluster.Config{Conn: conn, CacheDir: filepath.Join(os.TempDir(), "fabric-test-cache")}))
 	t.Cleanup(node.Close)
 	for story, tell := range map[string]func(*scene){
 		"declares and runs":             declaresAndRuns,

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -226,6 +227,7 @@ func TestSeeds(t *testing.T) {
 		}
 		return
 	}
+	defer debug.SetGCPercent(debug.SetGCPercent(1000)) // The heap is tiny, and collecting it would take a quarter of the time.
 	var (
 		next, failures        atomic.Uint64
 		workers               sync.WaitGroup
