@@ -50,8 +50,10 @@ func newSleepers(b *testing.B, url string) *sleepers {
 		s.late.add(time.Since(time.UnixMilli(int64(due.I))))
 		return "", nil
 	})}})
+	ended := map[string]bool{}                                 // An outcome may be announced twice.
 	go s.WatchOutcomes(b.Context(), func(result host.Result) { //nolint:errcheck // It ends with the benchmark.
-		if result.Text == "woke" {
+		if result.Text == "woke" && !ended[result.ID] {
+			ended[result.ID] = true
 			s.ended.Add(1)
 		}
 	})
