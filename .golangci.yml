@@ -115,6 +115,7 @@ linters:
           allow:
             - github.com/fabricfleet/fabric/events$
             - github.com/fabricfleet/fabric/internal/support/plainjson$
+            - github.com/fabricfleet/fabric/internal/support/spell$
             - github.com/fabricfleet/fabric/internal/protocol/
         light-host:
           list-mode: lax

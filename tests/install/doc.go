@@ -2,5 +2,5 @@
 // tests have the build tag external, and need git and docker-compose.
 //
 // They build with -trimpath and without cgo, as a release does. With
-// GOFLAGS=-trimpath and CGO_ENABLED=0, the other tests share those compiled packages.
+// -trimpath in GOFLAGS and CGO_ENABLED=0, the other tests share those compiled packages.
 package install

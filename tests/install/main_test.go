@@ -40,7 +40,7 @@ func newStranger(t *testing.T) stranger {
 		return slices.ContainsFunc([]string{"FABRIC_", "OTEL_", "XDG_", "GIT_", "GO"}, func(prefix string) bool { return strings.HasPrefix(entry, prefix) })
 	}),
 		"HOME="+home, "PATH="+filepath.Join(caches[2], "bin")+":"+os.Getenv("PATH"),
-		"GOCACHE="+caches[0], "GOFLAGS=-trimpath -modcacherw", "CGO_ENABLED=0", "GOTOOLCHAIN=local",
+		"GOCACHE="+caches[0], "GOFLAGS=-trimpath -modcacherw "+os.Getenv("GOFLAGS"), "CGO_ENABLED=0", "GOTOOLCHAIN=local",
 		"GOPROXY=file://"+caches[1]+"/cache/download", "GOSUMDB=off", "GOPRIVATE="+module, "GIT_ALLOW_PROTOCOL=file")
 	for key, value := range map[string]string{"user.name": "test", "user.email": "test@example.invalid", "url.file://" + origin + ".insteadOf": "https://" + module} {
 		s.run(t, "", "git", "config", "--global", key, value)
