@@ -41,8 +41,12 @@ func continuesAndGuards(s *scene) {
 	session := s.connect(nil)
 	contains(s.T, spelling(must(session.ListTools(s.Context(), nil)).Tools[0].InputSchema), `"continues"`, `"again"`, `"timeoutMs"`)
 	id := s.fail(session)
+	mistyped := id[:len(id)-16] + "z" + id[len(id)-15:]
+	if mistyped == id {
+		mistyped = id[:len(id)-16] + "y" + id[len(id)-15:]
+	}
 	contains(s.T, s.read(session, program(fixed)), "!", "was not sent", `continues: "`+id)
-	contains(s.T, s.read(session, with(program(fixed), "continues", id[:len(id)-16]+"z"+id[len(id)-15:])), "!", "no such run")
+	contains(s.T, s.read(session, with(program(fixed), "continues", mistyped)), "!", "no such run")
 	s.fake.Expect(s, "pay a")
 
 	contains(s.T, s.read(session, with(program(fixed), "again", []string{"u_pay"})), "paid a")
